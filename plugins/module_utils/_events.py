@@ -1,0 +1,150 @@
+"""The instances that an AWS event is about, whatever it was delivered in."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ._errors import NodenameError, shown
+from ._provider_id import is_instance_id
+
+MAX_TEXT_LENGTH = 6 * 1024 * 1024  # The most that Lambda delivers at once.
+MAX_DEPTH = 16
+MAX_PARTS = 50_000
+
+# SNS; an SQS message; `receive-message` output; Lambda's batch, and its SQS and SNS records.
+ENVELOPE_KEYS = ("Message", "Body", "Messages", "Records", "body", "Sns")
+TEST_NOTIFICATION = """
+    contains([Event, LifecycleTransition, detail.Event, detail.LifecycleTransition], 'autoscaling:TEST_NOTIFICATION')
+"""
+
+
+class _Form(NamedTuple):
+    """One kind of event, as JMESPath expressions."""
+
+    applies: str
+    ids: str
+    stays: str
+
+
+FORMS = (
+    _Form(
+        applies="""
+            source == 'aws.ec2' && contains(
+                [`null`, 'EC2 Spot Instance Interruption Warning', 'EC2 Instance Rebalance Recommendation',
+                 'EC2 Instance State-change Notification'],
+                "detail-type")
+        """,
+        ids='[detail."instance-id"]',
+        stays="contains(['pending', 'running'], detail.state)",
+    ),
+    _Form(
+        applies="source == 'aws.autoscaling' && detail.EC2InstanceId",
+        ids="[detail.EC2InstanceId]",
+        stays="""
+            detail.LifecycleTransition == 'autoscaling:EC2_INSTANCE_LAUNCHING' || contains(
+                ['EC2 Instance-launch Lifecycle Action', 'EC2 Instance Launch Successful',
+                 'EC2 Instance Launch Unsuccessful'],
+                "detail-type")
+        """,
+    ),
+    _Form(
+        applies="!source && EC2InstanceId",
+        ids="[EC2InstanceId]",
+        stays="starts_with(to_string(LifecycleTransition || Event), 'autoscaling:EC2_INSTANCE_LAUNCH')",
+    ),
+    _Form(
+        applies="""
+            source == 'aws.health' && detail.affectedEntities[0] && contains([`null`, 'EC2'], detail.service)
+            && contains([`null`, 'scheduledChange'], detail.eventTypeCategory)
+        """,
+        ids="map(&entityValue, detail.affectedEntities)",
+        stays="detail.statusCode == 'closed'",
+    ),
+)
+
+
+def event_instance_ids(event: object) -> list[str]:
+    """Every instance id in an event, once each and in order."""
+    return list(dict.fromkeys(instance_id for instance_id, _stays in _notices(event)))
+
+
+def leaving_instance_ids(event: object) -> list[str]:
+    """The instances to drain: not those whose event announces a start, or that maintenance is over."""
+    return list(dict.fromkeys(instance_id for instance_id, stays in _notices(event) if not stays))
+
+
+def _notices(delivery: object) -> Iterator[tuple[str, bool]]:
+    for event in _unwrap(delivery):
+        if _search(TEST_NOTIFICATION, event):
+            continue
+        form = _form(event)
+        stays = bool(_search(form.stays, event))
+        for value in _search(form.ids, event):
+            if not (isinstance(value, str) and is_instance_id(value)):
+                raise NodenameError(
+                    f"The event has {shown(value)} where an instance id belongs. Pass it as AWS sent it."
+                )
+            yield str(value), stays
+
+
+def _unwrap(delivery: object) -> Iterator[dict[str, Any]]:
+    """The bare events inside any nesting of JSON text, lists and envelopes."""
+    pending = [(delivery, 0)]
+    for _count in range(MAX_PARTS):
+        part, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise NodenameError(f"The event is nested more than {MAX_DEPTH} deep. Pass it as AWS sent it.")
+        if isinstance(part, Mapping) and not any(key in part for key in ENVELOPE_KEYS):
+            yield dict(part)
+        else:
+            pending.extend((inner, depth + 1) for inner in reversed(_contents(part)))
+        if not pending:
+            return
+    raise NodenameError(f"The event has more than {MAX_PARTS} parts. Pass fewer events at a time.")
+
+
+def _contents(part: object) -> list[object]:
+    if isinstance(part, str):
+        return [_parse(part)]
+    if isinstance(part, Mapping):
+        return [part[key] for key in ENVELOPE_KEYS if key in part]
+    if isinstance(part, (list, tuple)):
+        return list(part)
+    raise NodenameError(f"{shown(part)} is not an AWS event. Give a mapping or JSON text.")
+
+
+def _parse(text: str) -> object:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise NodenameError(f"The event is longer than {MAX_TEXT_LENGTH} characters. Pass fewer events at a time.")
+    try:
+        return json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        # The text stays out of the message: events carry lifecycle tokens and receipt handles.
+        raise NodenameError(f"The event is not valid JSON ({error}). Pass it as AWS sent it.") from None
+
+
+def _form(event: dict[str, Any]) -> _Form:
+    for form in FORMS:
+        if _search(form.applies, event):
+            return form
+    if "source" in event:
+        seen = f"source {shown(event['source'])} and detail-type {shown(event.get('detail-type'))}"
+    else:
+        seen = f"the keys {shown(', '.join(map(str, event)))}"
+    raise NodenameError(
+        f"Unknown event, with {seen}. Give a spot interruption, rebalance recommendation, state change, "
+        "Auto Scaling lifecycle action or scheduled change that names an EC2 instance."
+    )
+
+
+def _search(expression: str, event: dict[str, Any]) -> Any:
+    try:
+        import jmespath
+    except ImportError:
+        raise NodenameError("Reading AWS events needs jmespath on the controller: pip install jmespath") from None
+    try:
+        return jmespath.search(expression, event)
+    except jmespath.exceptions.JMESPathError:
+        raise NodenameError("A field of the event has the wrong type. Pass it as AWS sent it.") from None

@@ -1,0 +1,87 @@
+"""A small digest of an API Node object: what matching, draining and the audit need."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from ._errors import NodenameError
+from ._provider_id import parse_provider_id
+
+CORDONED_BY = "nodename.kube/cordoned-by"
+HOSTNAME_LABEL = "kubernetes.io/hostname"
+COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type"
+CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+
+
+class Node(TypedDict):
+    name: str
+    provider_id: str
+    instance_id: str | None
+    hostname_label: str | None
+    addresses: list[str]
+    aliases: list[str]
+    ready: bool
+    ready_message: str
+    unschedulable: bool
+    kubelet_version: str
+    machine_id: str
+    control_plane: bool
+    fargate: bool
+    cordoned_by: str
+
+
+def summarise(api_node: object) -> Node:
+    """Digest one Node. Parts that are missing, null or of the wrong type count as empty."""
+    metadata, spec, status = (_part(api_node, key) for key in ("metadata", "spec", "status"))
+    labels = _part(metadata, "labels")
+    info = _part(status, "nodeInfo")
+    provider_id = _text(spec, "providerID")
+    kind, instance_id = _provider(provider_id)
+    ready = next(iter(_entries(status, "conditions", "Ready")), {})
+    return Node(
+        name=_text(metadata, "name"),
+        provider_id=provider_id,
+        instance_id=instance_id,
+        hostname_label=_text(labels, HOSTNAME_LABEL) or None,
+        addresses=_addresses(status, "InternalIP"),
+        aliases=_addresses(status, "Hostname", "InternalDNS"),
+        ready=ready.get("status") == "True",
+        ready_message=_text(ready, "message"),
+        unschedulable=spec.get("unschedulable") is True,
+        kubelet_version=_text(info, "kubeletVersion"),
+        machine_id=_text(info, "machineID"),
+        control_plane=any(label in labels for label in CONTROL_PLANE_LABELS),
+        fargate=kind == "fargate" or labels.get(COMPUTE_TYPE_LABEL) == "fargate",
+        cordoned_by=_text(_part(metadata, "annotations"), CORDONED_BY),
+    )
+
+
+def _provider(provider_id: str) -> tuple[str, str | None]:
+    try:
+        parsed = parse_provider_id(provider_id)
+    except NodenameError:
+        return "other", None
+    return parsed["kind"], parsed["instance_id"]
+
+
+def _part(parent: object, key: str) -> Mapping[str, Any]:
+    value = parent.get(key) if isinstance(parent, Mapping) else None
+    return value if isinstance(value, Mapping) else {}
+
+
+def _text(parent: Mapping[str, Any], key: str) -> str:
+    value = parent.get(key)
+    return str(value) if isinstance(value, str) else ""
+
+
+def _entries(parent: Mapping[str, Any], key: str, *types: str) -> list[Mapping[str, Any]]:
+    entries = parent.get(key)
+    if not isinstance(entries, (list, tuple)):
+        return []
+    return [entry for entry in entries if isinstance(entry, Mapping) and entry.get("type") in types]
+
+
+def _addresses(status: Mapping[str, Any], *types: str) -> list[str]:
+    found = (_text(entry, "address") for entry in _entries(status, "addresses", *types))
+    return list(dict.fromkeys(filter(None, found)))
