@@ -21,7 +21,10 @@ TEST_NOTIFICATION = """
 
 
 class _Form(NamedTuple):
-    """One kind of event, as JMESPath expressions."""
+    """One kind of event, as JMESPath expressions.
+
+    They pass no field to a function that checks its type: jmespath refuses Ansible's subclasses of str and list.
+    """
 
     applies: str
     ids: str
@@ -52,14 +55,19 @@ FORMS = (
     _Form(
         applies="!source && EC2InstanceId",
         ids="[EC2InstanceId]",
-        stays="starts_with(to_string(LifecycleTransition || Event), 'autoscaling:EC2_INSTANCE_LAUNCH')",
+        stays="""
+            contains(
+                ['autoscaling:EC2_INSTANCE_LAUNCHING', 'autoscaling:EC2_INSTANCE_LAUNCH',
+                 'autoscaling:EC2_INSTANCE_LAUNCH_ERROR'],
+                LifecycleTransition || Event)
+        """,
     ),
     _Form(
         applies="""
             source == 'aws.health' && detail.affectedEntities[0] && contains([`null`, 'EC2'], detail.service)
             && contains([`null`, 'scheduledChange'], detail.eventTypeCategory)
         """,
-        ids="map(&entityValue, detail.affectedEntities)",
+        ids="detail.affectedEntities[*].not_null(entityValue, '')",
         stays="detail.statusCode == 'closed'",
     ),
 )
@@ -144,7 +152,4 @@ def _search(expression: str, event: dict[str, Any]) -> Any:
         import jmespath
     except ImportError:
         raise NodenameError("Reading AWS events needs jmespath on the controller: pip install jmespath") from None
-    try:
-        return jmespath.search(expression, event)
-    except jmespath.exceptions.JMESPathError:
-        raise NodenameError("A field of the event has the wrong type. Pass it as AWS sent it.") from None
+    return jmespath.search(expression, event)

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from ._errors import NodenameError, shown
-from ._names import normalise, split_hostname
+from ._names import normalise, split_hostname, split_names
 from ._nodes import Node
 from ._provider_id import is_instance_id, parse_provider_id
 
@@ -22,7 +22,6 @@ LISTED = 8
 KEYS = ("instance_id", "names", "addresses", "exact_name")
 
 _NAME_LIKE = re.compile(r"[\w.-]+")
-_DOMAIN_SEPARATOR = re.compile(r"\s|\\032")
 # Also covers a mistyped address and names such as 10.0.0.5.example.com, whose first label identifies nothing.
 _STARTS_LIKE_ADDRESS = re.compile(r"\d+\.\d+(\.|$)|.*:")
 
@@ -80,7 +79,12 @@ class NodeIndex:
 
     def match(self, identifier: object) -> Match:
         """The one Node that a string, or a mapping with some of `KEYS`, means."""
-        query = _from_mapping(identifier) if isinstance(identifier, Mapping) else _from_text(_text(identifier))
+        if isinstance(identifier, Mapping):
+            query = _from_mapping(identifier)
+        else:
+            text = _text(identifier)
+            query = _from_text(text)
+            self._refuse_list(text)
         matched_by, hits = self._climb(query)
         if not hits:
             raise NoMatch(
@@ -109,6 +113,14 @@ class NodeIndex:
         self._addresses.add(name, *map(_address, node["addresses"]))
         self._aliases.add(name, *map(normalise, aliases))
         self._prefixes.add(name, *_prefixes(plain))
+
+    def _refuse_list(self, text: str) -> None:
+        """Read as a hostname and its domains, a list of machines would silently mean only the first."""
+        first, *others = split_names(text)
+        for word in others:
+            same_host = word.partition(".")[0] == first.partition(".")[0]
+            if _address(word) or (not same_host and (_named_instance(word) or self._prefixes.find(word))):
+                raise NodenameError(f"{shown(text)} names several machines. Give each as an identifier of its own.")
 
     def _rungs(self, query: _Query) -> Iterator[tuple[str, set[str]]]:
         if query.exact_name:
@@ -149,7 +161,7 @@ def _refuse_other_instance(query: _Query, node: Node, matched_by: str) -> None:
 
 
 def _from_text(text: str) -> _Query:
-    if not text:
+    if not split_names(text):
         raise NodenameError("A Node identifier is empty. Give a name, instance id, providerID or IP address.")
     if "://" in text or text.lower().startswith("aws:"):
         return _Query(instance_id=parse_provider_id(text.lower())["instance_id"], provider_id=text.lower())
@@ -189,7 +201,8 @@ def _from_names(raw_names: list[str], raw_addresses: list[str], instance_id: str
 
 def _spellings(raw: str) -> list[str]:
     """A multi-domain hostname has one name for each domain. Other text need not be a valid name to be looked up."""
-    return split_hostname(raw)["names"] if _DOMAIN_SEPARATOR.search(raw) else [normalise(raw)]
+    words = split_names(raw)
+    return list(split_hostname(raw)["names"]) if len(words) > 1 else words
 
 
 def _text(value: object) -> str:

@@ -57,7 +57,7 @@ def summarise(api_node: object) -> Node:
     )
 
 
-def _provider(provider_id: str) -> tuple[str, str | None]:
+def _provider(provider_id: str) -> tuple[str | None, str | None]:
     try:
         parsed = parse_provider_id(provider_id)
     except NodenameError:
