@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support.apiserver import ApiServer
+
+
+@pytest.fixture(scope="session")
+def apiserver_session(tmp_path_factory):
+    with ApiServer(tmp_path_factory.mktemp("apiserver")) as server:
+        yield server
+
+
+@pytest.fixture
+def api(apiserver_session):
+    """A real API server with no Nodes. It is cleared after the test, and started again if the test stopped it."""
+    yield apiserver_session
+    apiserver_session.clear()
