@@ -15,7 +15,7 @@ from ._errors import NodenameError, shown
 from ._nodes import Node, summarise
 
 # Each page costs one start of kubectl, and several times its size in memory once parsed.
-PAGE_SIZE = 500
+PAGE_SIZE = 1000
 REQUEST_TIMEOUT = 30.0
 PROCESS_TIMEOUT = 90.0
 SINGLE_ATTEMPT_TIMEOUT = 3600.0
