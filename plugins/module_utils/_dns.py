@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
+from typing import Any, Sequence
 
 from ._errors import NodenameError, shown
 
@@ -24,7 +25,7 @@ def cluster_dns(value: object, service_cidr: object = None) -> list[str]:
 def _words(value: object, what: str) -> list[str]:
     if value is None:
         return []
-    items = value if isinstance(value, (list, tuple)) else [value]
+    items: Sequence[Any] = value if isinstance(value, (list, tuple)) else [value]
     for item in items:
         if not isinstance(item, str):
             raise NodenameError(
