@@ -1,0 +1,247 @@
+"""Reads an instance's names from the EC2 instance metadata service (IMDS)."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import json
+import os
+import re
+import socket
+import time
+from typing import Any, Callable, Mapping
+from urllib.parse import urlsplit
+
+from ._errors import NodenameError, shown
+from ._names import ec2_hostnames
+
+DEFAULT_TIMEOUT = 1.5
+DEFAULT_RETRIES = 3
+MAX_TIMEOUT = 300
+MAX_RETRIES = 20
+MAX_BODY_BYTES = 16384
+
+_ENDPOINTS = {"ipv4": "http://169.254.169.254", "ipv6": "http://[fd00:ec2::254]"}
+_ENDPOINT = re.compile(r"http://(?:\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63})*\.?)(?::\d+)?(?:/[\w./~%-]*)?", re.A)
+_TOKEN = "/latest/api/token"
+_DOCUMENT = "/latest/dynamic/instance-identity/document"
+_HOSTNAME = "/latest/meta-data/local-hostname"
+
+_NOT_EC2 = "If this is not an EC2 host, set nodename_ec2: false."
+_TURNED_OFF = f"IMDS may be turned off for the instance (HttpEndpoint) or blocked by a firewall. {_NOT_EC2}"
+_HOP_LIMIT = "Inside a container, the instance's hop limit (HttpPutResponseHopLimit) must be at least 2."
+_NOT_IMDS = f"Check that the endpoint is a metadata service. {_NOT_EC2}"
+_BUSY = "The service is busy or still starting. Try again, or raise retries."
+
+
+def read_hostnames(
+    endpoint: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    retries: int = DEFAULT_RETRIES,
+    environ: Mapping[str, str] = os.environ,
+) -> dict[str, Any]:
+    """The `ec2_hostnames` fact, from three requests on one connection."""
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise NodenameError(f"The timeout {shown(timeout)} must be above 0 and at most {MAX_TIMEOUT} seconds.")
+    if not 0 <= retries <= MAX_RETRIES:
+        raise NodenameError(f"The number of retries, {shown(retries)}, must be from 0 to {MAX_RETRIES}.")
+    url = choose_endpoint(endpoint, environ)
+    try:
+        if _is_true(environ, "AWS_EC2_METADATA_DISABLED"):
+            raise NodenameError(f"AWS_EC2_METADATA_DISABLED is true. Unset it. {_NOT_EC2}")
+        allow_v1 = not _is_true(environ, "AWS_EC2_METADATA_V1_DISABLED")
+        with contextlib.closing(_Connection(url, timeout, time_limit(timeout, retries))) as connection:
+            client = _Client(connection, retries, allow_v1)
+            identity = _identity(client.get(_DOCUMENT))
+            return ec2_hostnames(client.get(_HOSTNAME), *identity)
+    except NodenameError as error:
+        raise NodenameError(f"Cannot read EC2 metadata from {url}: {error}") from None
+
+
+def choose_endpoint(endpoint: str | None, environ: Mapping[str, str]) -> str:
+    """The option, else the environment's endpoint, else AWS's address for the endpoint mode."""
+    url = (endpoint or "").strip() or environ.get("AWS_EC2_METADATA_SERVICE_ENDPOINT", "").strip()
+    if url:
+        return _valid_endpoint(url)
+    mode = environ.get("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "").strip() or "ipv4"
+    if mode.lower() not in _ENDPOINTS:
+        raise NodenameError(f"AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE is {shown(mode)}. Set it to IPv4 or IPv6.")
+    return _ENDPOINTS[mode.lower()]
+
+
+def time_limit(timeout: float, retries: int) -> float:
+    """Seconds for a whole reading: an unanswered token request, then every try of one item."""
+    return timeout * (retries + 2) + sum(map(_pause, range(retries)))
+
+
+def _pause(retry: int) -> float:
+    return min(0.1 * 2.0**retry, 2.0)
+
+
+def _is_true(environ: Mapping[str, str], name: str) -> bool:
+    return environ.get(name, "").strip().lower() == "true"
+
+
+def _valid_endpoint(url: str) -> str:
+    if "@" in url:
+        raise NodenameError("The metadata endpoint holds a user name or password, which IMDS does not take. Remove it.")
+    with contextlib.suppress(ValueError):
+        if _ENDPOINT.fullmatch(url) and urlsplit(url).port != 0:
+            return url.rstrip("/")
+    raise NodenameError(f"The metadata endpoint {shown(url)} is malformed: expected http://HOST[:PORT][/PATH].")
+
+
+def _identity(text: str) -> tuple[str, str, str, str | None]:
+    """The instance id, region, zone and IPv4 address in an identity document."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise NodenameError(f"the identity document is not a JSON object. {_NOT_IMDS}")
+    for key in ("instanceId", "region", "availabilityZone"):
+        if not document.get(key) or not isinstance(document[key], str):
+            raise NodenameError(f"the identity document has no {key}. {_NOT_IMDS}")
+    address = document.get("privateIp")
+    return document["instanceId"], document["region"], document["availabilityZone"], str(address) if address else None
+
+
+class _Transient(NodenameError):
+    """A failure that another try may not meet."""
+
+
+class _Unanswered(_Transient):
+    """The service took the connection, but its answer did not arrive in time."""
+
+
+class _TimedSocket(socket.socket):
+    """A socket whose reads share one deadline. A plain timeout starts again with every byte."""
+
+    time_left: Callable[[], float]
+
+    def recv_into(self, *args: Any, **kwargs: Any) -> int:
+        self.settimeout(self.time_left())
+        return super().recv_into(*args, **kwargs)
+
+
+class _Connection:
+    """HTTP requests, bounded in time and size. http.client uses no proxy and follows no redirect."""
+
+    def __init__(self, url: str, timeout: float, limit: float) -> None:
+        parts = urlsplit(url)
+        self._http = http.client.HTTPConnection(parts.netloc)
+        self._prefix = parts.path
+        self._timeout = timeout
+        self._deadline = self._request_deadline = time.monotonic() + limit
+
+    def close(self) -> None:
+        self._http.close()
+
+    def has_time_for(self, seconds: float) -> bool:
+        return time.monotonic() + seconds < self._deadline
+
+    def request(self, method: str, path: str, headers: dict[str, str]) -> tuple[int, str]:
+        """The status and the body. No error quotes what was received, as it could hold a token."""
+        self._request_deadline = min(time.monotonic() + self._timeout, self._deadline)
+        if self._http.sock is None:
+            self._connect()
+        try:
+            self._http.request(method, self._prefix + path, headers=headers)
+            with self._http.getresponse() as response:
+                return response.status, _body(response, path)
+        except (OSError, http.client.HTTPException) as error:
+            self.close()
+            raise self._failure(error, f"{method} {path}") from None
+
+    def _connect(self) -> None:
+        try:
+            plain = socket.create_connection((self._http.host, self._http.port), self._time_left())
+        except OSError as error:
+            raise _Transient(f"no connection ({error.strerror or error}). {_TURNED_OFF}") from None
+        timed = _TimedSocket(fileno=plain.detach())
+        timed.time_left = self._time_left
+        timed.settimeout(self._timeout)
+        self._http.sock = timed
+
+    def _time_left(self) -> float:
+        seconds = self._request_deadline - time.monotonic()
+        if seconds <= 0:
+            raise socket.timeout("timed out")
+        return seconds
+
+    def _failure(self, error: Exception, request: str) -> NodenameError:
+        if isinstance(error, socket.timeout):
+            return _Unanswered(f"{request} timed out after {self._timeout:g} s. {_HOP_LIMIT} {_TURNED_OFF}")
+        if isinstance(error, (OSError, http.client.IncompleteRead)):
+            return _Transient(f"the answer to {request} was cut off. {_TURNED_OFF}")
+        return NodenameError(f"the answer to {request} is not HTTP. {_NOT_IMDS}")
+
+
+def _body(response: http.client.HTTPResponse, path: str) -> str:
+    body = response.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise NodenameError(f"{path} is larger than {MAX_BODY_BYTES} bytes. {_NOT_IMDS}")
+    if response.length:
+        raise http.client.IncompleteRead(b"")
+    return body.decode("utf-8", "replace")
+
+
+class _Client:
+    """The IMDS protocol: tokens, the fall-back to IMDSv1, and retries."""
+
+    def __init__(self, connection: _Connection, retries: int, allow_v1: bool) -> None:
+        self._connection = connection
+        self._retries = retries
+        self._allow_v1 = allow_v1
+        # None until a token has been asked for; empty under IMDSv1.
+        self._headers: dict[str, str] | None = None
+        self._unauthorised = ""
+
+    def get(self, path: str) -> str:
+        retry = 0
+        while True:
+            try:
+                return self._get_once(path)
+            except _Transient:
+                if retry == self._retries or not self._connection.has_time_for(_pause(retry)):
+                    raise
+            time.sleep(_pause(retry))
+            retry += 1
+
+    def _get_once(self, path: str) -> str:
+        if self._headers is None:
+            self._headers = self._authorise()
+        status, body = self._connection.request("GET", path, self._headers)
+        if status == 401:
+            self._headers = None
+            raise _Transient(f"GET {path} gave HTTP 401, {self._unauthorised}")
+        if status != 200:
+            raise _refusal(f"GET {path}", status)
+        return body
+
+    def _authorise(self) -> dict[str, str]:
+        try:
+            status, token = self._connection.request("PUT", _TOKEN, {"X-aws-ec2-metadata-token-ttl-seconds": "300"})
+        except _Unanswered:
+            return self._without_token(f"the token request timed out. {_HOP_LIMIT}")
+        if status in (403, 404, 405):
+            return self._without_token(f"the token request gave HTTP {status}. {_TURNED_OFF}")
+        if status != 200:
+            raise _refusal(f"PUT {_TOKEN}", status)
+        if not re.fullmatch(r"[!-~]+", token.strip()):
+            raise NodenameError(f"the answer to PUT {_TOKEN} is not a token. {_NOT_IMDS}")
+        self._unauthorised = "although it carried a new token. Check for a metadata proxy that drops headers."
+        return {"X-aws-ec2-metadata-token": token.strip()}
+
+    def _without_token(self, reason: str) -> dict[str, str]:
+        if not self._allow_v1:
+            raise _Transient(f"AWS_EC2_METADATA_V1_DISABLED is true, and {reason}")
+        self._unauthorised = f"so IMDSv2 is required, but {reason}"
+        return {}
+
+
+def _refusal(request: str, status: int) -> NodenameError:
+    happened = f"{request} gave HTTP {status}."
+    if status == 429 or status >= 500:
+        return _Transient(f"{happened} {_BUSY}")
+    return NodenameError(f"{happened} {_TURNED_OFF if status == 403 else _NOT_IMDS}")
