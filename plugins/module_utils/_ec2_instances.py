@@ -1,0 +1,105 @@
+"""What to ask the EC2 API and what its answers mean. `_ec2_api` makes the calls."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Iterable, Mapping
+
+from ._errors import NodenameError, shown
+from ._names import normalise, split_hostname, split_names, valid_name
+from ._provider_id import provider_id, valid_instance_id
+
+# EC2's limit, over all the filters of one call.
+MAX_FILTER_VALUES = 200
+MAX_INSTANCES = 50_000
+
+
+def distinct_ids(values: Iterable[object]) -> list[str]:
+    """Valid instance ids, in order. Anything else could be a wildcard in a filter."""
+    ids = list(values)
+    if len(ids) > MAX_INSTANCES:
+        raise NodenameError(f"{len(ids)} instance ids are more than the limit of {MAX_INSTANCES}. Ask in parts.")
+    return list(dict.fromkeys(valid_instance_id(normalise(str(value))) for value in ids))
+
+
+def instance_queries(ids: list[str], filters: Mapping[str, object]) -> list[list[dict[str, Any]]]:
+    """The `Filters` of each DescribeInstances query. There is none when nothing was asked for."""
+    common = [{"Name": str(name), "Values": _filter_values(name, value)} for name, value in filters.items()]
+    if ids and "instance-id" in filters:
+        raise NodenameError("Both instance_ids and the filter instance-id are set. Use instance_ids alone.")
+    room = MAX_FILTER_VALUES - sum(len(each["Values"]) for each in common)
+    if room < (1 if ids else 0):
+        raise NodenameError(
+            f"The filters hold too many values: EC2 takes {MAX_FILTER_VALUES} in a call, instance ids included. "
+            "Use fewer, and give ids as instance_ids."
+        )
+    if ids:
+        return [[batch, *common] for batch in batches("instance-id", ids, room)]
+    return [common] if common else []
+
+
+def batches(name: str, values: list[str], size: int = MAX_FILTER_VALUES) -> list[dict[str, Any]]:
+    """Filters of at most `size` values each."""
+    return [{"Name": name, "Values": values[start : start + size]} for start in range(0, len(values), size)]
+
+
+def awaits_name(instance: Mapping[str, Any]) -> bool:
+    """Whether an instance has no PrivateDnsName but may be about to get one."""
+    return not instance.get("PrivateDnsName") and _state(instance) in ("pending", "running")
+
+
+def dhcp_domains(options: Mapping[str, Any]) -> list[str]:
+    """The domains of a DHCP options set, whether they were entered as one value or several."""
+    settings = [each for each in options.get("DhcpConfigurations", []) if each.get("Key") == "domain-name"]
+    return split_names(" ".join(value.get("Value", "") for each in settings for value in each.get("Values", [])))
+
+
+def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
+    """The keys of the `ec2_hostnames` fact, and `state`. What is unknown or unusable is None."""
+    instance_id = instance["InstanceId"]
+    zone = instance.get("Placement", {}).get("AvailabilityZone") or None
+    name = provider = None
+    with contextlib.suppress(NodenameError):
+        name = valid_name(instance.get("PrivateDnsName"))
+    with contextlib.suppress(NodenameError):
+        provider = provider_id(zone or "", instance_id)
+    hostname = _hostname(name)
+    type_of_name = name and ("resource-name" if hostname["short"] == instance_id else "ip-name")
+    return {
+        **hostname,
+        "instance_id": instance_id,
+        "region": region,
+        "availability_zone": zone,
+        "private_ipv4": instance.get("PrivateIpAddress") or None,
+        "hostname_type": type_of_name or instance.get("PrivateDnsNameOptions", {}).get("HostnameType"),
+        "private_dns_name": name,
+        "provider_id": provider,
+        "state": _state(instance),
+    }
+
+
+def with_dhcp(names: Mapping[str, Any], vpc_id: str | None, domains: list[str] | None) -> dict[str, Any]:
+    """An instance's names, with the hostname that its VPC's DHCP domains (None if unknown) give it."""
+    hostname = _hostname(None)
+    if names["short"] and domains is not None:
+        with contextlib.suppress(NodenameError):
+            hostname = _hostname(f"{names['short']}.{' '.join(domains)}" if domains else names["short"])
+    differs = hostname["hostname"] and hostname["hostname"] != names["private_dns_name"]
+    return {**names, **hostname, "vpc_id": vpc_id, "dhcp_domains": domains, "hostname_differs": differs}
+
+
+def _hostname(raw: str | None) -> dict[str, Any]:
+    parts = split_hostname(raw) if raw else {"hostname": None, "short": None, "domains": [], "names": []}
+    return {**parts, "raw": raw}
+
+
+def _state(instance: Mapping[str, Any]) -> str | None:
+    state: str | None = instance.get("State", {}).get("Name")
+    return state
+
+
+def _filter_values(name: str, value: object) -> list[str]:
+    values = value if isinstance(value, (list, tuple)) else [value]
+    if not values or not all(isinstance(each, (str, int)) for each in values):
+        raise NodenameError(f"The filter {shown(name)} is {shown(value)}. Give a string, or a list of one or more.")
+    return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
