@@ -1,0 +1,59 @@
+"""The two things needed from an X.509 certificate: its common name and its public key's hash."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+
+from ._errors import NodenameError
+
+_COMMON_NAME = b"\x06\x03\x55\x04\x03"
+_VERSION_TAG = 0xA0
+
+
+def _split(data: bytes) -> tuple[int, int]:
+    """Where the content of the first DER element starts and ends."""
+    size_bytes = data[1] & 0x7F if data[1] & 0x80 else 0
+    start = 2 + size_bytes
+    end = start + (int.from_bytes(data[2:start], "big") if size_bytes else data[1])
+    if end > len(data):
+        raise ValueError("cut off")
+    return start, end
+
+
+def _content(element: bytes) -> bytes:
+    start, end = _split(element)
+    return element[start:end]
+
+
+def _children(element: bytes) -> list[bytes]:
+    rest, children = _content(element), []
+    while rest:
+        end = _split(rest)[1]
+        children.append(rest[:end])
+        rest = rest[end:]
+    return children
+
+
+def _subject_and_key(pem: str) -> tuple[list[list[bytes]], bytes]:
+    block = re.search(r"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----", pem)
+    if not block:
+        raise NodenameError("it holds no PEM certificate")
+    try:
+        fields = _children(_children(base64.b64decode(block[1]))[0])
+        subject, key = fields[5:7] if fields[0][0] == _VERSION_TAG else fields[4:6]
+        return [_children(pair) for part in _children(subject) for pair in _children(part)], key
+    except (IndexError, ValueError):
+        raise NodenameError("its certificate is damaged") from None
+
+
+def common_name(pem: str) -> str:
+    """The subject's common name in the first certificate, or "" if it has none."""
+    names = [pair[-1] for pair in _subject_and_key(pem)[0] if pair[:1] == [_COMMON_NAME]]
+    return _content(names[-1]).decode(errors="replace") if names else ""
+
+
+def public_key_hash(pem: str) -> str:
+    """The pin that `kubeadm join` takes as a CA certificate hash."""
+    return "sha256:" + hashlib.sha256(_subject_and_key(pem)[1]).hexdigest()

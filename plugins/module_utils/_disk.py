@@ -1,0 +1,115 @@
+"""The adapter to a host's file system, below a root folder."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import hashlib
+import os
+import shutil
+import stat
+from typing import Mapping
+
+from ._errors import NodenameError
+
+MAX_FILE_BYTES = 512 * 1024
+_MAX_LINKS = 40
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Disk:
+    def __init__(self, root: str = "/") -> None:
+        self.root = os.path.realpath(root).rstrip("/")
+
+    def locate(self, path: str) -> str:
+        """The real path. Links are followed as a chroot would, so none leads out of the root."""
+        if not self.root:
+            return os.path.realpath(path)
+        done, rest, links = "/", path.split("/"), 0
+        while rest:
+            step = os.path.normpath(os.path.join(done, rest.pop(0)))
+            if not os.path.islink(self.root + step):
+                done = step
+                continue
+            links += 1
+            if links > _MAX_LINKS:
+                raise NodenameError(f"{path} is a loop of links. Remove it.")
+            target = os.readlink(self.root + step)
+            if target.startswith(self.root + "/"):
+                target = target[len(self.root) :]
+            done, rest = "/" if target.startswith("/") else done, target.split("/") + rest
+        return self.root + done
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.locate(path))
+
+    def mode(self, path: str) -> int:
+        return stat.S_IMODE(os.stat(self.locate(path)).st_mode)
+
+    def read(self, path: str) -> str | None:
+        """Raises OSError or ValueError for a file that exists and cannot be read."""
+        try:
+            with open(self.locate(path), "rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
+        return data.decode()
+
+    def glob(self, pattern: str) -> list[str]:
+        folder, _, name = pattern.rpartition("/")
+        try:
+            entries = os.listdir(self.locate(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return [f"{folder}/{entry}" for entry in sorted(fnmatch.filter(entries, name)) if not entry.startswith(".")]
+
+    def remove(self, path: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self.locate(path))
+
+    def write(self, texts: Mapping[str, str], modes: Mapping[str, int] | None = None) -> None:
+        """Replace files whole. All are written beside their targets first, so a full disk changes none.
+
+        A file keeps its owner, and its mode unless `modes` gives one.
+        """
+        staged: dict[str, str] = {}
+        path = ""
+        try:
+            for path, text in texts.items():
+                target = self.locate(path)
+                folder, name = os.path.split(target)
+                os.makedirs(folder, exist_ok=True)
+                staged[target] = os.path.join(folder, f".{name}.nodename")
+                _stage(staged[target], target, text, (modes or {}).get(path))
+            for path, temporary in staged.items():
+                os.replace(temporary, path)
+        except OSError as error:
+            for temporary in staged.values():
+                with contextlib.suppress(OSError):
+                    os.unlink(temporary)
+            raise NodenameError(
+                f"cannot write {path}: {error.strerror}. Make room or make it writable, then run again."
+            ) from None
+
+
+def _stage(temporary: str, target: str, text: str, mode: int | None) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(temporary)
+    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    if os.path.exists(target):
+        old = os.stat(target)
+        os.chown(temporary, old.st_uid, old.st_gid)
+        shutil.copystat(target, temporary)  # carries the SELinux label too
+        os.utime(temporary)
+    elif mode is None:
+        mode = 0o644
+    if mode is not None:
+        os.chmod(temporary, mode)

@@ -1,0 +1,39 @@
+"""A host's files as plain data, so that the same rules run on the host and on the controller."""
+
+from __future__ import annotations
+
+import fnmatch
+from typing import Mapping, Protocol
+
+from ._errors import NodenameError
+
+
+class Files(Protocol):
+    def read(self, path: str) -> str | None:
+        """The file's text, or None if there is no such file."""
+
+    def glob(self, pattern: str) -> list[str]:
+        """The sorted paths that match. Only the last part of the pattern may hold wildcards."""
+
+
+class FileCopies:
+    """Files that were read earlier. One that could not be read is an error, never an absent file."""
+
+    def __init__(self, texts: Mapping[str, str], unreadable: Mapping[str, str] | None = None) -> None:
+        self.texts = dict(texts)
+        self.unreadable = dict(unreadable or {})
+
+    def read(self, path: str) -> str | None:
+        if path in self.unreadable:
+            raise NodenameError(f"cannot read {path}: {self.unreadable[path]}. Mend the file or its permissions.")
+        return self.texts.get(path)
+
+    def glob(self, pattern: str) -> list[str]:
+        folder, _, name = pattern.rpartition("/")
+        if folder in self.unreadable:
+            self.read(folder)
+        inside = [path for path in (*self.texts, *self.unreadable) if path.rpartition("/")[0] == folder]
+        return sorted(path for path in inside if fnmatch.fnmatchcase(path.rpartition("/")[2], name))
+
+    def with_texts(self, texts: Mapping[str, str]) -> FileCopies:
+        return FileCopies({**self.texts, **texts}, self.unreadable)

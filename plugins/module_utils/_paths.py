@@ -1,0 +1,38 @@
+"""Where things live on a host."""
+
+from __future__ import annotations
+
+KUBERNETES = "/etc/kubernetes"
+MANIFESTS = f"{KUBERNETES}/manifests"
+ADMIN_KUBECONFIG = f"{KUBERNETES}/admin.conf"
+KUBELET_KUBECONFIG = f"{KUBERNETES}/kubelet.conf"
+APISERVER_MANIFEST = f"{MANIFESTS}/kube-apiserver.yaml"
+ETCD_MANIFEST = f"{MANIFESTS}/etcd.yaml"
+KUBE_PROXY_MANIFESTS = f"{MANIFESTS}/kube-proxy*"
+
+KUBEADM_INIT = f"{KUBERNETES}/kubeadm-init.yaml"
+KUBEADM_JOIN = f"{KUBERNETES}/kubeadm-join.yaml"
+KUBEADM_FILES = tuple(f"{KUBERNETES}/kubeadm*.{ending}" for ending in ("yaml", "yml", "conf"))
+KUBEADM_FLAGS = "/var/lib/kubelet/kubeadm-flags.env"
+EXTRA_ARGS_DEB = "/etc/default/kubelet"
+EXTRA_ARGS_RPM = "/etc/sysconfig/kubelet"
+
+KUBESPRAY_ENV = f"{KUBERNETES}/kubelet.env"
+NODEADM_ENV = "/etc/eks/kubelet/environment"
+AL2_CONFIG = f"{KUBERNETES}/kubelet/kubelet-config.json"
+K3S_CERTIFICATES = tuple(f"/var/lib/rancher/{name}/agent/client-kubelet.crt" for name in ("k3s", "rke2"))
+ADMIN_KUBECONFIGS = (ADMIN_KUBECONFIG, "/etc/rancher/k3s/k3s.yaml")
+
+CALICO_NODENAME = "/var/lib/calico/nodename"
+CALICO_CONFIGS = "/etc/cni/net.d/*calico*.conflist"
+RESOLV_CONFS = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
+RUNTIME_SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/cri-dockerd.sock")
+BIN_FOLDERS = ("/usr/local/bin", "/usr/bin", "/opt/bin")
+
+# What an interrupted run leaves behind for the next one.
+STATE = "/var/lib/nodename"
+RESTART_JOURNAL = f"{STATE}/kubelet-restart.json"
+INIT_PENDING = f"{STATE}/init-pending"
+JOIN_PENDING = f"{STATE}/join-pending"
+RENAME_RECORD = f"{STATE}/rename.json"
+RENAME_MANIFESTS = f"{STATE}/rename-manifests"

@@ -1,0 +1,51 @@
+"""Find and run the programs on a host."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from typing import Sequence
+
+from . import _paths
+from ._disk import Disk
+from ._errors import NodenameError
+from ._secrets import hidden
+
+_SHOWN_OUTPUT = 1500
+
+
+def find_program(name: str, bin_dir: str = "", root: str = "/") -> str | None:
+    """Look in `bin_dir` and the usual folders, which sudo's PATH may lack, then on the PATH."""
+    disk = Disk(root)
+    folders = [disk.locate(folder) for folder in (bin_dir, *_paths.BIN_FOLDERS) if folder]
+    return shutil.which(name, path=os.pathsep.join([*folders, os.environ.get("PATH", "")]))
+
+
+def last_words(output: str) -> str:
+    """The end of a program's output, on one line and without secrets."""
+    return " ".join(hidden(output).split())[-_SHOWN_OUTPUT:]
+
+
+def run(argv: Sequence[str], timeout: float = 120, check: bool = True) -> str:
+    what = " ".join([os.path.basename(argv[0]), *(word for word in argv[1:3] if not word.startswith("--"))])
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise NodenameError(f"{what} did not finish within {timeout:g} s.") from None
+    except OSError as error:
+        raise NodenameError(f"cannot run {argv[0]}: {error.strerror}.") from None
+    if check and done.returncode:
+        raise NodenameError(f"{what} failed: {last_words(done.stderr or done.stdout)}")
+    return done.stdout
+
+
+def version_of(program: str) -> str:
+    """Such as v1.34.3, or "" if the program does not say."""
+    args = {"kubeadm": ["version", "-o", "short"], "kubectl": ["version", "--client"]}
+    output = run([program, *args.get(os.path.basename(program), ["--version"])], check=False)
+    found = re.search(r"v\d+\.\d+\.\d+", output)
+    return found.group() if found else ""

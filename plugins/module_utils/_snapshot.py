@@ -1,0 +1,170 @@
+"""Read, in one pass, everything on a host that holds a node name."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import os
+import re
+from typing import Any, Sequence
+
+from . import _flags, _paths
+from ._certificate import common_name
+from ._disk import Disk, digest
+from ._errors import NodenameError, shown
+from ._layout import Layout, find_layout
+from ._programs import find_program, version_of
+from ._secrets import hidden
+from ._units import load_service
+
+NODE_USER = "system:node:"
+_PROCESS_FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config")
+_LANDMARKS = (
+    *_paths.ADMIN_KUBECONFIGS,
+    *_paths.RUNTIME_SOCKETS,
+    _paths.APISERVER_MANIFEST,
+    _paths.RESTART_JOURNAL,
+    _paths.INIT_PENDING,
+    _paths.JOIN_PENDING,
+    _paths.RENAME_RECORD,
+)
+
+
+class _Recorder:
+    """Files that keep a copy, without secrets, of all that is read through them."""
+
+    def __init__(self, disk: Disk) -> None:
+        self.disk = disk
+        self.files: dict[str, dict[str, Any]] = {}
+        self.unreadable: dict[str, str] = {}
+
+    def peek(self, path: str) -> str | None:
+        """Read a file whose text is not to be kept."""
+        try:
+            return self.disk.read(path)
+        except (OSError, ValueError) as error:
+            self.unreadable[path] = getattr(error, "strerror", None) or str(error)
+            return None
+
+    def read(self, path: str) -> str | None:
+        if path not in self.files:
+            text = self.peek(path)
+            if text is None:
+                return None
+            self.files[path] = {"text": hidden(text), "digest": digest(text), "mode": self.disk.mode(path)}
+        return str(self.files[path]["text"])
+
+    def glob(self, pattern: str) -> list[str]:
+        try:
+            return self.disk.glob(pattern)
+        except OSError as error:
+            self.unreadable[pattern.rpartition("/")[0]] = str(error.strerror)
+            return []
+
+
+def _kubeconfig_certificate(path: str, reader: _Recorder) -> tuple[str, str | None]:
+    found = re.search(r"""client-certificate(-data)?["']?: *["']?([^\s"',]+)""", reader.peek(path) or "")
+    if found and found[1]:
+        return path, base64.b64decode(found[2]).decode()
+    file = os.path.join(os.path.dirname(path), found[2]) if found else path
+    return file, reader.peek(file) if found else None
+
+
+def _certificate(reader: _Recorder, cert_dir: str, kubeconfig: str) -> dict[str, str] | None:
+    """The kubelet prefers the certificate that it rotates to the one in its kubeconfig."""
+    file = kubeconfig
+    try:
+        for file in (f"{cert_dir}/kubelet-client-current.pem", *_paths.K3S_CERTIFICATES, kubeconfig):
+            file, pem = _kubeconfig_certificate(file, reader) if file == kubeconfig else (file, reader.peek(file))
+            if file in reader.unreadable:
+                return {"file": file, "error": reader.unreadable[file]}
+            if pem is not None:
+                user = common_name(pem)
+                if not user.startswith(NODE_USER):
+                    raise NodenameError(f"it is made out to {shown(user)}, not to a node")
+                return {"file": file, "name": user[len(NODE_USER) :]}
+    except (NodenameError, ValueError) as error:
+        return {"file": file, "error": str(error)}
+    return None
+
+
+def _kubelet_process(disk: Disk) -> dict[str, Any] | None:
+    """The kubelet that init started. Kubelets in containers on this host have other parents."""
+    proc = disk.locate("/proc")
+    for pid in os.listdir(proc) if os.path.isdir(proc) else []:
+        with contextlib.suppress(OSError):  # processes come and go
+            if pid.isdigit():
+                with open(f"{proc}/{pid}/stat", "rb") as file:
+                    if not re.match(rb"\d+ \(kubelet\) [^Z] 1 ", file.read()):
+                        continue
+                with open(f"{proc}/{pid}/cmdline", "rb") as file:
+                    flags = _flags.parse(file.read().decode(errors="replace").rstrip("\0").split("\0"))
+                given = {name: [flag.value for flag in flags if flag.name == name] for name in _PROCESS_FLAGS}
+                return {"pid": int(pid), "flags": given}
+    return None
+
+
+def _default_address(reader: _Recorder) -> str:
+    """The IPv4 address that faces the default gateway. Connecting a datagram socket sends nothing."""
+    import socket
+
+    route = re.search(r"^\S+\t00000000\t([0-9A-F]{8})\t", reader.peek("/proc/net/route") or "", re.MULTILINE)
+    if not route or reader.disk.root:
+        return ""
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect((socket.inet_ntoa(bytes.fromhex(route[1])[::-1]), 1))
+        return str(probe.getsockname()[0])
+
+
+def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
+    # The controller repeats this on the copies, and reports what is wrong with them.
+    with contextlib.suppress(NodenameError):
+        layout = find_layout(reader, wanted, k3s)
+        layout.config_files(reader)
+        return layout
+    return None
+
+
+def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
+    patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, _paths.CALICO_CONFIGS)
+    for path in (*paths, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS, *(p for g in patterns for p in reader.glob(g))):
+        reader.read(path)
+    commands = [reader.read(path) or "" for path in reader.glob(_paths.KUBE_PROXY_MANIFESTS)]
+    with contextlib.suppress(NodenameError):
+        commands.append("--config=" + load_service("kube-proxy", reader).option("config"))
+    for path in re.findall(r"""--config[= ](/[^\s"',\]]+)""", "\n".join(commands)):
+        reader.read(path)
+
+
+def _first_line(reader: _Recorder, *paths: str) -> str:
+    lines = (line.strip() for path in paths for line in (reader.peek(path) or "").splitlines())
+    return next((line for line in lines if line and not line.startswith("#")), "")
+
+
+def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin_dir: str) -> dict[str, Any]:
+    disk = Disk(root)
+    reader = _Recorder(disk)
+    k3s = any(disk.exists(path) for path in _paths.K3S_CERTIFICATES)
+    found = _read_kubelet(reader, layout, k3s)
+    _read_others(reader, paths)
+    cert_dir, kubeconfig, kubelet = "/var/lib/kubelet/pki", _paths.KUBELET_KUBECONFIG, ""
+    if found:
+        cert_dir = found.service.option("cert-dir", cert_dir)
+        kubeconfig = found.service.option("kubeconfig", kubeconfig)
+        kubelet = found.service.command[0] if found.installed and found.service.command else ""
+    programs = {tool: find_program(tool, os.path.dirname(kubelet) or bin_dir, root) for tool in tools}
+    return {
+        "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
+        "machine_id": _first_line(reader, "/etc/machine-id"),
+        "address": _default_address(reader) if tools else "",
+        "machine": os.uname().machine,
+        "k3s": k3s,
+        "certificate": _certificate(reader, cert_dir, kubeconfig),
+        "has_kubeconfig": disk.exists(kubeconfig),
+        "process": _kubelet_process(disk),
+        "present": [path for path in (*_LANDMARKS, *paths) if disk.exists(path)],
+        "tools": {tool: {"path": path, "version": version_of(path)} for tool, path in programs.items() if path},
+        "rename_record": reader.peek(_paths.RENAME_RECORD),
+        "files": reader.files,
+        "unreadable": reader.unreadable,
+    }

@@ -1,0 +1,131 @@
+"""Write the files that the controller planned, and restart the kubelet in a way that can be undone."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import os
+import re
+import tempfile
+import time
+from typing import Any, Mapping, Sequence
+
+from . import _paths
+from ._disk import Disk, digest
+from ._errors import NodenameError
+from ._programs import last_words, run, version_of
+from ._secrets import reveal
+
+JOURNAL_SCHEMA = 1
+# A kubelet with a bad setting can answer its health check for a moment before it exits.
+_STEADY_SECONDS = 5
+
+
+def current_text(disk: Disk, path: str) -> str | None:
+    try:
+        return disk.read(path)
+    except (OSError, ValueError) as error:
+        raise NodenameError(f"cannot read {path}: {error}. Mend the file or its permissions.") from None
+
+
+def prepare(disk: Disk, files: Sequence[Mapping[str, Any]]) -> tuple[dict[str, str], dict[str, str | None]]:
+    """The new and the old text of each file, once sure that none changed since the controller saw it."""
+    new, old = {}, {}
+    for file in files:
+        path = file["path"]
+        old[path] = text = current_text(disk, path)
+        new[path] = reveal(file["text"], text or "")
+        if text != new[path] and (None if text is None else digest(text)) != file["digest"]:
+            raise NodenameError(f"{path} changed after it was read, so it was left alone. Run again.")
+    return new, old
+
+
+def validate_kubeadm(kubeadm: str, text: str, version: str) -> list[str]:
+    """Run `kubeadm config validate`. Returns a note if this kubeadm cannot judge that version."""
+    own = version_of(kubeadm)
+    if own.split(".")[:2] != version.split(".")[:2]:
+        return [f"the kubeadm file for {version} was not validated, since {kubeadm} is {own or 'of unknown version'}."]
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        try:
+            run([kubeadm, "config", "validate", "--config", file.name])
+        except NodenameError as error:
+            raise NodenameError(f"{error} Check nodename_kubeadm_overrides and the join settings.") from None
+    return []
+
+
+def _healthy_pid(port: int) -> str | None:
+    state = run(["systemctl", "show", "kubelet", "--property=MainPID,SubState"])
+    pid = re.search(r"MainPID=([1-9]\d*)", state)
+    if not pid or "SubState=running" not in state:
+        return None
+    if not port:
+        return pid[1]
+    connection = http.client.HTTPConnection("localhost", port, timeout=2)
+    try:
+        connection.request("GET", "/healthz")
+        return pid[1] if connection.getresponse().status == http.client.OK else None
+    except (OSError, http.client.HTTPException):
+        return None
+    finally:
+        connection.close()
+
+
+def _restart_kubelet(port: int, timeout: float) -> bool:
+    """Whether one and the same process stayed healthy."""
+    run(["systemctl", "daemon-reload"])
+    run(["systemctl", "reset-failed", "kubelet"], check=False)
+    run(["systemctl", "restart", "kubelet"], check=False)
+    deadline, seen, since = time.monotonic() + timeout, None, 0.0
+    while time.monotonic() < deadline:
+        pid = _healthy_pid(port)
+        if pid != seen:
+            seen, since = pid, time.monotonic()
+        elif pid and time.monotonic() - since >= _STEADY_SECONDS:
+            return True
+        time.sleep(0.5)
+    return False
+
+
+def _journal(disk: Disk) -> dict[str, str | None]:
+    """The files as they were before a write whose restart is still owed."""
+    text = current_text(disk, _paths.RESTART_JOURNAL)
+    if text is None:
+        return {}
+    try:
+        journal = json.loads(text)
+        if journal["schema"] == JOURNAL_SCHEMA:
+            return dict(journal["previous"])
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise NodenameError(
+        f"{_paths.RESTART_JOURNAL} is damaged or from a later release. Use that release, or delete the file."
+    )
+
+
+def write_and_restart(
+    disk: Disk, new: Mapping[str, str], old: Mapping[str, str | None], port: int, timeout: float
+) -> None:
+    previous = {**old, **_journal(disk)}
+    journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous})
+    # The journal takes its place first, and only once every file has been staged.
+    disk.write({_paths.RESTART_JOURNAL: journal, **new}, {_paths.RESTART_JOURNAL: 0o600})
+    if _restart_kubelet(port, timeout):
+        disk.remove(_paths.RESTART_JOURNAL)
+        return
+    log = last_words(run(["journalctl", "--unit=kubelet", "--lines=4", "--output=cat"], check=False))
+    disk.write({path: text for path, text in previous.items() if text is not None})
+    for path in (path for path, text in previous.items() if text is None):
+        disk.remove(path)
+    outcome = "runs again" if _restart_kubelet(port, timeout) else "is still down"
+    disk.remove(_paths.RESTART_JOURNAL)
+    raise NodenameError(
+        f"the kubelet did not come back within {timeout:g} s. Its previous files were restored "
+        f"({', '.join(previous) or 'none had changed'}) and it {outcome}. Read `journalctl -u kubelet`: {log}"
+    )
+
+
+def restart_if_running(unit: str) -> None:
+    if os.path.isdir("/run/systemd/system") and run(["systemctl", "is-active", unit], check=False).strip() == "active":
+        run(["systemctl", "restart", unit])
