@@ -1,0 +1,230 @@
+"""Start, reach and stop the hosts."""
+
+import fcntl
+import re
+import shlex
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support import kubernetes
+from tests.support.kubernetes import NEW, OLD, TOOLS, Unavailable
+
+from . import commands, downloads, hostfiles, images, network
+from .cgroups import Cgroups
+from .machine import unavailable
+from .ssh import Ssh
+from .waiting import eventually
+
+HERE = Path(__file__).resolve().parent
+DEFAULT_FOLDER = kubernetes.cache_dir() / "lab"
+HOSTS = ("cp1", "cp2", "w1", "w2", "w3")
+
+# The lab's cgroups besides the hosts'. The first holds one idle process, which keeps the switch's namespace alive.
+SWITCH = "lab.switch"
+ON_SWITCH = "lab.services"
+
+SWITCH_SETUP = f"""
+echo 0 >/proc/sys/net/ipv4/ip_forward
+ip link set lo up
+ip link add br0 address 02:77:00:00:00:01 type bridge
+ip address add {network.SWITCH}/24 dev br0
+ip link set br0 up
+echo ready
+exec sleep infinity
+"""
+
+
+class Lab:
+    """Hosts that keep their files in `folder`, which must not be on overlayfs. Those named cp* are control planes."""
+
+    api_endpoint = f"{network.SWITCH}:{network.API_PORT}"
+    imds_endpoint = f"http://{network.SWITCH}:{network.METADATA_PORT}"
+    binary_url = f"http://{network.SWITCH}:{network.FILES_PORT}"
+    package_url = f"{binary_url}/apt"
+
+    def __init__(self, folder=DEFAULT_FOLDER, hosts=HOSTS):
+        self.folder = Path(folder).resolve()
+        self.hosts = tuple(hosts)
+        valid = {host for host in self.hosts if re.fullmatch(r"[a-z][a-z0-9-]*", host)}
+        if not 0 < len(valid) == len(self.hosts) <= network.MAX_HOSTS:
+            raise ValueError(f"a lab has 1 to {network.MAX_HOSTS} distinct hosts, named like cp1 or w1: {self.hosts}")
+        self._state = self.folder / "lab-state"
+        self._cgroups = Cgroups(self._state)
+        self._claim = None
+        self.ssh = Ssh(self._state)
+
+    @classmethod
+    def attach(cls, folder=DEFAULT_FOLDER):
+        """The lab that another process started in `folder`."""
+        lab = cls(folder)
+        if not lab.running():
+            raise Unavailable(f"no lab is up in {lab.folder}")
+        lab.hosts = tuple((lab._state / "names").read_text().split())
+        return lab
+
+    def __enter__(self):
+        return self if self._claim else self.up()
+
+    def __exit__(self, *_):
+        self.down()
+
+    def running(self):
+        return bool(self._cgroups.pids(SWITCH))
+
+    def up(self):
+        """Boot the hosts, in place of whatever a process that has ended left in the folder."""
+        reason = unavailable()
+        if reason:
+            raise Unavailable(reason)
+        releases = {version: kubernetes.install(version) for version in (OLD, NEW)}
+        archives, files = images.build(releases), downloads.build(releases)
+        self._claim_folder()
+        try:
+            self._clear()
+            self._state.mkdir(mode=0o700)
+            (self._state / "names").write_text(" ".join(self.hosts))
+            self._cgroups.create([SWITCH, ON_SWITCH, *self.hosts])
+            self._start_switch(files)
+            self.ssh.create({host: self.address(host) for host in self.hosts}, self._on_switch())
+            with ThreadPoolExecutor(len(self.hosts)) as pool:
+                list(pool.map(lambda host: self._boot(host, archives, files), self.hosts))
+        except BaseException:
+            self.down()
+            raise
+        return self
+
+    def down(self):
+        """End the processes of the lab in this folder, whoever started it, and remove its files."""
+        self._clear()
+        if self._claim:
+            self._claim.close()
+            self._claim = None
+
+    def address(self, host):
+        return network.address(self._number(host))
+
+    def instance(self, host):
+        """What the metadata server tells `host`."""
+        return network.instance(self._number(host))
+
+    def connection_vars(self, host):
+        """Inventory variables with which Ansible logs in to `host`, as a user who has sudo."""
+        return {"ansible_host": self.address(host), **self.ssh.ansible_vars()}
+
+    def run(self, host, command, stdin=None, check=True, timeout=300):
+        """Run a bash command as root on `host`. It needs no sshd."""
+        enter = [
+            "nsenter",
+            f"--target={self._init_pid(host)}",
+            "--mount",
+            "--uts",
+            "--ipc",
+            "--net",
+            "--pid",
+            "--cgroup",
+        ]
+        argv = [*self._cgroups.inside(host), *enter, "env", "HOME=/root", "bash", "-c", command]
+        return commands.run(*argv, stdin=stdin, check=check, timeout=timeout, label=f"[{host}] {command}")
+
+    def kubectl(self, *args, stdin=None, check=True, timeout=300):
+        """The output of kubectl, run as the cluster's administrator through the load balancer."""
+        return commands.run(
+            *("sh", "-c", f'exec {self._on_switch()} "$@"', "sh"),
+            kubernetes.install(NEW) / "kubectl",
+            f"--kubeconfig={self._admin_conf()}",
+            f"--server=https://{self.api_endpoint}",
+            "--tls-server-name=kubernetes",
+            f"--cache-dir={self._state / 'kubectl'}",
+            *args,
+            stdin=stdin,
+            check=check,
+            timeout=timeout,
+            label=shlex.join(["kubectl", *map(str, args)]),
+        ).stdout
+
+    def preinstall(self, host, version, tools=TOOLS):
+        """Put the packages' files on `host`, without telling dpkg. An existing /etc/default/kubelet stays."""
+        debs = " ".join(f"/opt/lab/downloads/{downloads.deb_path(version, tool)}" for tool in tools)
+        self.run(
+            host,
+            f"""set -eo pipefail
+            keep=; [[ ! -e /etc/default/kubelet ]] || keep=--exclude=./etc
+            for deb in {debs}; do dpkg-deb --fsys-tarfile $deb | tar -x -C / --no-overwrite-dir $keep; done
+            systemctl daemon-reload""",
+        )
+
+    def _number(self, host):
+        if host not in self.hosts:
+            raise ValueError(f"{host} is not one of the lab's hosts: {', '.join(self.hosts)}")
+        return self.hosts.index(host) + 1
+
+    def _claim_folder(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        claim = (self.folder / "lab.lock").open("w")
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            claim.close()
+            raise RuntimeError(f"a running process has its lab in {self.folder}") from None
+        self._claim = claim
+
+    def _clear(self):
+        self._cgroups.destroy()
+        self.ssh.close()
+        commands.run("rm", "-rf", "--one-file-system", self._state)
+
+    def _on_switch(self):
+        """Shell text that runs the command after it on the switch, and fails if the switch is gone."""
+        inside = shlex.join(self._cgroups.inside(ON_SWITCH))
+        return f'{inside} nsenter --net="/proc/$(cat {shlex.quote(str(self._cgroups.procs_file(SWITCH)))})/ns/net"'
+
+    def _start_switch(self, files):
+        log = self._state / "switch.log"
+        commands.start(*self._cgroups.inside(SWITCH), "unshare", "--net", "sh", "-ec", SWITCH_SETUP, log=log)
+        _await_ready(log)
+        log = self._state / "services.log"
+        services = (sys.executable, "-m", f"{__package__}.services", files, *self.hosts)
+        commands.start("sh", "-c", f'exec {self._on_switch()} "$@"', "sh", *services, log=log, cwd=HERE.parents[2])
+        _await_ready(log)
+
+    def _boot(self, host, archives, files):
+        folder, number = self._state / "hosts" / host, self._number(host)
+        hostfiles.write(folder / "files", host, number, self.ssh, (archives / "sandbox").read_text())
+        (switch,) = self._cgroups.pids(SWITCH)
+        commands.start(
+            *self._cgroups.inside(host),
+            *("unshare", "--mount", "--uts", "--ipc", "--net", "--cgroup", "--pid", "--kill-child"),
+            *("bash", HERE / "boot.sh", folder, number, switch, archives, files),
+            log=folder / "boot.log",
+        )
+        booted = "systemctl is-active ssh && systemctl is-active containerd"
+        eventually(lambda: self.run(host, booted), 90)
+        for name in ("node", "control-plane") if network.is_control_plane(host) else ("node",):
+            self.run(host, f"ctr --namespace k8s.io images import /opt/lab/images/{name}.tar")
+
+    def _init_pid(self, host):
+        """The id of the host's systemd. Only once that runs does the host have its own root."""
+        self._number(host)
+        for pid in self._cgroups.pids(f"{host}/init.scope"):
+            with suppress(OSError):
+                if re.search(r"^NSpid:.*\d\t1$", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE):
+                    return pid
+        log = self._state / "hosts" / host / "boot.log"
+        raise AssertionError(f"{host} is not running\n{log.read_text() if log.exists() else ''}")
+
+    def _admin_conf(self):
+        for host in filter(network.is_control_plane, self.hosts):
+            with suppress(AssertionError, OSError):
+                path = Path(f"/proc/{self._init_pid(host)}/root/etc/kubernetes/admin.conf")
+                if path.stat().st_size:
+                    return path
+        raise AssertionError("no control plane has /etc/kubernetes/admin.conf")
+
+
+def _await_ready(log):
+    def ready():
+        assert "ready" in log.read_text().splitlines(), f"{log.name}:\n{log.read_text()}"
+
+    eventually(ready, 30, interval=0.1)

@@ -1,0 +1,30 @@
+"""Who is where on the lab's network. Hosts are numbered from 1."""
+
+from tests.support.metadata import Instance
+
+MAX_HOSTS = 9
+SWITCH = "10.77.0.1"
+API_PORT = 6443
+FILES_PORT = 8080
+METADATA_PORT = 8169
+
+
+def address(number):
+    return f"10.77.0.1{number}"
+
+
+def pod_subnet(number):
+    return f"10.244.10{number}.0/24"
+
+
+def is_control_plane(host):
+    return host.startswith("cp")
+
+
+def instance(number):
+    label = "ip-" + address(number).replace(".", "-")
+    return Instance(
+        local_hostname=f"{label}.corp.example.com lab.example.net",
+        instance_id=f"i-0aaaa1111bbbb001{number}",
+        private_ipv4=address(number),
+    )
