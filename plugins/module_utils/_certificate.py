@@ -12,11 +12,12 @@ _COMMON_NAME = b"\x06\x03\x55\x04\x03"
 _VERSION_TAG = 0xA0
 
 
-def _split(data: bytes) -> tuple[int, int]:
-    """Where the content of the first DER element starts and ends."""
-    size_bytes = data[1] & 0x7F if data[1] & 0x80 else 0
-    start = 2 + size_bytes
-    end = start + (int.from_bytes(data[2:start], "big") if size_bytes else data[1])
+def _split(data: bytes, at: int = 0) -> tuple[int, int]:
+    """Where the content of the DER element at `at` starts and ends."""
+    size = data[at + 1]
+    size_bytes = size & 0x7F if size & 0x80 else 0
+    start = at + 2 + size_bytes
+    end = start + (int.from_bytes(data[at + 2 : start], "big") if size_bytes else size)
     if end > len(data):
         raise ValueError("cut off")
     return start, end
@@ -28,11 +29,11 @@ def _content(element: bytes) -> bytes:
 
 
 def _children(element: bytes) -> list[bytes]:
-    rest, children = _content(element), []
-    while rest:
-        end = _split(rest)[1]
-        children.append(rest[:end])
-        rest = rest[end:]
+    content, at, children = _content(element), 0, []
+    while at < len(content):
+        end = _split(content, at)[1]
+        children.append(content[at:end])
+        at = end
     return children
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fnmatch
 import hashlib
 import os
@@ -36,7 +37,7 @@ class Disk:
                 continue
             links += 1
             if links > _MAX_LINKS:
-                raise NodenameError(f"{path} is a loop of links. Remove it.")
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
             target = os.readlink(self.root + step)
             if target.startswith(self.root + "/"):
                 target = target[len(self.root) :]
@@ -44,7 +45,10 @@ class Disk:
         return self.root + done
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(self.locate(path))
+        try:
+            return os.path.exists(self.locate(path))
+        except OSError:
+            return False
 
     def mode(self, path: str) -> int:
         return stat.S_IMODE(os.stat(self.locate(path)).st_mode)
@@ -52,7 +56,9 @@ class Disk:
     def read(self, path: str) -> str | None:
         """Raises OSError or ValueError for a file that exists and cannot be read."""
         try:
-            with open(self.locate(path), "rb") as file:
+            with open(self.locate(path), "rb", opener=_open_without_waiting) as file:
+                if stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
+                    raise ValueError("it is a pipe")
                 data = file.read(MAX_FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             return None
@@ -70,7 +76,7 @@ class Disk:
 
     def remove(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError):
-            os.unlink(self.locate(path))
+            os.unlink(self._plain_file(path))
 
     def write(self, texts: Mapping[str, str], modes: Mapping[str, int] | None = None) -> None:
         """Replace files whole. All are written beside their targets first, so a full disk changes none.
@@ -81,7 +87,7 @@ class Disk:
         path = ""
         try:
             for path, text in texts.items():
-                target = self.locate(path)
+                target = self._plain_file(path)
                 folder, name = os.path.split(target)
                 os.makedirs(folder, exist_ok=True)
                 staged[target] = os.path.join(folder, f".{name}.nodename")
@@ -89,12 +95,24 @@ class Disk:
             for path, temporary in staged.items():
                 os.replace(temporary, path)
         except OSError as error:
-            for temporary in staged.values():
-                with contextlib.suppress(OSError):
-                    os.unlink(temporary)
             raise NodenameError(
                 f"cannot write {path}: {error.strerror}. Make room or make it writable, then run again."
             ) from None
+        finally:
+            for temporary in staged.values():
+                with contextlib.suppress(OSError):
+                    os.unlink(temporary)
+
+    def _plain_file(self, path: str) -> str:
+        """The real path, if it may be replaced. A masked unit is a link to /dev/null, which must stay a device."""
+        target = self.locate(path)
+        if target == f"{self.root}/dev/null" or (os.path.exists(target) and not os.path.isfile(target)):
+            raise NodenameError(f"cannot change {path}: {target} is not a plain file. Move {path} away.")
+        return target
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 def _stage(temporary: str, target: str, text: str, mode: int | None) -> None:

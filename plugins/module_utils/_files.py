@@ -33,7 +33,8 @@ class FileCopies:
         if folder in self.unreadable:
             self.read(folder)
         inside = [path for path in (*self.texts, *self.unreadable) if path.rpartition("/")[0] == folder]
-        return sorted(path for path in inside if fnmatch.fnmatchcase(path.rpartition("/")[2], name))
+        names = (path.rpartition("/")[2] for path in inside)
+        return [f"{folder}/{entry}" for entry in sorted(fnmatch.filter(names, name)) if not entry.startswith(".")]
 
     def with_texts(self, texts: Mapping[str, str]) -> FileCopies:
         return FileCopies({**self.texts, **texts}, self.unreadable)

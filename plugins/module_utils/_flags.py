@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 # Stands for a backslash-newline inside a value, so that an edit keeps the user's line breaks.
 CONTINUATION = "\0"
 
-_QUOTED = r""""(?:[^"\\]|\\.)*"?|'[^']*'?"""
-_WORD = re.compile(rf"""(?=[^\s\0])(?:[^\s"'\\]|\\.?|{_QUOTED})+""", re.DOTALL)
-_QUOTING = re.compile(rf"{_QUOTED}|\\.", re.DOTALL)
+_QUOTED = r""""(?:[^"\\]|\\.?)*"?|'(?:[^'\\]|\\.?)*'?"""
+_WORD = re.compile(rf"""(?=[^ \t\r\n\0])(?:[^ \t\r\n"'\\]|\\.?|{_QUOTED})+""", re.DOTALL)
+_QUOTING = re.compile(r"""\\(.?)|["']""", re.DOTALL)
 _FLAG = re.compile(r"--?([A-Za-z][\w-]*)(?:=(.*))?", re.DOTALL)
 
 
@@ -27,12 +27,29 @@ class Flag(NamedTuple):
     last: int
 
 
-def _unquote(match: re.Match[str]) -> str:
-    piece = match.group()
-    if piece[0] == "\\":
-        return piece[1]
-    inner = piece[1:-1] if len(piece) > 1 and piece[-1] == piece[0] else piece[1:]
-    return re.sub(r"\\(.)", r"\1", inner) if piece[0] == '"' else inner
+def splice(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Replace spans of `text`, given in order as start, end and new text."""
+    pieces, done = [], 0
+    for start, end, new in changes:
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _unquote(raw: str) -> str:
+    """Unlike in a shell, a backslash escapes the next character inside single quotes too."""
+    quote = ""
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal quote
+        if match[1] is not None:
+            return match[1]
+        if quote not in ("", match.group()):
+            return match.group()
+        quote = "" if quote else match.group()
+        return ""
+
+    return _QUOTING.sub(replace, raw.replace(CONTINUATION, ""))
 
 
 def words(line: str) -> list[Word]:
@@ -40,8 +57,7 @@ def words(line: str) -> list[Word]:
     found = []
     for match in _WORD.finditer(line):
         raw = match.group().rstrip(CONTINUATION)
-        text = _QUOTING.sub(_unquote, raw).replace(CONTINUATION, "")
-        found.append(Word(text, match.start(), match.start() + len(raw)))
+        found.append(Word(_unquote(raw), match.start(), match.start() + len(raw)))
     return found
 
 
@@ -55,13 +71,15 @@ def parse(args: Sequence[str]) -> list[Flag]:
     Kubernetes programs take no positional arguments, so bare words count as part of the flag before them. That
     covers `--flag value`, and keeps a hostname with several domains in one piece.
     """
-    flags: list[Flag] = []
-    for position, arg in enumerate(args):
+    flags = []
+    for first, arg in enumerate(args):
         match = _FLAG.fullmatch(arg)
         if match:
-            flags.append(Flag(match[1].replace("_", "-"), match[2] or "", position, position))
-        elif flags and flags[-1].last == position - 1 and not arg.startswith("-"):
-            flags[-1] = flags[-1]._replace(value=f"{flags[-1].value} {arg}".lstrip(), last=position)
+            end = first + 1
+            while end < len(args) and not args[end].startswith("-"):
+                end += 1
+            value = " ".join(filter(None, [match[2], *args[first + 1 : end]]))
+            flags.append(Flag(match[1].replace("_", "-"), value, first, end - 1))
     return flags
 
 
@@ -80,12 +98,29 @@ def edit(line: str, name: str, value: str | None, add: bool = True) -> str:
     if not found:
         if value is None or not add:
             return line
-        end = spans[-1].end if spans else 0
-        return f"{line[:end]} {wanted}{line[end:]}" if spans else wanted
-    for flag in reversed(found):
-        before, after = line[: spans[flag.first].start], line[spans[flag.last].end :]
+        return _append(line, spans, wanted)
+    changes = []
+    leading = 0
+    for flag in found:
+        start, end = spans[flag.first].start, spans[flag.last].end
         if value is not None and flag is found[-1]:
-            line = before + wanted + after
+            changes.append((start, end, wanted))
+        elif flag.first == leading:
+            leading = flag.last + 1
+            gap = line[end : spans[leading].start if leading < len(spans) else None]
+            changes.append((start, end + len(gap) - len(gap.lstrip(" \t")), ""))
         else:
-            line = before.rstrip(" \t") + after if flag.first else before + after.lstrip(" \t")
-    return line
+            previous = spans[flag.first - 1].end
+            changes.append((previous + len(line[previous:start].rstrip(" \t")), end, ""))
+    return splice(line, changes)
+
+
+def _append(line: str, spans: Sequence[Word], word: str) -> str:
+    if not spans:
+        return word
+    last = spans[-1]
+    raw = line[last.start : last.end]
+    if len(words(f"{raw} {word}")) == 1:
+        # An open quote or a final backslash would swallow what follows it.
+        raw = '"' + re.sub(r'(["\\])', r"\\\1", last.text) + '"'
+    return splice(line, [(last.start, last.end, f"{raw} {word}")])

@@ -19,9 +19,12 @@ UNIT_FOLDERS = (
     "/usr/lib/systemd/system",
     "/lib/systemd/system",
 )
+_BREAK = r"\\\n(?:[ \t]*[#;].*\n)*"
 _LINE = re.compile(
-    r"^[ \t]*(?:\[(?P<section>\w+)\]|(?P<key>\w+)[ \t]*=(?P<value>(?:\\\n(?:[ \t]*[#;].*\n)*|.)*))", re.MULTILINE
+    rf"^[ \t]*(?:\[(?P<section>.+)\]|(?P<key>[\w-]+)[ \t]*=(?P<value>(?:{_BREAK}|\\\\|.)*))", re.MULTILINE
 )
+_ESCAPE = re.compile(r"""\\(?:x([0-7][0-9a-fA-F])|([01][0-7]{2})|([abfnrstv\\"'])|.?)""")
+_LETTERS = dict(zip("abfnrstv", "\a\b\f\n\r \t\v"))
 
 
 class Variable(NamedTuple):
@@ -56,7 +59,8 @@ class Service(NamedTuple):
         args: list[tuple[str, str, str]] = []
         for word in self.command[1:]:
             if not re.fullmatch(r"\$\w+", word):
-                args.append((re.sub(r"\$\{(\w+)\}", lambda name: self.value_of(name[1]), word), self.command_file, ""))
+                text = re.sub(r"\$\$|\$\{(\w+)\}", lambda name: self.value_of(name[1]) if name[1] else "$", word)
+                args.append((text, self.command_file, ""))
             elif word[1:] in self.environment:
                 value, file = self.environment[word[1:]]
                 args.extend((text, file, word[1:]) for text in _flags.split(value))
@@ -80,7 +84,46 @@ def _directives(text: str) -> Iterator[tuple[str, str, tuple[int, int]]]:
     for match in _LINE.finditer(text):
         section = match["section"] or section
         if match["key"] and section == "Service":
-            yield match["key"], re.sub(r"\\\n(?:[ \t]*[#;].*\n)*", " ", match["value"]).strip(), match.span("value")
+            yield match["key"], re.sub(_BREAK, " ", match["value"]).strip(), match.span("value")
+
+
+def _decode(escape: re.Match[str]) -> str:
+    """Turn a C escape into the plain kind that `_flags` reads. An unknown one keeps its backslash."""
+    if escape[1] or escape[2]:
+        return "\\" + chr(int(escape[1], 16) if escape[1] else int(escape[2], 8))
+    return "\\" + (_LETTERS.get(escape[3], escape[3]) if escape[3] else escape.group())
+
+
+def _words(line: str, strict: bool = False) -> Iterator[_flags.Word]:
+    """A directive's words. If `strict`, they end before one with an unknown escape or an open quote."""
+    for word in _flags.words(line):
+        raw = line[word.start : word.end]
+        if strict and (len(_flags.words(f"{raw} x")) == 1 or not all(e.lastindex for e in _ESCAPE.finditer(raw))):
+            return
+        yield word._replace(text="".join(_flags.split(_ESCAPE.sub(_decode, raw))))
+
+
+def _hostname(files: Files) -> str:
+    lines = (files.read("/proc/sys/kernel/hostname") or files.read("/etc/hostname") or "").splitlines()
+    return next((line.strip() for line in lines if line.strip() and not line.startswith("#")), "")
+
+
+def _expand(text: str, name: str, files: Files) -> str:
+    """Fill in the specifiers for the unit's name and the hostname. Others stay as they are."""
+    known = {"%%": "%", "%n": f"{name}.service", "%N": name, "%p": name}
+    if re.search("%[Hl]", text) and (hostname := _hostname(files)):
+        known.update({"%H": hostname, "%l": hostname.partition(".")[0]})
+    return re.sub("%.", lambda match: known.get(match.group(), match.group()), text)
+
+
+def _command(line: str, name: str, files: Files) -> list[str]:
+    command = [_expand(word.text, name, files) for word in _words(line)]
+    if not command:
+        return []
+    program = command[0].lstrip("-+!:@")
+    prefixes = command[0][: len(command[0]) - len(program)]
+    args = command[2:] if "@" in prefixes else command[1:]
+    return [program, *(arg.replace("$", "$$") if ":" in prefixes else arg for arg in args)]
 
 
 def unit_files(name: str, files: Files) -> list[str]:
@@ -109,35 +152,48 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
     command_file = ""
     environment: dict[str, Variable] = {}
     patterns: list[str] = []
-    unset: list[str] = []
+    unset: set[str] = set()
     for path, text in [("", base)] + [(path, files.read(path) or "") for path in unit_files(name, files)]:
         for key, value, _span in _directives(_clean(text)):
             if key == "ExecStart":
-                command, command_file = _flags.split(value.lstrip("-+!:")), path
+                command, command_file = _command(value, name, files), path
             elif key == "Environment":
-                pairs = [word.split("=", 1) for word in _flags.split(value) if "=" in word]
-                environment = {**environment, **{key: Variable(held, path) for key, held in pairs}} if value else {}
+                if not value:
+                    environment.clear()
+                pairs = (_expand(word.text, name, files).partition("=") for word in _words(value, strict=True))
+                environment.update({key: Variable(held, path) for key, equals, held in pairs if equals})
             elif key == "EnvironmentFile":
-                patterns = [*patterns, value.lstrip("-")] if value else []
+                if value:
+                    patterns.append(_expand(value.lstrip("-"), name, files))
+                else:
+                    patterns.clear()
             elif key == "UnsetEnvironment":
-                unset = [*unset, *_flags.split(value)] if value else []
-    paths = [path for pattern in patterns for path in (files.glob(pattern) if "*" in pattern else [pattern])]
+                if not value:
+                    unset.clear()
+                unset.update(word.text for word in _words(value, strict=True))
+    paths = [path for each in patterns for path in (files.glob(each) if re.search(r"[*?[]", each) else [each])]
     for path in paths:
         environment.update({key: Variable(value, path) for key, value in read_environment_file(path, files).items()})
-    return Service(command, command_file, {key: held for key, held in environment.items() if key not in unset}, paths)
+    kept = {key: held for key, held in environment.items() if unset.isdisjoint((key, f"{key}={held.value}"))}
+    return Service(command, command_file, kept, paths)
+
+
+def _quote(word: str, single: bool) -> str:
+    if single and not re.search(r"['\\\r\n]", word):
+        return f"'{word}'"
+    return '"' + re.sub(r'(["\\])', r"\\\1", word).replace("\n", r"\n").replace("\r", r"\r") + '"'
 
 
 def edit_environment(text: str, variable: str, change: Callable[[str], str]) -> str:
     """Pass every value that a unit's `Environment=` lines give to `variable` through `change`."""
     text = _clean(text)
-    for key, line, (start, end) in reversed(list(_directives(text))):
-        edited = line
-        for word in reversed(_flags.words(line) if key == "Environment" else []):
-            name, _, old = word.text.partition("=")
-            if name == variable and (new := change(old)) != old:
-                single = line[word.start] == "'" and not re.search(r"['\\]", new)
-                quoted = f"'{name}={new}'" if single else '"' + re.sub(r'(["\\])', r"\\\1", f"{name}={new}") + '"'
-                edited = edited[: word.start] + quoted + edited[word.end :]
-        if edited != line:
-            text = text[:start] + edited + text[end:]
-    return text
+    lines = []
+    for key, line, (start, end) in _directives(text):
+        changes = []
+        for word in _words(line, strict=True) if key == "Environment" else ():
+            name, equals, old = word.text.partition("=")
+            if name == variable and equals and (new := change(old)) != old:
+                changes.append((word.start, word.end, _quote(f"{name}={new}", line[word.start] == "'")))
+        if changes:
+            lines.append((start, end, _flags.splice(line, changes)))
+    return _flags.splice(text, lines)
