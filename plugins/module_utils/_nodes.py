@@ -9,6 +9,7 @@ from ._errors import NodenameError
 from ._provider_id import parse_provider_id
 
 CORDONED_BY = "nodename.kube/cordoned-by"
+UPGRADING = "nodename.kube/upgrading-to"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
 COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type"
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
@@ -29,6 +30,7 @@ class Node(TypedDict):
     control_plane: bool
     fargate: bool
     cordoned_by: str
+    upgrading_to: str
 
 
 def summarise(api_node: object) -> Node:
@@ -54,7 +56,15 @@ def summarise(api_node: object) -> Node:
         control_plane=any(label in labels for label in CONTROL_PLANE_LABELS),
         fargate=kind == "fargate" or labels.get(COMPUTE_TYPE_LABEL) == "fargate",
         cordoned_by=_text(_part(metadata, "annotations"), CORDONED_BY),
+        upgrading_to=_text(_part(metadata, "annotations"), UPGRADING),
     )
+
+
+def is_machine(node: Node, instance_id: str | None, machine_id: str) -> bool:
+    """Whether the Node provably stands for this machine."""
+    if node["instance_id"] and instance_id:
+        return node["instance_id"] == instance_id
+    return bool(machine_id) and node["machine_id"] == machine_id
 
 
 def _provider(provider_id: str) -> tuple[str | None, str | None]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 KUBERNETES = "/etc/kubernetes"
 MANIFESTS = f"{KUBERNETES}/manifests"
+PKI = f"{KUBERNETES}/pki"
 ADMIN_KUBECONFIG = f"{KUBERNETES}/admin.conf"
 KUBELET_KUBECONFIG = f"{KUBERNETES}/kubelet.conf"
 APISERVER_MANIFEST = f"{MANIFESTS}/kube-apiserver.yaml"
@@ -14,6 +17,8 @@ KUBEADM_INIT = f"{KUBERNETES}/kubeadm-init.yaml"
 KUBEADM_JOIN = f"{KUBERNETES}/kubeadm-join.yaml"
 KUBEADM_FILES = tuple(f"{KUBERNETES}/kubeadm*.{ending}" for ending in ("yaml", "yml", "conf"))
 KUBEADM_FLAGS = "/var/lib/kubelet/kubeadm-flags.env"
+INSTANCE_CONFIG = "/var/lib/kubelet/instance-config.yaml"
+KUBE_PROXY_CONFIG = "/var/lib/kube-proxy/config.conf"
 EXTRA_ARGS_DEB = "/etc/default/kubelet"
 EXTRA_ARGS_RPM = "/etc/sysconfig/kubelet"
 
@@ -35,4 +40,11 @@ RESTART_JOURNAL = f"{STATE}/kubelet-restart.json"
 INIT_PENDING = f"{STATE}/init-pending"
 JOIN_PENDING = f"{STATE}/join-pending"
 RENAME_RECORD = f"{STATE}/rename.json"
-RENAME_MANIFESTS = f"{STATE}/rename-manifests"
+STASH = f"{STATE}/stash"
+KUBEADM_LOG = f"{STATE}/kubeadm.log"
+
+
+def apiserver_endpoint(manifest: str) -> str:
+    """The address and port of a control plane's own API server, from its static pod."""
+    found = re.search(r"""kube-apiserver\.advertise-address\.endpoint: *["']?([^\s"']+)""", manifest)
+    return found[1] if found else ""

@@ -6,13 +6,14 @@ import base64
 import contextlib
 import os
 import re
+import socket
 from typing import Any, Sequence
 
 from . import _flags, _paths
 from ._certificate import common_name
 from ._disk import Disk, digest
 from ._errors import NodenameError, shown
-from ._layout import Layout, find_layout
+from ._layout import Layout, find_layout, uses_rpm
 from ._programs import find_program, version_of
 from ._secrets import hidden
 from ._units import load_service
@@ -23,9 +24,11 @@ _LANDMARKS = (
     *_paths.ADMIN_KUBECONFIGS,
     *_paths.RUNTIME_SOCKETS,
     _paths.APISERVER_MANIFEST,
+    _paths.ETCD_MANIFEST,
     _paths.RESTART_JOURNAL,
     _paths.INIT_PENDING,
     _paths.JOIN_PENDING,
+    _paths.STASH,
     _paths.RENAME_RECORD,
 )
 
@@ -106,14 +109,13 @@ def _kubelet_process(disk: Disk) -> dict[str, Any] | None:
 
 def _default_address(reader: _Recorder) -> str:
     """The IPv4 address that faces the default gateway. Connecting a datagram socket sends nothing."""
-    import socket
-
     route = re.search(r"^\S+\t00000000\t([0-9A-F]{8})\t", reader.peek("/proc/net/route") or "", re.MULTILINE)
     if not route or reader.disk.root:
         return ""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         probe.connect((socket.inet_ntoa(bytes.fromhex(route[1])[::-1]), 1))
         return str(probe.getsockname()[0])
+    return ""
 
 
 def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
@@ -127,7 +129,8 @@ def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
 
 def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
     patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, _paths.CALICO_CONFIGS)
-    for path in (*paths, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS, *(p for g in patterns for p in reader.glob(g))):
+    fixed = (_paths.INSTANCE_CONFIG, _paths.KUBE_PROXY_CONFIG, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS)
+    for path in (*paths, *fixed, *(path for pattern in patterns for path in reader.glob(pattern))):
         reader.read(path)
     commands = [reader.read(path) or "" for path in reader.glob(_paths.KUBE_PROXY_MANIFESTS)]
     with contextlib.suppress(NodenameError):
@@ -156,9 +159,11 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
         "machine_id": _first_line(reader, "/etc/machine-id"),
-        "address": _default_address(reader) if tools else "",
+        "address": _default_address(reader),
         "machine": os.uname().machine,
+        "rpm": uses_rpm(reader),
         "k3s": k3s,
+        "apiserver": _paths.apiserver_endpoint(reader.peek(_paths.APISERVER_MANIFEST) or ""),
         "certificate": _certificate(reader, cert_dir, kubeconfig),
         "has_kubeconfig": disk.exists(kubeconfig),
         "process": _kubelet_process(disk),

@@ -20,6 +20,7 @@ EMPTY = {
     "control_plane": False,
     "fargate": False,
     "cordoned_by": "",
+    "upgrading_to": "",
 }
 
 
@@ -54,6 +55,7 @@ def test_digest():
         "control_plane": True,
         "fargate": False,
         "cordoned_by": "upgrade",
+        "upgrading_to": "",
     }
 
 

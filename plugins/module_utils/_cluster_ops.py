@@ -1,0 +1,54 @@
+"""Operations on the cluster by name. The same call runs on a control plane, in a module, or on the controller."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Callable, Mapping
+
+from . import _cluster_read, _drain, _node_changes, _node_move, _paths, _tokens
+from ._disk import Disk
+from ._errors import NodenameError
+from ._kubectl import Kubectl
+from ._programs import find_program
+from ._writer import current_text
+
+OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
+    "annotate": _node_changes.annotate,
+    "apply": _node_changes.apply,
+    "bindings": _node_move.bindings,
+    "create_token": _tokens.create,
+    "describe_node": _node_move.describe,
+    "drain": _drain.drain,
+    "patch": _node_changes.patch,
+    "read": _cluster_read.read,
+    "replace_node": _node_move.replace,
+    "restore_node": _node_move.restore,
+    "revoke_token": _tokens.revoke,
+    "uncordon": _drain.uncordon,
+    "wait": _node_changes.wait,
+}
+OPERATION_SPEC = {
+    "operation": {"type": "str", "required": True},
+    "params": {"type": "dict", "default": {}},
+    "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "bin_dir": {"type": "str", "default": ""},
+}
+
+
+class NoKubeconfig(NodenameError):
+    """The host is not, or not yet, a control plane."""
+
+
+def on_host(kubeconfig: str, bin_dir: str, patience: float) -> Kubectl:
+    """kubectl on a node, by default as the administrator. A control plane's own API server backs up the endpoint."""
+    path = next(filter(os.path.exists, [kubeconfig] if kubeconfig else _paths.ADMIN_KUBECONFIGS), None)
+    if path is None:
+        raise NoKubeconfig(f"there is no {kubeconfig or _paths.ADMIN_KUBECONFIG}. Has the host joined?")
+    own = _paths.apiserver_endpoint(current_text(Disk(), _paths.APISERVER_MANIFEST) or "")
+    return Kubectl(
+        find_program("kubectl", bin_dir) or "kubectl", path, None, [f"https://{own}"] if own else [], patience
+    )
+
+
+def perform(kubectl: Kubectl, operation: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return OPERATIONS[operation](kubectl, **params)

@@ -1,0 +1,87 @@
+"""Read what the cluster holds about names, cut down to what the controller needs."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import socket
+from typing import Any, Callable, Sequence
+from urllib.parse import urlsplit
+
+from ._discovery import CLUSTER_INFO, read_cluster_info
+from ._kubectl import ApiError, Kubectl
+from ._secrets import hidden
+
+SYSTEM = "/api/v1/namespaces/kube-system"
+# kubeadm's, then EKS's.
+_KUBE_PROXY_CONFIGS = (("kube-proxy", "config.conf"), ("kube-proxy-config", "config"))
+
+
+def config_map(kubectl: Kubectl, name: str, key: str) -> dict[str, str] | None:
+    data = (kubectl.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}
+    return {"name": name, "key": key, "text": data[key]} if key in data else None
+
+
+def _kube_proxy(kubectl: Kubectl) -> dict[str, Any] | None:
+    daemon_set = kubectl.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
+    if not daemon_set:
+        return None
+    containers = daemon_set["spec"]["template"]["spec"]["containers"]
+    index = next((index for index, each in enumerate(containers) if each["name"] == "kube-proxy"), 0)
+    return {"index": index, **{key: containers[index].get(key) or [] for key in ("command", "args", "env")}}
+
+
+def _kube_proxy_config(kubectl: Kubectl) -> dict[str, str] | None:
+    return next(filter(None, (config_map(kubectl, name, key) for name, key in _KUBE_PROXY_CONFIGS)), None)
+
+
+def _dns(kubectl: Kubectl) -> list[str]:
+    services = kubectl.items(f"{SYSTEM}/services", labelSelector="k8s-app=kube-dns")
+    return [address for service in services for address in service["spec"].get("clusterIPs") or [] if address != "None"]
+
+
+def _apiservers(kubectl: Kubectl) -> dict[str, str]:
+    """Each control plane's API server version, by Node."""
+    pods = kubectl.items(f"{SYSTEM}/pods", labelSelector="component=kube-apiserver")
+    tags = {pod["spec"].get("nodeName"): pod["spec"]["containers"][0]["image"] for pod in pods}
+    return {node: found[1] for node, image in tags.items() if (found := re.search(r":(v\d+\.\d+\.\d+)", image))}
+
+
+def _endpoint(kubectl: Kubectl) -> dict[str, Any] | None:
+    info = kubectl.get(CLUSTER_INFO)
+    if not info:
+        return None
+    endpoint = read_cluster_info(info).endpoint
+    host = urlsplit(f"//{endpoint}").hostname or ""
+    names = {host}
+    with contextlib.suppress(OSError):
+        names.update(str(found[4][0]) for found in socket.getaddrinfo(host, None))
+    return {"endpoint": endpoint, "names": sorted(names)}
+
+
+def _kubeadm_config(kubectl: Kubectl) -> str:
+    found = config_map(kubectl, "kubeadm-config", "ClusterConfiguration")
+    return hidden(found["text"]) if found else ""
+
+
+_PARTS: dict[str, Callable[[Kubectl], Any]] = {
+    "apiservers": _apiservers,
+    "dns": _dns,
+    "endpoint": _endpoint,
+    "kube_proxy": _kube_proxy,
+    "kube_proxy_config": _kube_proxy_config,
+    "kubeadm_config": _kubeadm_config,
+    "kubelet_config": lambda kubectl: config_map(kubectl, "kubelet-config", "kubelet"),
+    "version": lambda kubectl: (kubectl.get("/version") or {}).get("gitVersion", ""),
+}
+
+
+def read(kubectl: Kubectl, parts: Sequence[str]) -> dict[str, Any]:
+    """The Nodes, and each of `parts` or the reason why it could not be read."""
+    found: dict[str, Any] = {"nodes": kubectl.nodes(), "parts": {}, "errors": {}}
+    for part in parts:
+        try:
+            found["parts"][part] = _PARTS[part](kubectl)
+        except ApiError as error:
+            found["errors"][part] = str(error)
+    return {"cluster": found}

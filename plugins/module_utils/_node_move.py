@@ -1,0 +1,115 @@
+"""The cluster's side of a rename: what is bound to a Node's name, and what moves to its successor."""
+
+from __future__ import annotations
+
+from typing import Any, Collection, Iterator, Mapping, Sequence
+
+from ._drain import TAINTED_WITH, must_leave
+from ._kubectl import Kubectl
+from ._node_changes import get_node, patch_node
+from ._nodes import CORDONED_BY, HOSTNAME_LABEL, summarise
+from ._tokens import create_object
+
+OWNER = "rename"
+_WORKLOADS = {
+    "Deployment": "/apis/apps/v1/deployments",
+    "StatefulSet": "/apis/apps/v1/statefulsets",
+    "DaemonSet": "/apis/apps/v1/daemonsets",
+    "ReplicaSet": "/apis/apps/v1/replicasets",
+    "CronJob": "/apis/batch/v1/cronjobs",
+    "Job": "/apis/batch/v1/jobs",
+    "Pod": "/api/v1/pods",
+}
+# Kubernetes, kubeadm and the network and storage plugins write these for each Node themselves.
+_OWN_ANNOTATIONS = (
+    *("node.alpha.kubernetes.io/", "kubeadm.alpha.kubernetes.io/", "alpha.kubernetes.io/", "kubectl.kubernetes.io/"),
+    *("csi.volume.kubernetes.io/", "projectcalico.org/IPv", "network.cilium.io/", "io.cilium.network."),
+    *("flannel.alpha.coreos.com/backend-", "flannel.alpha.coreos.com/kube-", "nodename.kube/"),
+)
+_OWN_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
+_NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
+
+
+def names_node(value: object, names: Collection[str]) -> bool:
+    """Whether a spec ties its pods or volume to one of `names`, by nodeName, selector or required affinity."""
+    if isinstance(value, list):
+        return any(names_node(item, names) for item in value)
+    if not isinstance(value, dict):
+        return False
+    tied = [value.get("nodeName"), *(value.get("nodeSelector") or {}).values()]
+    tied += value.get("values") or [] if value.get("operator") in ("In", "NotIn") else []
+    inner = (item for key, item in value.items() if key not in ("containers", "metadata", "selector", "labelSelector"))
+    return any(name in names for name in tied if isinstance(name, str)) or any(
+        names_node(item, names) for item in inner
+    )
+
+
+def _candidates(kubectl: Kubectl) -> Iterator[tuple[str, Any]]:
+    for volume in kubectl.items("/api/v1/persistentvolumes"):
+        yield f"PersistentVolume {volume['metadata']['name']}", volume["spec"].get("nodeAffinity")
+    for kind, path in _WORKLOADS.items():
+        for item in kubectl.items(path):
+            metadata, status = item["metadata"], item.get("status") or {}
+            if not metadata.get("ownerReferences") and not status.get("completionTime") and must_leave(item, False):
+                yield f"{kind} {metadata['namespace']}/{metadata['name']}", item["spec"]
+
+
+def bindings(kubectl: Kubectl, aliases: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """For each Node, the objects that name it by one of its `aliases`. A pod without an owner always does."""
+    bound: dict[str, list[str]] = {name: [] for name in aliases}
+    for title, spec in _candidates(kubectl):
+        for name in aliases:
+            if names_node(spec, aliases[name]):
+                bound[name].append(title)
+    return {"bound": bound}
+
+
+def carried(node: Mapping[str, Any]) -> dict[str, Any]:
+    """What moves to the new Node. A cordon that the rename itself set does not."""
+    metadata, spec = node["metadata"], node.get("spec") or {}
+    annotations = metadata.get("annotations") or {}
+    cordoned = bool(spec.get("unschedulable")) and annotations.get(CORDONED_BY) != OWNER
+    kept = (CORDONED_BY, TAINTED_WITH) if cordoned else ()
+    return {
+        "labels": {key: value for key, value in (metadata.get("labels") or {}).items() if key != HOSTNAME_LABEL},
+        "annotations": {
+            key: value for key, value in annotations.items() if key in kept or not key.startswith(_OWN_ANNOTATIONS)
+        },
+        "taints": [taint for taint in spec.get("taints") or [] if not taint["key"].startswith(_OWN_TAINTS)],
+        "unschedulable": cordoned,
+        "pod_cidrs": spec.get("podCIDRs") or [],
+        "provider_id": spec.get("providerID", ""),
+    }
+
+
+def describe(kubectl: Kubectl, name: str) -> dict[str, Any]:
+    return {"node": carried(get_node(kubectl, name))}
+
+
+def replace(kubectl: Kubectl, old: str, new: str, node: Mapping[str, Any]) -> dict[str, Any]:
+    """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range."""
+    kubectl.run("delete", "node", old, "--ignore-not-found")
+    used = {cidr for other in kubectl.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
+    spec = {"unschedulable": True, "taints": node["taints"], "providerID": node["provider_id"]}
+    if node["pod_cidrs"] and not used.intersection(node["pod_cidrs"]):
+        spec.update(podCIDR=node["pod_cidrs"][0], podCIDRs=node["pod_cidrs"])
+    metadata = {
+        "name": new,
+        "labels": {**node["labels"], HOSTNAME_LABEL: new},
+        "annotations": {**node["annotations"], CORDONED_BY: OWNER},
+    }
+    create_object(kubectl, {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec})
+    return {"changed": True}
+
+
+def restore(kubectl: Kubectl, name: str, node: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo what the join added, and put the cordon back as it was."""
+    live = get_node(kubectl, name)
+    if _NO_BALANCER in live["metadata"]["labels"] and _NO_BALANCER not in node["labels"]:
+        kubectl.run("label", "node", name, f"{_NO_BALANCER}-")
+    if node["labels"]:
+        kubectl.run("label", "node", name, "--overwrite", *(f"{key}={value}" for key, value in node["labels"].items()))
+    if summarise(live)["cordoned_by"] == OWNER:
+        annotations = {CORDONED_BY: None, **node["annotations"]}
+        patch_node(kubectl, name, annotations, unschedulable=node["unschedulable"] or None)
+    return {"changed": True}

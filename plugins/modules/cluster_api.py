@@ -1,0 +1,54 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Use the Kubernetes API from a node."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cluster_api
+short_description: Use the Kubernetes API from a node (internal)
+version_added: 1.0.0
+author: The nodename.kube maintainers
+description:
+  - Reads or changes the cluster through the node's own kubectl.
+extends_documentation_fragment: nodename.kube.internal
+options:
+  operation: {description: What to do., type: str, required: true}
+  params: {description: The operation's parameters., type: dict, default: {}}
+  secrets: {description: Parameters that must not be logged., type: dict, default: {}}
+  bin_dir: {description: Where to look for programs first., type: str, default: ""}
+  kubeconfig: {description: The kubeconfig. Empty means the administrator's., type: str, default: ""}
+  patience: {description: Seconds to wait for an API that does not answer., type: int, default: 0}
+"""
+
+EXAMPLES = r"""
+- name: Use the API through a playbook
+  ansible.builtin.import_playbook: nodename.kube.drain
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._cluster_ops import OPERATION_SPEC, NoKubeconfig, on_host, perform
+from ..module_utils._errors import NodenameError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            **OPERATION_SPEC,
+            "kubeconfig": {"type": "str", "default": ""},
+            "patience": {"type": "int", "default": 0},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    try:
+        kubectl = on_host(params["kubeconfig"], params["bin_dir"], params["patience"])
+        result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
+    except NodenameError as error:
+        module.fail_json(msg=str(error), no_kubeconfig=isinstance(error, NoKubeconfig))
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Write planned files on a host."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host_files
+short_description: Write planned files on a host (internal)
+version_added: 1.0.0
+author: The nodename.kube maintainers
+description:
+  - Replaces files whole, unless they changed since they were read, and restores them if the kubelet then fails.
+extends_documentation_fragment: nodename.kube.internal
+options:
+  root: {description: The folder that stands for the host's root., type: str, default: /}
+  files:
+    description: The files to write.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      path: {description: The path below the root., type: str, required: true}
+      text: {description: The new content., type: str, required: true}
+      digest: {description: The SHA-256 of the content that was read. Unset for a new file., type: str}
+      mode: {description: The permissions. Unset keeps them., type: int}
+  remove: {description: Files to delete., type: list, elements: str, default: []}
+  restart: {description: The service to restart., type: str, choices: [kubelet, kube-proxy]}
+  healthz_port: {description: The kubelet's health port or 0., type: int, default: 0}
+  timeout: {description: Seconds for the kubelet to come back., type: int, default: 60}
+  validate: {description: A configuration for C(kubeadm config validate)., type: str}
+  version: {description: The Kubernetes version that O(validate) is for., type: str, default: ""}
+  bin_dir: {description: Where to look for kubeadm first., type: str, default: ""}
+"""
+
+EXAMPLES = r"""
+- name: Write the files through a role
+  ansible.builtin.import_role:
+    name: nodename.kube.kubelet
+"""
+
+RETURN = r"""
+notes: {description: Warnings for the user., returned: success, type: list, elements: str}
+"""
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import _writer
+from ..module_utils._disk import Disk
+from ..module_utils._errors import NodenameError
+from ..module_utils._programs import find_program
+
+
+def write(params: dict[str, Any]) -> None:
+    disk = Disk(params["root"])
+    new, old = _writer.prepare(disk, params["files"])
+    if params["restart"] == "kubelet":
+        _writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"])
+        return
+    disk.write(new, {file["path"]: file["mode"] for file in params["files"] if file["mode"] is not None})
+    for path in params["remove"]:
+        disk.remove(path)
+    if params["restart"]:
+        _writer.restart_if_running(params["restart"])
+
+
+def main() -> None:
+    file_options = {
+        "path": {"type": "str", "required": True},
+        "text": {"type": "str", "required": True, "no_log": True},
+        "digest": {"type": "str"},
+        "mode": {"type": "int"},
+    }
+    module = AnsibleModule(
+        argument_spec={
+            "root": {"type": "str", "default": "/"},
+            "files": {"type": "list", "elements": "dict", "default": [], "options": file_options},
+            "remove": {"type": "list", "elements": "str", "default": []},
+            "restart": {"type": "str", "choices": ["kubelet", "kube-proxy"]},
+            "healthz_port": {"type": "int", "default": 0},
+            "timeout": {"type": "int", "default": 60},
+            "validate": {"type": "str", "no_log": True},
+            "version": {"type": "str", "default": ""},
+            "bin_dir": {"type": "str", "default": ""},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    try:
+        kubeadm = params["validate"] and find_program("kubeadm", params["bin_dir"], params["root"])
+        notes = _writer.validate_kubeadm(kubeadm, params["validate"], params["version"]) if kubeadm else []
+        if not module.check_mode:
+            write(params)
+    except NodenameError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=bool(params["files"] or params["remove"] or params["restart"]), notes=notes)
+
+
+if __name__ == "__main__":
+    main()

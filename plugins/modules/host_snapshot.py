@@ -1,0 +1,66 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Read all that holds a node name on a host."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host_snapshot
+short_description: Read all that holds a node name on a host (internal)
+version_added: 1.0.0
+author: The nodename.kube maintainers
+description:
+  - Returns the kubelet's files without their secrets, its certificate's name, its process and the EC2 metadata.
+extends_documentation_fragment: nodename.kube.internal
+options:
+  root: {description: The folder that stands for the host's root., type: str, default: /}
+  layout: {description: Where the kubelet reads its settings., type: str, default: auto}
+  paths: {description: Further files to read., type: list, elements: str, default: []}
+  tools: {description: Programs whose versions to report., type: list, elements: str, default: []}
+  bin_dir: {description: Where to look for programs first., type: str, default: ""}
+  imds: {description: The options of M(nodename.kube.ec2_hostname_facts). Without them no metadata is read., type: dict}
+"""
+
+EXAMPLES = r"""
+- name: Read the host through the role
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+"""
+
+RETURN = r"""
+snapshot: {description: What the host holds., returned: success, type: dict}
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._errors import NodenameError
+from ..module_utils._imds import read_hostnames
+from ..module_utils._snapshot import take
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "root": {"type": "str", "default": "/"},
+            "layout": {"type": "str", "default": "auto"},
+            "paths": {"type": "list", "elements": "str", "default": []},
+            "tools": {"type": "list", "elements": "str", "default": []},
+            "bin_dir": {"type": "str", "default": ""},
+            "imds": {"type": "dict"},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    try:
+        snapshot = take(params["root"], params["layout"], params["paths"], params["tools"], params["bin_dir"])
+    except NodenameError as error:
+        module.fail_json(msg=str(error))
+    try:
+        snapshot["ec2"] = read_hostnames(**params["imds"]) if params["imds"] else None
+    except NodenameError as error:
+        snapshot["ec2_error"] = str(error)
+    module.exit_json(changed=False, snapshot=snapshot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Run one step of the collection's roles."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: step
+short_description: Run one step of the collection's roles (internal)
+version_added: 1.0.0
+author: The nodename.kube maintainers
+description:
+  - Decides on the controller what a role's task has to do, and does only that on the host.
+extends_documentation_fragment: nodename.kube.internal
+options:
+  do: {description: The step., type: str, required: true}
+  target: {description: The inventory host that the step is about if that is not the task's own., type: str}
+"""
+
+EXAMPLES = r"""
+- name: Run the steps through a role
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+"""
