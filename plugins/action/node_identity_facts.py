@@ -1,0 +1,25 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reads the host in one execution, and makes sense of its files on the controller."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils import _identity
+from ..plugin_utils._action import StepAction
+from ..plugin_utils._host import Host
+from ..plugin_utils._settings import Settings
+from ..plugin_utils._steps.context import Step
+from ..plugin_utils._steps.gather import snapshot
+from ..plugin_utils._values import plain
+
+
+class ActionModule(StepAction):
+    _VALID_ARGS = frozenset(("root", "layout"))
+
+    def perform(self, step: Step) -> dict[str, Any]:
+        given = {f"nodename_{option}": value for option, value in plain(dict(step.args)).items()}
+        errors = {variable: error for variable, error in step.settings.errors.items() if variable not in given}
+        settings = Settings({**step.settings.values, **given}, errors)
+        host = Host(step.name, settings, snapshot=plain(snapshot(step, settings)))
+        return {"ansible_facts": {"node_identity": _identity.facts(host)}}

@@ -1,0 +1,164 @@
+"""Audit a fleet: every host against itself, the other hosts and the cluster."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any, Collection, Iterator, Mapping
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._names import valid_name
+from . import _audit_cluster, _audit_host, _identity, _naming
+from ._audit_host import Subject
+from ._cluster import Cluster
+from ._findings import Finding, finding
+from ._fleet import Claims, duplicates
+from ._host import Host
+
+REPORT_SCHEMA = 1
+
+
+@dataclass
+class Row:
+    """One host's result. `checked` holds the components that were compared."""
+
+    name: str | None = None
+    source: str | None = None
+    findings: list[Finding] = field(default_factory=list)
+    checked: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Report:
+    rows: dict[str, Row]
+    findings: list[Finding] = field(default_factory=list)
+
+    def all_findings(self) -> Iterator[tuple[str, Finding]]:
+        yield from ((host, found) for host, row in self.rows.items() for found in row.findings)
+        yield from (("", found) for found in self.findings)
+
+    def data(self) -> dict[str, Any]:
+        def entries(findings: list[Finding]) -> list[dict[str, str]]:
+            return [{"code": each.code, "severity": each.severity, "message": each.message} for each in findings]
+
+        hosts = {
+            host: {"node_name": row.name, "source": row.source, "findings": entries(row.findings)}
+            for host, row in self.rows.items()
+        }
+        return {"schema": REPORT_SCHEMA, "hosts": hosts, "findings": entries(self.findings)}
+
+
+def _ec2_error(host: Host) -> str:
+    return str(host.snapshot.get("ec2_error") or host.known.get("ec2_error") or "")
+
+
+def _held_name(host: Host) -> tuple[str, str] | None:
+    """The name that the cluster knows the host by, and what says so."""
+    if host.registered:
+        return host.registered, f"its certificate ({host.snapshot['certificate']['file']})"
+    if _naming.is_eks(host) and host.joined:
+        return _naming.eks_name(host), "its IAM identity"
+    return None
+
+
+def _against_inventory(subject: Subject) -> Iterator[Finding]:
+    host, name = subject.host, subject.name
+    try:
+        valid_name(name)
+        pin = _naming.pinned_name(host.pins)
+    except NodenameError as error:
+        yield finding("name_invalid", "certificate", str(error))
+        return
+    rename = subject.fix(playbook="rename")
+    if pin and pin != name:
+        message = f"The inventory pins {shown(pin)}, but {subject.expected}. The other playbooks refuse the host."
+        yield finding("pin_mismatch", "certificate", f"{message} {rename}, or correct the pin")
+    with contextlib.suppress(NodenameError):  # a joined host has no use for a strategy that fails
+        if not pin and _naming.strategy_name(host) != name:
+            yield finding(
+                "strategy_differs",
+                "certificate",
+                f"The strategy {host.settings.strategy} gives {shown(_naming.strategy_name(host))}, but "
+                f"{subject.expected}. Nothing breaks: a joined host keeps its name. {rename}, if you want to",
+            )
+
+
+def _subject(host: Host, cluster: Cluster, row: Row) -> Subject:
+    held = _held_name(host)
+    if held:
+        name, origin = held
+        pinned = name in (str(pin).strip().lower().rstrip(".") for pin in host.pins.values())
+        row.source = "pinned" if pinned else "registered"
+    else:
+        name, row.source = _naming.wanted_name(host)
+        origin = "its pin" if row.source == "pinned" else f"the strategy {row.source}"
+    row.name = name
+    return Subject(host, _identity.identify(host), name, origin, cluster.node(name))
+
+
+def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
+    unread = _ec2_error(host)
+    try:
+        subject = _subject(host, cluster, row)
+    except NodenameError as error:
+        blind = str(error) == unread or "error" in (host.snapshot["certificate"] or {})
+        row.findings.append(finding("not_checked" if blind else "name_invalid", "", str(error)))
+        return
+    row.checked = {claim.component for claim in subject.identity.names} | {"os"}
+    row.checked |= {"dns"} if any(found.servers for found in subject.identity.cluster_dns) else set()
+    row.findings += [finding("not_checked", "os", unread)] if unread else []
+    if host.has(_paths.RENAME_RECORD):
+        message = f"{_paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
+        row.findings.append(finding("rename_unfinished", "node", f"{message} {subject.fix(playbook='rename')}"))
+    row.findings += _against_inventory(subject) if host.joined else []
+    row.findings += _audit_host.audit(subject, cluster.parts.get("dns") or [])
+    if cluster.live:
+        row.checked |= {"node"} | ({"kube_proxy"} if cluster.parts.get("kube_proxy") and subject.node else set())
+        row.findings += [
+            *_audit_cluster.node_findings(subject, cluster),
+            *_audit_cluster.daemon_set_findings(subject, cluster),
+        ]
+
+
+def _audit_one(host: Host, cluster: Cluster) -> Row:
+    row = Row()
+    try:
+        if host.error:
+            with contextlib.suppress(NodenameError):
+                row.name, row.source = _naming.decide_unreachable(host, cluster)
+            raise NodenameError(host.error)
+        _audit_readable(host, cluster, row)
+    except NodenameError as error:
+        row.findings.append(finding("not_checked", "", str(error)))
+    return row
+
+
+def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) -> Iterator[Finding]:
+    if cluster.live:
+        try:
+            yield from _audit_cluster.shared_findings(cluster)
+        except NodenameError as error:
+            yield finding("not_checked", "", str(error))
+        if whole:
+            yield from _audit_cluster.nodes_without_host(cluster, {row.name or "" for row in report.rows.values()})
+    elif sandbox and not cluster.failures:
+        yield finding("not_checked", "node", "The Nodes were not checked, as nodename_root is a folder.", "info")
+    else:
+        severity = "error" if cluster.failures else "warning"
+        yield finding("not_checked", "node", f"The Nodes were not checked. {cluster.silence}", severity)
+
+
+def audit(hosts: Mapping[str, Host], cluster: Cluster, others: Claims, ignored: Collection[str], whole: bool) -> Report:
+    """`whole` says that `hosts` are all of the inventory's nodes."""
+    report = Report({name: _audit_one(host, cluster) for name, host in hosts.items()})
+    claims = {name: (row.name, hosts[name].instance_id) for name, row in report.rows.items()}
+    for code, sharing, message in duplicates({**others, **claims}):
+        for name in filter(hosts.__contains__, sharing):
+            text = f"There is a {message} Until then, one Node stands for them all."
+            report.rows[name].findings.append(finding(code, "certificate", text))
+    sandbox = any(host.snapshot and host.settings.sandbox for host in hosts.values())
+    report.findings = [each for each in _audit_shared(report, cluster, sandbox, whole) if each.code not in ignored]
+    for row in report.rows.values():
+        row.findings = [each for each in row.findings if each.code not in ignored]
+    return report

@@ -1,0 +1,123 @@
+"""Compare a host with its Node, and check the objects that all Nodes share."""
+
+from __future__ import annotations
+
+from typing import Any, Collection, Iterator
+
+from ..module_utils import _flags
+from ..module_utils._errors import shown
+from ..module_utils._nodes import HOSTNAME_LABEL
+from . import _identity, _yaml
+from ._audit_host import Subject, invalid_servers
+from ._cluster import Cluster
+from ._findings import Finding, finding
+from ._fleet import is_other_instance
+from ._plan_cluster import source_of
+
+_CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
+# The table's column for each part of the cluster.
+PART_COMPONENTS = {"kube_proxy": "kube_proxy", "kube_proxy_config": "kube_proxy", "dns": "dns", "kubelet_config": "dns"}
+
+
+def _missing(subject: Subject, cluster: Cluster) -> Finding:
+    host = subject.host
+    others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
+    hint = f" Its instance has the Node {', '.join(others)}." if others else ""
+    fix = f"{subject.fix()}, and restart its kubelet" if host.joined else subject.fix(playbook="install")
+    return finding(
+        "node_missing",
+        "node",
+        f"The cluster has no Node of this name, although {subject.expected}.{hint} Nothing is scheduled here, and a "
+        f"drain by that name fails or is skipped. {fix}",
+    )
+
+
+def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+    node, instance_id, name = subject.node, subject.host.instance_id, subject.name
+    if not node:
+        yield _missing(subject, cluster)
+        return
+    if is_other_instance(node, instance_id):
+        yield finding(
+            "node_stale",
+            "node",
+            f"The Node {shown(name)} has the providerID {shown(node['provider_id'])}, but this host is {instance_id}. "
+            "Volumes and load balancers go to the other instance, and the Node is deleted along with it. "
+            f"Fix: kubectl delete node {name}, then restart the kubelet",
+        )
+    elif instance_id and not node["provider_id"]:
+        yield finding(
+            "provider_id_missing",
+            "node",
+            f"The Node's spec.providerID is empty, and EC2 says {shown(subject.host.ec2.get('provider_id'))}. "
+            f"Autoscalers and load balancer controllers cannot find its instance. {subject.fix()}",
+        )
+    for other in cluster.by_instance.get(instance_id, []):
+        if other["name"] != name:
+            yield finding(
+                "duplicate_instance_id",
+                "node",
+                f"The Node {shown(other['name'])} also has the providerID of {instance_id}, and {subject.expected}. "
+                f"Events for the instance may drain the wrong Node. Fix: kubectl delete node {other['name']}",
+            )
+    if node["hostname_label"] != name:
+        yield finding(
+            "hostname_label_differs",
+            "node",
+            f"The Node {shown(name)} has the label {HOSTNAME_LABEL}={shown(node['hostname_label'] or '')}. Tools that "
+            f"select on it miss the Node. Fix: kubectl label node {name} {HOSTNAME_LABEL}={name} --overwrite",
+        )
+
+
+def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
+    config_map = cluster.parts.get(part)
+    if not config_map:
+        return None, ""
+    return _yaml.dig(_yaml.document(config_map["text"], source_of(config_map)), key), source_of(config_map)
+
+
+def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+    container = cluster.parts.get("kube_proxy")
+    if not container or not subject.node or _identity.follows_node(container):
+        return
+    flag = "".join(_flags.values(_identity.container_args(container), _identity.OVERRIDE)[-1:])
+    choices = [
+        (flag, "the DaemonSet's flag"),
+        _setting(cluster, "kube_proxy_config", "hostnameOverride"),
+        (subject.host.hostname, f"{_identity.OS_HOSTNAME}, as the DaemonSet passes no name"),
+    ]
+    name, source = next((choice for choice in choices if choice[0]), choices[-1])
+    if str(name).strip().lower() != subject.name:
+        yield finding(
+            "kube_proxy_name_mismatch",
+            "kube_proxy",
+            f"kube-proxy uses {shown(name)} (from {source}), but {subject.expected}. "
+            f"Services with a Local traffic policy do not answer here. {_CONFIGURE}",
+        )
+
+
+def shared_findings(cluster: Cluster) -> Iterator[Finding]:
+    for part, why in cluster.errors.items():
+        yield finding("not_checked", PART_COMPONENTS.get(part, ""), why)
+    name, source = _setting(cluster, "kube_proxy_config", "hostnameOverride")
+    if name:
+        yield finding(
+            "kube_proxy_shared_name",
+            "",
+            f"hostnameOverride is {shown(name)} in {source}, where it should be empty, as all Nodes share it. "
+            f"Every kube-proxy takes that name unless the DaemonSet passes its own. {_CONFIGURE}",
+        )
+    servers, source = _setting(cluster, "kubelet_config", "clusterDNS")
+    yield from invalid_servers(_identity.entries(servers), source, _CONFIGURE)
+
+
+def nodes_without_host(cluster: Cluster, names: Collection[str]) -> Iterator[Finding]:
+    for node in cluster.nodes:
+        if node["name"] not in names and not node["fargate"]:
+            yield finding(
+                "node_without_host",
+                "",
+                f"The cluster has the Node {shown(node['name'])} ({node['provider_id'] or 'no providerID'}), but no "
+                "host in the inventory has that name. Upgrades pass it by. Fix: add its host to the inventory, or if "
+                f"the machine is gone: kubectl delete node {node['name']}",
+            )

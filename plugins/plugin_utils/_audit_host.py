@@ -1,0 +1,188 @@
+"""Compare what the components on one host hold."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from typing import Iterator, NamedTuple
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._names import valid_name
+from ..module_utils._nodes import Node
+from ._findings import Finding, finding
+from ._host import Host
+from ._identity import Claim, Identity, Servers
+
+# How operating systems join several DHCP domains into one word.
+_GLUES = ("", "032", "\\032", "-", " ")
+
+
+class Subject(NamedTuple):
+    """A host under audit. `name` is what all must agree with, and `origin` where that comes from."""
+
+    host: Host
+    identity: Identity
+    name: str
+    origin: str
+    node: Node | None
+
+    @property
+    def expected(self) -> str:
+        return f"{self.origin} says {shown(self.name)}"
+
+    def fix(self, options: str = "", playbook: str = "configure") -> str:
+        chosen = "-e nodename_hosts=" if playbook == "rename" else "--limit "
+        return f"Fix: ansible-playbook nodename.kube.{playbook} {chosen}{self.host.name} {options}".rstrip()
+
+
+def _is_valid(name: str) -> bool:
+    try:
+        return valid_name(name) == name
+    except NodenameError:
+        return False
+
+
+def _says(claim: Claim) -> str:
+    return f"{shown(claim.name)} (from {claim.source})"
+
+
+def _next_start(subject: Subject) -> Iterator[Finding]:
+    for claim in subject.identity.claims("kubelet"):
+        differs = claim.name != subject.name and (claim.explicit or subject.host.joined)
+        if differs and claim.name and not _is_valid(claim.name):
+            message = f"The kubelet's next start uses {_says(claim)}, which is no valid name, and {subject.expected}."
+            yield finding("name_invalid", "kubelet", f"{message} It will crash or not register. {subject.fix()}")
+        if differs and (claim.name or claim.explicit or not subject.host.settings.sandbox):
+            message = f"The kubelet's next start uses {_says(claim)}, but {subject.expected}."
+            yield finding("name_will_change", "kubelet", f"{message} It will lose its Node. {subject.fix()}")
+        elif not claim.explicit:
+            message = f"The kubelet has no --hostname-override, so it uses {_says(claim)}; {subject.expected}."
+            yield finding(
+                "name_not_pinned", "kubelet", f"{message} A new hostname would cut it off its Node. {subject.fix()}"
+            )
+
+
+def _running(subject: Subject) -> Iterator[Finding]:
+    host, claims = subject.host, subject.identity.claims("kubelet_running")
+    if not claims and host.joined and not host.snapshot["k3s"] and not host.settings.sandbox:
+        message = "The kubelet is not running. Fix: read `journalctl -u kubelet`, then `systemctl start kubelet`"
+        yield finding("not_checked", "kubelet_running", message, "warning")
+    for claim in claims:
+        # Without the flag it goes by the hostname that it started with, which only its Node can tell.
+        evident = claim.explicit or bool(subject.node and not subject.node["ready"])
+        if claim.name != subject.name and host.joined and evident:
+            yield finding(
+                "kubelet_certificate_mismatch",
+                "kubelet_running",
+                f"The running kubelet uses {_says(claim)}, but {subject.expected}. It looks healthy, yet may not "
+                f"update its Node, whose pods will be evicted. {subject.fix()}",
+            )
+
+
+def _others(subject: Subject) -> Iterator[Finding]:
+    kubespray = any(path.endswith("/kubelet.env") for path in subject.host.files.texts)
+    kinds = {
+        "kubeadm": (
+            "kubeadm_name_mismatch",
+            "A join or upgrade with that file uses the wrong name.",
+            "Fix: import nodename.kube.names ahead of kubespray's cluster.yml" if kubespray else subject.fix(),
+        ),
+        "kube_proxy": (
+            "kube_proxy_name_mismatch",
+            "Services with a Local traffic policy do not answer here.",
+            subject.fix("-e nodename_kube_proxy=host"),
+        ),
+        "cni": (
+            "cni_name_mismatch",
+            "New pods get no network here.",
+            "Fix: give calico-node NODENAME from spec.nodeName, then run: kubectl delete pod --all-namespaces "
+            f"--selector k8s-app=calico-node --field-selector spec.nodeName={subject.name}",
+        ),
+    }
+    for component, (code, effect, fix) in kinds.items():
+        for claim in dict.fromkeys(subject.identity.claims(component)):
+            if claim.name != subject.name:
+                title = {"kube_proxy": "kube-proxy", "cni": "Calico"}.get(component, component)
+                yield finding(code, component, f"{title} uses {_says(claim)}, but {subject.expected}. {effect} {fix}")
+
+
+def _address(entry: str) -> str | None:
+    try:
+        return str(ipaddress.ip_address(entry.strip()))
+    except ValueError:
+        return None
+
+
+def invalid_servers(servers: list[str], source: str, fix: str) -> Iterator[Finding]:
+    for entry in [entry for entry in servers if not _address(entry)]:
+        message = f"The cluster DNS entry {shown(entry)} in {source} is not one IP address."
+        yield finding("cluster_dns_invalid", "dns", f"{message} The kubelet drops it, so pods lose that server. {fix}")
+
+
+def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Finding]:
+    invalid = list(invalid_servers(found.servers, found.source, subject.fix()))
+    yield from invalid
+    if invalid or not subject.host.joined:
+        return
+    servers = list(dict.fromkeys(filter(None, map(_address, found.servers))))
+    wanted = subject.host.settings.cluster_dns
+    held = f"The kubelet gives pods the DNS servers {shown(', '.join(servers))} (from {found.source or 'no setting'})"
+    # A cache on a link-local address forwards to the Service.
+    local = bool(servers) and all(ipaddress.ip_address(server).is_link_local for server in servers)
+    if service and not local and not set(servers[:3]) & set(service):
+        fix = subject.fix(f"-e nodename_cluster_dns={','.join(service)}")
+        message = f"{held}, but the DNS Service is at {', '.join(service)}. Pods cannot resolve Services."
+        yield finding("cluster_dns_mismatch", "dns", f"{message} {fix}")
+    elif wanted and servers != wanted:
+        message = f"{held}, but nodename_cluster_dns is {', '.join(wanted)}. Pods ask the wrong servers."
+        yield finding("cluster_dns_mismatch", "dns", f"{message} {subject.fix()}")
+
+
+def mangled(raw: str, hostname: str, searched: list[str]) -> list[str]:
+    """The hostname and search domains in which several of DHCP's domains have run together."""
+    words = re.split(r"(?:\s|\\032)+", raw.strip().lower())
+    domains = [words[0].partition(".")[2], *words[1:]]
+    joints = [first + glue + second for first, second in zip(domains, domains[1:]) for glue in _GLUES if first]
+    # The kernel cuts a hostname off at 64 characters.
+    fused = len(hostname) > len(words[0]) and any(glue.join(words).startswith(hostname.lower()) for glue in _GLUES)
+    bad_hostname = fused or re.search(r"\s|\\032", hostname) or any(joint in hostname.lower() for joint in joints)
+    bad_domains = [each for each in searched if "\\032" in each or any(joint in each.lower() for joint in joints)]
+    return ([hostname] if bad_hostname else []) + bad_domains
+
+
+def _operating_system(subject: Subject) -> Iterator[Finding]:
+    host, raw, seen = subject.host, subject.host.ec2.get("raw") or "", set()
+    for path in _paths.RESOLV_CONFS:
+        lines = re.findall(r"^[ \t]*(?:search|domain)[ \t]+([^#;\n]*)", host.files.read(path) or "", re.MULTILINE)
+        for value in mangled(raw, host.hostname, " ".join(lines).split()):
+            if value not in seen:
+                seen.add(value)
+                what = "The OS hostname" if value == host.hostname else f"In {path}, the search domain"
+                fix = f"hostnamectl set-hostname {subject.name}" if value == host.hostname else "renew the DHCP lease"
+                yield finding(
+                    "hostname_mangled",
+                    "os",
+                    f"{what} {shown(value)} is a mangled form of DHCP's {shown(raw)}. Whatever relies on it gets a "
+                    f"name that does not exist. Fix: list one domain in the VPC's DHCP options, then {fix}",
+                )
+
+
+def audit(subject: Subject, dns_service: list[str]) -> list[Finding]:
+    unread = subject.identity.not_checked
+    found = [finding("not_checked", component, why) for component, why in unread.items()]
+    found += [*_running(subject), *_next_start(subject), *_others(subject)]
+    for component, check in (
+        ("dns", (each for servers in _distinct(subject.identity) for each in _dns(subject, servers, dns_service))),
+        ("os", _operating_system(subject)),
+    ):
+        try:
+            found.extend(check)
+        except NodenameError as error:
+            found.append(finding("cluster_dns_invalid" if component == "dns" else "not_checked", component, str(error)))
+    return found
+
+
+def _distinct(identity: Identity) -> list[Servers]:
+    """The next start's list, and the running kubelet's if that is another."""
+    return list({tuple(servers.servers): servers for servers in identity.cluster_dns}.values())

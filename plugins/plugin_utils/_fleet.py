@@ -1,0 +1,193 @@
+"""Decide the names of a whole play, and check them against each other and against the live Nodes."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from typing import Any, Iterator, Mapping, Sequence
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._nodes import Node, is_machine
+from . import _naming
+from ._cluster import Cluster
+from ._host import Host
+
+_LISTED = 12
+_DNS_SERVERS_USED = 3
+
+# By host: its name and instance id.
+Claims = Mapping[str, Sequence[Any]]
+
+
+@dataclass
+class Decision:
+    """What is decided for one host. `plan` holds what the playbook at hand has worked out for it."""
+
+    name: str
+    source: str
+    provider_id: str = ""
+    instance_id: str | None = None
+    plan: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Fleet:
+    """`control_planes` are those of the whole inventory, in its order."""
+
+    hosts: dict[str, Host]
+    cluster: Cluster
+    control_planes: list[str]
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    problems: dict[str, list[str]] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict)
+
+    @contextlib.contextmanager
+    def about(self, host: str) -> Iterator[None]:
+        """Collect a host's error, so that one run reports those of all hosts."""
+        try:
+            yield
+        except NodenameError as error:
+            self.problems.setdefault(" ".join(str(error).split()), []).append(host)
+
+    def note(self, host: str, text: str) -> None:
+        self.notes.setdefault(text, []).append(host)
+
+    def decided(self) -> Iterator[tuple[Host, Decision]]:
+        return ((self.hosts[name], decision) for name, decision in self.decisions.items())
+
+    def claims(self) -> dict[str, list[Any]]:
+        return {name: [decision.name, decision.instance_id] for name, decision in self.decisions.items()}
+
+    def stop_on_problems(self) -> None:
+        lines = sentences(self.problems)
+        if lines:
+            more = [f"There are {len(lines) - _LISTED} more problems."] if len(lines) > _LISTED else []
+            raise NodenameError(" ".join([*lines[:_LISTED], *more, "Nothing was changed."]))
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+
+
+def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"{listed(hosts)}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()]
+
+
+def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str]]:
+    """The code, hosts and message of each name or instance id that several hosts share."""
+    kinds = (
+        ("duplicate_name", "name", "Pin different names with kube_node_name, or choose another nodename_strategy."),
+        ("duplicate_instance_id", "instance id", "List each machine once in the inventory."),
+    )
+    for position, (code, what, remedy) in enumerate(kinds):
+        holders: dict[str, list[str]] = {}
+        for host, claim in claims.items():
+            if claim[position]:
+                holders.setdefault(claim[position], []).append(host)
+        for value, hosts in holders.items():
+            if len(hosts) > 1:
+                yield code, hosts, f"duplicate {what} {shown(value)}, shared by {listed(hosts)}. {remedy}"
+
+
+def is_other_instance(node: Node, instance_id: str | None) -> bool:
+    return bool(node["instance_id"] and instance_id and node["instance_id"] != instance_id)
+
+
+def check_name_is_free(host: Host, name: str, cluster: Cluster) -> None:
+    """A joined host's certificate proves its claim. One that has not joined needs the Node to be its own."""
+    node = cluster.node(name)
+    if not node:
+        return
+    unproven = not (host.joined or host.unreachable or is_machine(node, host.instance_id, host.machine_id))
+    if unproven or is_other_instance(node, host.instance_id):
+        raise NodenameError(
+            f"the name {shown(name)} belongs to the Node of {node['instance_id'] or 'another machine'}, not to "
+            f"{host.instance_id or 'this one'}. If that machine is gone, run `kubectl delete node {name}`; "
+            "else pin another kube_node_name."
+        )
+
+
+def _check_has_no_other_node(host: Host, name: str, cluster: Cluster) -> None:
+    others = [node["name"] for node in cluster.by_instance.get(host.instance_id, []) if node["name"] != name]
+    if others and not host.joined:
+        raise NodenameError(
+            f"it would be named {shown(name)}, but {host.instance_id} already has the Node {shown(others[0])}. "
+            f"Pin that name with kube_node_name, or run `kubectl delete node {others[0]}`."
+        )
+
+
+def decision_for(host: Host, naming: _naming.Naming) -> Decision:
+    ec2 = host.ec2 if host.unreachable else _naming.require_ec2(host)
+    return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id)
+
+
+def require_readable(host: Host) -> None:
+    if host.error:
+        remedy = " Bring it back, or leave it out with --limit." if host.unreachable else ""
+        raise NodenameError(host.error + remedy)
+
+
+def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
+    if host.unreachable and allow_unreachable:
+        naming = _naming.decide_unreachable(host, fleet.cluster)
+        fleet.note(host.name, f"unreachable, so its name {shown(naming.name)} comes from what the inventory knows.")
+    else:
+        require_readable(host)
+        if host.has(_paths.RENAME_RECORD):
+            raise NodenameError(
+                f"a rename is unfinished. Run: ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}"
+            )
+        naming = _naming.decide(host)
+    check_name_is_free(host, naming.name, fleet.cluster)
+    _check_has_no_other_node(host, naming.name, fleet.cluster)
+    return decision_for(host, naming)
+
+
+def check_settings(fleet: Fleet, host: Host) -> None:
+    """The settings that shape every host's name and flags, whether or not this host comes to use them."""
+    settings = host.settings
+    _ = settings.named_strategy, settings.cloud_provider, settings.kube_proxy
+    if len(settings.cluster_dns) > _DNS_SERVERS_USED:
+        unused = ", ".join(settings.cluster_dns[_DNS_SERVERS_USED:])
+        fleet.note(host.name, f"pods get only the first three cluster DNS servers, so they never ask {unused}.")
+    for variable in [variable for variable, pin in host.pins.items() if isinstance(pin, int)]:
+        fleet.note(host.name, f"{variable} was read as a number, which loses leading zeros. Put it in quotes.")
+
+
+def check_duplicates(fleet: Fleet, others: Claims) -> None:
+    for _, hosts, message in duplicates({**others, **fleet.claims()}):
+        for host in filter(fleet.hosts.__contains__, hosts):
+            with fleet.about(host):
+                raise NodenameError(message)
+
+
+def decide_names(fleet: Fleet, others: Claims, allow_unreachable: bool = False) -> None:
+    """`others` are the claims of hosts outside this batch."""
+    for host in fleet.hosts.values():
+        with fleet.about(host.name):
+            decision = _decide_host(fleet, host, allow_unreachable)
+            check_settings(fleet, host)
+            fleet.decisions[host.name] = decision
+    check_duplicates(fleet, others)
+
+
+def check_nodes_exist(fleet: Fleet, fatal: bool) -> None:
+    """A joined host without its Node is one whose drain another tool would skip."""
+    cluster = fleet.cluster
+    for host, decision in fleet.decided():
+        with fleet.about(host.name):
+            if host.unreachable or not host.joined or host.pending or not host.settings.check_nodes:
+                continue
+            if cluster.failures and not cluster.live:
+                raise NodenameError(f"{cluster.silence} To go on without the check, set nodename_check_nodes=false.")
+            if not cluster.live:
+                if not host.settings.sandbox:
+                    fleet.note(host.name, f"not checked against the live Nodes. {cluster.silence}")
+            elif not cluster.node(decision.name):
+                text = f"it is registered as {shown(decision.name)}, but the cluster has no such Node."
+                if fatal:
+                    raise NodenameError(
+                        f"{text} Restart its kubelet, or reset the host; to go on, set nodename_check_nodes=false."
+                    )
+                fleet.note(host.name, f"{text} Its kubelet registers one when it starts under that name.")

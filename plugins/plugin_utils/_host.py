@@ -1,0 +1,103 @@
+"""One inventory host, as the controller knows it after a look at it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Mapping
+
+from ..module_utils import _paths
+from ..module_utils._disk import digest
+from ..module_utils._errors import NodenameError
+from ..module_utils._files import FileCopies
+from ..module_utils._layout import Layout, find_layout
+from ._settings import Settings
+
+
+@dataclass
+class Host:
+    """`snapshot` is empty if the host could not be read, and `error` says why. `known` is what the inventory tells."""
+
+    name: str
+    settings: Settings
+    control_plane: bool = False
+    pins: dict[str, Any] = field(default_factory=dict)
+    known: dict[str, Any] = field(default_factory=dict)
+    snapshot: dict[str, Any] = field(default_factory=dict)
+    error: str = ""
+    unreachable: bool = False
+
+    def dumps(self) -> str:
+        names = ("name", "control_plane", "pins", "known", "snapshot", "error", "unreachable")
+        return json.dumps({"settings": self.settings.without_secrets(), **{key: getattr(self, key) for key in names}})
+
+    @classmethod
+    def loads(cls, text: str) -> Host:
+        data = json.loads(text)
+        return cls(**{**data, "settings": Settings(**data["settings"])})
+
+    @cached_property
+    def files(self) -> FileCopies:
+        texts = {path: file["text"] for path, file in self.snapshot["files"].items()}
+        return FileCopies(texts, self.snapshot["unreadable"])
+
+    @cached_property
+    def layout(self) -> Layout:
+        return find_layout(self.files, self.settings.layout, self.snapshot["k3s"])
+
+    @property
+    def registered(self) -> str | None:
+        """The name in the kubelet's client certificate."""
+        certificate = self.snapshot.get("certificate") or {}
+        if "error" in certificate:
+            raise NodenameError(
+                f"cannot tell its registered name from {certificate['file']}: {certificate['error']}. "
+                "Restore the file, or reset the host and join it again."
+            )
+        return certificate.get("name")
+
+    @property
+    def joined(self) -> bool:
+        """EKS nodes have no certificate: they sign in through IAM."""
+        if self.snapshot.get("certificate"):
+            return True
+        return bool(self.snapshot.get("has_kubeconfig")) and self.layout.name == "eks"
+
+    @property
+    def ec2(self) -> dict[str, Any]:
+        """The keys of the `ec2_hostnames` fact, or none."""
+        return self.snapshot.get("ec2") or self.known.get("ec2") or {}
+
+    @property
+    def instance_id(self) -> str | None:
+        return self.ec2.get("instance_id") or self.known.get("instance_id")
+
+    @property
+    def machine_id(self) -> str:
+        return str(self.snapshot.get("machine_id", ""))
+
+    @property
+    def hostname(self) -> str:
+        return str(self.snapshot.get("hostname", ""))
+
+    @property
+    def pending(self) -> bool:
+        """Whether an init or join was started and did not finish."""
+        return self.has(_paths.INIT_PENDING) or self.has(_paths.JOIN_PENDING)
+
+    def has(self, path: str) -> bool:
+        return path in self.snapshot.get("present", ())
+
+    def tool(self, name: str, key: str = "version") -> str:
+        return str(self.snapshot["tools"].get(name, {}).get(key, ""))
+
+    def differing(self, texts: Mapping[str, str], mode: int | None = None) -> dict[str, str]:
+        """The files that are not yet as planned. A copy's text has placeholders, and its digest is of the real one."""
+        differing = {}
+        for path, text in texts.items():
+            old = self.snapshot["files"].get(path)
+            same = old and (text == old["text"] or digest(text) == old["digest"]) and mode in (None, old["mode"])
+            if not same:
+                differing[path] = text
+        return differing

@@ -1,0 +1,230 @@
+"""The name and cluster DNS that each component on a host holds, and where it has them from."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Callable, Iterator, NamedTuple
+
+from ..module_utils import _flags, _paths
+from ..module_utils._errors import NodenameError
+from ..module_utils._units import load_service
+from . import _yaml
+from ._host import Host
+
+OVERRIDE = "hostname-override"
+OS_HOSTNAME = "the OS hostname"
+
+
+class Claim(NamedTuple):
+    component: str
+    name: str
+    source: str
+    explicit: bool = True
+
+
+class Servers(NamedTuple):
+    component: str
+    servers: list[str]
+    source: str
+
+
+@dataclass
+class Identity:
+    names: list[Claim] = field(default_factory=list)
+    cluster_dns: list[Servers] = field(default_factory=list)
+    not_checked: dict[str, str] = field(default_factory=dict)
+
+    def claims(self, component: str) -> list[Claim]:
+        return [claim for claim in self.names if claim.component == component]
+
+
+def _claim(host: Host, component: str, name: object, source: str) -> Claim:
+    """Kubernetes trims and lowers a name, and takes the hostname for an empty one."""
+    text = str(name or "").strip()
+    if not text:
+        return Claim(component, host.hostname.lower(), OS_HOSTNAME, explicit=False)
+    return Claim(component, text.lower(), source)
+
+
+def kubelet_setting(host: Host, key: str) -> tuple[Any, str]:
+    """A field of the kubelet's configuration, from the strongest file that sets it."""
+    for path in reversed(host.layout.config_files(host.files)):
+        value = _yaml.dig(_yaml.document(host.files.read(path) or "", path), key)
+        if value is not None:
+            return value, path
+    return None, ""
+
+
+def provider_id(host: Host) -> str:
+    return host.layout.service.option("provider-id") or str(kubelet_setting(host, "providerID")[0] or "")
+
+
+def entries(value: object) -> list[str]:
+    return [str(entry) for entry in (value if isinstance(value, list) else [value] if value else [])]
+
+
+def _servers(host: Host, component: str, flags: list[str], source: str) -> Servers:
+    """Repeated flags add up, and together replace the file's list."""
+    if flags:
+        return Servers(component, [entry for flag in flags for entry in flag.split(",") if entry], source)
+    value, path = kubelet_setting(host, "clusterDNS")
+    return Servers(component, entries(value), path)
+
+
+def _certificate(host: Host) -> Iterator[Claim]:
+    if host.registered:
+        yield Claim("certificate", host.registered, host.snapshot["certificate"]["file"])
+
+
+def _kubelet(host: Host) -> Iterator[Claim | Servers]:
+    if host.layout.name == "k3s":
+        return
+    flag = host.layout.service.last(OVERRIDE)
+    claim = _claim(host, "kubelet", flag and flag.value, flag.file if flag else "")
+    # systemd fills in %H and %l from the hostname.
+    borrowed = flag and re.search(r"""override[= ]["']?%[Hl]""", host.files.read(flag.file) or "")
+    yield claim._replace(explicit=False) if borrowed else claim
+    dns = [each for each in host.layout.service.flags() if each.name == "cluster-dns"]
+    yield _servers(host, "kubelet", [each.value for each in dns], dns[-1].file if dns else "")
+
+
+def _kubelet_running(host: Host) -> Iterator[Claim | Servers]:
+    process = host.snapshot["process"]
+    if process:
+        source = f"process {process['pid']}"
+        yield _claim(host, "kubelet_running", "".join(process["flags"][OVERRIDE][-1:]), source)
+        if process["flags"]["cluster-dns"]:
+            yield _servers(host, "kubelet_running", process["flags"]["cluster-dns"], source)
+
+
+def kubeadm_files(host: Host) -> list[str]:
+    return [path for pattern in _paths.KUBEADM_FILES for path in host.files.glob(pattern)]
+
+
+def registration_values(text: str, path: str, flag: str = OVERRIDE) -> Iterator[tuple[int, list[str | int], str]]:
+    """Each place in a kubeadm file that gives the node's name, or another flag: document, key path and value."""
+    for index, document in enumerate(_yaml.documents(text, path)):
+        args: list[str | int] = ["nodeRegistration", "kubeletExtraArgs"]
+        extra = _yaml.dig(document, *args)
+        places: list[list[str | int]] = [["nodeRegistration", "name"]] if flag == OVERRIDE else []
+        places.append([*args, flag])
+        for position, item in enumerate(extra if isinstance(extra, list) else []):
+            if _yaml.dig(item, "name") == flag:
+                places.append([*args, position, "value"])
+        for place in places:
+            if _yaml.dig(document, *place):
+                yield index, place, str(_yaml.dig(document, *place))
+
+
+def _kubeadm(host: Host) -> Iterator[Claim]:
+    for path in kubeadm_files(host):
+        for _, _, name in registration_values(host.files.read(path) or "", path):
+            yield _claim(host, "kubeadm", name, path)
+    flags = [flag for flag in host.layout.service.flags() if flag.name == OVERRIDE]
+    for flag in flags[:-1]:  # the last is the kubelet's own claim
+        if flag.file == _paths.KUBEADM_FLAGS and flag.value:
+            yield _claim(host, "kubeadm", flag.value, flag.file)
+
+
+def container_args(container: Any) -> list[str]:
+    """A container's command line, with a shell's -c text taken apart."""
+    words = entries(_yaml.dig(container, "command")) + entries(_yaml.dig(container, "args"))
+    return [part for word in words for part in ([word] if word.startswith("--") else _flags.split(word))]
+
+
+def follows_node(container: Any) -> bool:
+    """Whether the container's --hostname-override is the name of the Node that it runs on."""
+    value = "".join(_flags.values(container_args(container), OVERRIDE)[-1:])
+    variable = re.fullmatch(r"\$(?:\((\w+)\)|\{(\w+)\}|(\w+))", value)
+    return bool(variable) and any(
+        variable
+        and _yaml.dig(entry, "name") in variable.groups()
+        and _yaml.dig(entry, "valueFrom", "fieldRef", "fieldPath") == "spec.nodeName"
+        for entry in _yaml.dig(container, "env") or []
+    )
+
+
+class Proxy(NamedTuple):
+    """A kube-proxy that the host starts itself: the file that starts it, its name flag and its config file."""
+
+    source: str
+    override: str
+    config: str
+
+
+def host_proxies(host: Host) -> list[Proxy]:
+    service = load_service("kube-proxy", host.files)
+    flag = service.last(OVERRIDE)
+    source = flag.file if flag else service.command_file
+    proxies = [Proxy(source, service.option(OVERRIDE), service.option("config"))] if service.command else []
+    for path in host.files.glob(_paths.KUBE_PROXY_MANIFESTS):
+        for container in (_yaml.dig(_yaml.document(host.files.read(path) or "", path), "spec", "containers") or [])[:1]:
+            last = {flag.name: flag.value for flag in _flags.parse(container_args(container))}
+            if not follows_node(container):
+                proxies.append(Proxy(path, last.get(OVERRIDE, ""), last.get("config", "")))
+    return proxies
+
+
+def _configured_proxy_name(host: Host, path: str) -> Any:
+    return _yaml.dig(_yaml.document(host.files.read(path) or "", path), "hostnameOverride")
+
+
+def _kube_proxy(host: Host) -> Iterator[Claim]:
+    proxies = host_proxies(host)
+    for proxy in proxies:
+        name = proxy.override or _configured_proxy_name(host, proxy.config)
+        yield _claim(host, "kube_proxy", name, proxy.source if proxy.override else proxy.config)
+    path = host.settings.kube_proxy_config or _paths.KUBE_PROXY_CONFIG
+    if not proxies and host.files.read(path) is not None:
+        name = _configured_proxy_name(host, path)
+        if name or host.settings.kube_proxy == "host":
+            yield _claim(host, "kube_proxy", name, path)
+
+
+def _cni(host: Host) -> Iterator[Claim]:
+    name = (host.files.read(_paths.CALICO_NODENAME) or "").strip()
+    if name:
+        yield _claim(host, "cni", name, _paths.CALICO_NODENAME)
+    for path in host.files.glob(_paths.CALICO_CONFIGS):
+        for plugin in _yaml.dig(_yaml.document(host.files.read(path) or "", path), "plugins") or []:
+            if _yaml.dig(plugin, "nodename"):
+                yield _claim(host, "cni", plugin["nodename"], path)
+
+
+_READERS: dict[str, Callable[[Host], Iterator[Claim | Servers]]] = {
+    "certificate": _certificate,
+    "kubelet_running": _kubelet_running,
+    "kubelet": _kubelet,
+    "kubeadm": _kubeadm,
+    "kube_proxy": _kube_proxy,
+    "cni": _cni,
+}
+
+
+def identify(host: Host) -> Identity:
+    """A component that cannot be read is listed as not checked, and the others are still read."""
+    identity = Identity()
+    for component, reader in _READERS.items():
+        try:
+            for found in reader(host):
+                if isinstance(found, Claim):
+                    identity.names.append(found)
+                else:
+                    identity.cluster_dns.append(found)
+        except NodenameError as error:
+            identity.not_checked[component] = str(error)
+    return identity
+
+
+def facts(host: Host) -> dict[str, Any]:
+    identity = identify(host)
+    return {
+        "layout": host.layout.name,
+        "hostname": host.hostname,
+        "registered_name": next((claim.name for claim in identity.claims("certificate")), None),
+        "names": [claim._asdict() for claim in identity.names],
+        "cluster_dns": [servers._asdict() for servers in identity.cluster_dns],
+        "provider_id": "" if "kubelet" in identity.not_checked else provider_id(host),
+        "not_checked": identity.not_checked,
+    }

@@ -1,0 +1,150 @@
+"""Build kubeadm's init and join configurations, in the format of the version at hand."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Mapping, NamedTuple, Sequence
+
+from ..module_utils._dns import cluster_dns
+from ..module_utils._errors import NodenameError, shown
+from . import _yaml
+from ._settings import Settings
+from ._versions import minor
+
+HEADER = "# Written by nodename.kube. Change it through nodename_kubeadm_overrides.\n"
+_OTHER_GROUPS = {
+    "KubeletConfiguration": "kubelet.config.k8s.io/v1beta1",
+    "KubeProxyConfiguration": "kubeproxy.config.k8s.io/v1alpha1",
+}
+_INIT_KINDS = ("InitConfiguration", "ClusterConfiguration", *_OTHER_GROUPS)
+_KINDS = (*_INIT_KINDS, "JoinConfiguration")
+_FIRST_V1BETA4 = 31
+_OLDEST = 22
+_ARGS = ("extraArgs", "kubeletExtraArgs")
+_PER_HOST = re.compile(r"hostname[-_]?override|provider[-_]?id", re.IGNORECASE)
+
+
+class Discovery(NamedTuple):
+    endpoint: str = ""
+    token: str = ""
+    hashes: Sequence[str] = ()
+    certificate_key: str = ""
+
+
+def _pairs(args: object) -> list[tuple[str, str]]:
+    """Extra arguments from either format: v1beta3's mapping or v1beta4's list."""
+    if isinstance(args, dict):
+        args = [{"name": name, "value": value} for name, value in args.items()]
+    if not isinstance(args, list) or not all(isinstance(arg, dict) and {"name", "value"} <= set(arg) for arg in args):
+        raise NodenameError(
+            "nodename_kubeadm_overrides has extra arguments of an unknown shape. "
+            "Give a mapping, or a list of name and value."
+        )
+    values = [str(arg["value"]).lower() if isinstance(arg["value"], bool) else str(arg["value"]) for arg in args]
+    return [(str(arg["name"]).lstrip("-"), value) for arg, value in zip(args, values)]
+
+
+def merge(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, extra arguments merge by name, and anything else is replaced."""
+    merged = dict(base)
+    for key, value in extra.items():
+        if key in _ARGS:
+            added = _pairs(value or [])
+            kept = [pair for pair in _pairs(merged.get(key) or []) if pair[0] not in dict(added)]
+            merged[key] = [{"name": name, "value": text} for name, text in kept + added]
+        elif isinstance(value, dict):
+            merged[key] = merge(merged[key] if isinstance(merged.get(key), dict) else {}, value)
+        elif key == "skipPhases" and isinstance(value, list):
+            merged[key] = list(dict.fromkeys([*merged.get(key, []), *value]))
+        elif value is not None or key not in merged:
+            merged[key] = value
+    return merged
+
+
+def _as_v1beta3(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return {key: dict(_pairs(value)) if key in _ARGS else _as_v1beta3(value) for key, value in data.items()}
+
+
+def _refuse_names(kind: str, settings: Mapping[str, Any]) -> None:
+    registration = settings.get("nodeRegistration") or {}
+    if not isinstance(registration, dict):
+        raise NodenameError(f"nodename_kubeadm_overrides has a nodeRegistration in {kind} that is not a mapping.")
+    given = {**settings, **dict(_pairs(registration.get("kubeletExtraArgs") or []))}
+    found = {key: value for key, value in given.items() if _PER_HOST.fullmatch(key) and value}
+    if "name" in registration:
+        found["nodeRegistration.name"] = registration["name"]
+    for key, value in found.items():
+        raise NodenameError(
+            f"nodename_kubeadm_overrides sets {key} to {shown(value)} in {kind}, but may not set a name or a "
+            "providerID. Remove it, and pin the name with kube_node_name."
+        )
+
+
+def overrides(settings: Settings) -> dict[str, Any]:
+    found = {}
+    for written, values in settings.overrides.items():
+        kind = next((kind for kind in _KINDS if kind.lower() == written.strip().lower()), None)
+        if not kind or not isinstance(values or {}, dict):
+            raise NodenameError(
+                f"nodename_kubeadm_overrides has the entry {shown(written)}. "
+                f"Each must be a mapping under one of: {', '.join(_KINDS)}."
+            )
+        _refuse_names(kind, values or {})
+        found[kind] = {key: value for key, value in (values or {}).items() if key not in ("apiVersion", "kind")}
+    if found.get("KubeletConfiguration", {}).get("clusterDNS"):
+        found["KubeletConfiguration"]["clusterDNS"] = cluster_dns(found["KubeletConfiguration"]["clusterDNS"])
+    return found
+
+
+def render(documents: Mapping[str, Mapping[str, Any]], version: str) -> str:
+    if minor(version) < _OLDEST:
+        raise NodenameError(f"kube_version is {version}, but the oldest that is supported is 1.{_OLDEST}. Raise it.")
+    old = minor(version) < _FIRST_V1BETA4
+    group = f"kubeadm.k8s.io/v1beta{3 if old else 4}"
+    return HEADER + _yaml.dump(
+        *(
+            {"apiVersion": _OTHER_GROUPS.get(kind, group), "kind": kind, **(_as_v1beta3(body) if old else body)}
+            for kind, body in documents.items()
+        )
+    )
+
+
+def _registration(settings: Settings, name: str, provider_id: str) -> dict[str, Any]:
+    # kubeadm adds the override by itself only where the name differs from the hostname.
+    args = {"hostname-override": name, "provider-id": provider_id, "cloud-provider": settings.cloud_provider}
+    return merge({"name": name}, {"kubeletExtraArgs": {flag: value for flag, value in args.items() if value}})
+
+
+def init_documents(settings: Settings, name: str, provider_id: str, version: str, endpoint: str) -> dict[str, Any]:
+    init = {"nodeRegistration": _registration(settings, name, provider_id), "bootstrapTokens": [{"ttl": "15m"}]}
+    if settings.kube_proxy != "daemonset":
+        init["skipPhases"] = ["addon/kube-proxy"]
+    documents: dict[str, Any] = {
+        "InitConfiguration": init,
+        "ClusterConfiguration": {
+            "kubernetesVersion": version,
+            **({"controlPlaneEndpoint": endpoint} if endpoint else {}),
+        },
+    }
+    if settings.cluster_dns:
+        documents["KubeletConfiguration"] = {"clusterDNS": settings.cluster_dns}
+    extra = overrides(settings)
+    merged = merge(documents, {kind: extra[kind] for kind in _INIT_KINDS if kind in extra})
+    return {kind: merged[kind] for kind in _INIT_KINDS if kind in merged}
+
+
+def join_documents(
+    settings: Settings, name: str, provider_id: str, control_plane: bool, discovery: Discovery
+) -> dict[str, Any]:
+    join: dict[str, Any] = {"nodeRegistration": _registration(settings, name, provider_id)}
+    token = {"apiServerEndpoint": discovery.endpoint, "token": discovery.token, "caCertHashes": list(discovery.hashes)}
+    if any(token.values()):
+        join["discovery"] = {"bootstrapToken": {key: value for key, value in token.items() if value}}
+    if control_plane:
+        join["controlPlane"] = {"certificateKey": discovery.certificate_key} if discovery.certificate_key else {}
+    merged = merge(join, overrides(settings).get("JoinConfiguration", {}))
+    if not control_plane:  # one set of overrides may serve both kinds of host
+        merged.pop("controlPlane", None)
+    return {"JoinConfiguration": merged}

@@ -1,0 +1,152 @@
+"""Which name a host gets: its pin, else its registered name, else the strategy's. Nothing else decides a name."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, NamedTuple
+
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._names import normalise, valid_name
+from ..module_utils._provider_id import parse_provider_id
+from ._cluster import Cluster
+from ._host import Host
+from ._identity import OVERRIDE
+
+PINS = ("kube_node_name", "kube_override_hostname")
+
+
+class Naming(NamedTuple):
+    name: str
+    source: str
+
+
+def _valid(value: object, origin: str) -> str:
+    try:
+        return valid_name(value)
+    except NodenameError as error:
+        raise NodenameError(f"{origin} gives no valid name. {error}") from None
+
+
+def pinned_name(pins: Mapping[str, Any]) -> str | None:
+    names = {variable: _valid(value, variable) for variable, value in pins.items()}
+    if len(set(names.values())) > 1:
+        both = " and ".join(f"{variable} is {shown(name)}" for variable, name in names.items())
+        raise NodenameError(f"its pins differ: {both}. Remove one, or make them the same.")
+    return next(iter(names.values()), None)
+
+
+def require_ec2(host: Host) -> dict[str, Any]:
+    error = host.snapshot.get("ec2_error") or host.known.get("ec2_error")
+    if error:
+        raise NodenameError(error)
+    return host.ec2
+
+
+def _local_hostname(ec2: Mapping[str, Any], domain: str) -> Any:
+    if not domain:
+        return ec2["hostname"]
+    wanted = normalise(domain).lstrip(".")
+    if wanted not in ec2["domains"]:
+        raise NodenameError(
+            f"nodename_domain is {shown(domain)}, but the hostname {shown(ec2['raw'])} does not list it. "
+            f"Choose among its domains ({', '.join(ec2['domains']) or 'none'}), or mend the VPC's DHCP options."
+        )
+    return f"{ec2['short']}.{wanted}"
+
+
+def strategy_name(host: Host) -> str:
+    strategy = host.settings.strategy
+    if strategy == "inventory":
+        return _valid(host.name, "the strategy inventory")
+    ec2 = require_ec2(host)
+    keys = {"private_dns": "private_dns_name", "short": "short", "instance_id": "instance_id"}
+    value = ec2[keys[strategy]] if strategy in keys else _local_hostname(ec2, host.settings.domain)
+    return _valid(value, f"the strategy {strategy}")
+
+
+def eks_name(host: Host) -> str:
+    """The one name that an EKS node's IAM identity may register."""
+    ec2 = require_ec2(host)
+    if not ec2:
+        raise NodenameError("it is an EKS node, but nodename_ec2 is false. Set it to true.")
+    by_id = host.layout.service.option(OVERRIDE) == ec2["instance_id"]
+    identity = host.settings.eks_identity or ("instance_id" if by_id else "private_dns")
+    return str(ec2["instance_id" if identity == "instance_id" else "private_dns_name"])
+
+
+def is_eks(host: Host) -> bool:
+    try:
+        return host.layout.name == "eks"
+    except NodenameError:  # a layout matters only to those who write to it, and they report it
+        return False
+
+
+def wanted_name(host: Host) -> Naming:
+    """The name that the host would get if it had not joined."""
+    pin = pinned_name(host.pins)
+    naming = Naming(pin, "pinned") if pin else Naming(strategy_name(host), host.settings.strategy)
+    if is_eks(host) and naming.name != eks_name(host):
+        raise NodenameError(
+            f"its EKS IAM identity can register only {shown(eks_name(host))}, not {shown(naming.name)}. Remove the pin "
+            "and use the strategy private_dns; or, where the node role is mapped to its session name, "
+            "set both nodename_strategy and nodename_eks_identity to instance_id."
+        )
+    return naming
+
+
+def _keep(host: Host, registered: str, origin: str) -> Naming:
+    pin = pinned_name(host.pins)
+    if pin and pin != registered:
+        raise NodenameError(
+            f"it is pinned to {shown(pin)}, but registered as {shown(registered)} ({origin}). Correct the pin, or "
+            f"run: ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}"
+        )
+    return Naming(registered, "pinned" if pin else "registered")
+
+
+def decide(host: Host) -> Naming:
+    if not host.registered:
+        return wanted_name(host)
+    origin = host.snapshot["certificate"]["file"]
+    return _keep(host, _valid(host.registered, origin), origin)
+
+
+def identifier(host: Host) -> dict[str, Any]:
+    """All that is known of a machine, for matching it to a Node when its certificate cannot be read."""
+    names = [host.name, *host.known.get("names", []), host.ec2.get("private_dns_name"), *host.ec2.get("names", [])]
+    addresses = [host.ec2.get("private_ipv4")]
+    return {
+        "instance_id": host.instance_id,
+        "names": list(filter(None, names)),
+        "addresses": list(filter(None, addresses)),
+    }
+
+
+def decide_unreachable(host: Host, cluster: Cluster) -> Naming:
+    """A pin that no Node contradicts, or the name of the one Node that fits what the inventory knows."""
+    pin = pinned_name(host.pins)
+    owned = cluster.by_instance.get(host.instance_id, [])
+    if pin and (cluster.node(pin) or len(owned) != 1):
+        return Naming(pin, "pinned")
+    try:
+        cluster.require()
+        match = cluster.index.match(identifier(host))
+    except NodenameError as error:
+        raise NodenameError(
+            f"{host.error} Its Node could not be found from the inventory either. {error} "
+            "Pin its kube_node_name, or leave it out with --limit."
+        ) from None
+    return _keep(host, match["name"], f"the Node that matches by {match['matched_by']}")
+
+
+def kubelet_flags(host: Host, provider: str) -> list[str]:
+    dns = ",".join(host.settings.cluster_dns)
+    return [f"--{flag}={value}" for flag, value in (("provider-id", provider), ("cluster-dns", dns)) if value]
+
+
+def names_instance(provider: str, instance_id: str | None) -> bool:
+    """Whether a providerID may stay on this instance: it names it, or is another provider's."""
+    try:
+        parsed = parse_provider_id(provider)
+    except NodenameError:
+        return False
+    return parsed["kind"] == "other" or (parsed["kind"] == "ec2" and parsed["instance_id"] == instance_id)

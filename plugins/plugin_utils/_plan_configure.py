@@ -1,0 +1,52 @@
+"""Try every plan on the controller, so that no host is written to unless all can be."""
+
+from __future__ import annotations
+
+from typing import Any, Collection
+
+from ..module_utils import _paths
+from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
+from ._fleet import Fleet
+from ._host import Host
+
+ROLES = ("kubelet", "kubeadm", "kube_proxy")
+
+
+def is_founder(fleet: Fleet, host: Host) -> bool:
+    """The first control plane initialises the cluster, unless there already is one."""
+    if host.has(_paths.INIT_PENDING):
+        return True
+    if fleet.control_planes[:1] != [host.name] or fleet.cluster.live:
+        return False
+    return host.joined or not any(
+        fleet.hosts[name].snapshot.get("certificate") for name in fleet.control_planes if name in fleet.hosts
+    )
+
+
+def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:
+    for host, decision in fleet.decided():
+        with fleet.about(host.name):
+            _plan_kubelet.require_supported(host)
+            decision.plan.setdefault("founder", is_founder(fleet, host))
+            if "kubelet" in roles:
+                _plan_kubelet.plan(host, decision)
+                _ = host.settings.restart_timeout
+            if "kubeadm" in roles:
+                _plan_kubeadm.plan(host, decision)
+            if "kube_proxy" in roles:
+                _plan_kube_proxy.plan(host, decision.name)
+
+
+def repairs(fleet: Fleet, roles: Collection[str] = ROLES) -> dict[str, list[Any]]:
+    """By role. A cluster is changed only if it is evidently the hosts' own."""
+    cluster = fleet.cluster
+    real = [(host, decision) for host, decision in fleet.decided() if not host.settings.sandbox]
+    members = [decision for host, decision in real if host.joined and cluster.node(decision.name)]
+    found: dict[str, list[Any]] = {}
+    if real and (members or cluster.route):
+        with fleet.about(""):
+            if "kubelet" in roles:
+                found["kubelet"] = list(_plan_cluster.kubelet(cluster, members))
+            if "kube_proxy" in roles and any(host.settings.kube_proxy == "daemonset" for host, _ in real):
+                found["kube_proxy"] = list(_plan_cluster.kube_proxy(cluster))
+    return found

@@ -1,0 +1,144 @@
+"""Decide which host initialises the cluster and which join it, and refuse what cannot work."""
+
+from __future__ import annotations
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError
+from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _versions, _yaml
+from ._cluster import Cluster
+from ._fleet import Decision, Fleet, listed
+from ._host import Host
+from ._plan_configure import is_founder
+
+_INSTEAD = {
+    "kubespray": "Run kubespray's {kubespray}, with nodename.kube.names imported ahead of it.",
+    "eks": "Replace the instance through its node group, after nodename.kube.drain.",
+    "k3s": "Use k3s's own installer, after nodename.kube.drain.",
+}
+_KUBESPRAY = {
+    "install": "cluster.yml or scale.yml",
+    "upgrade": "upgrade-cluster.yml",
+    "rename": "remove-node.yml and scale.yml",
+}
+
+
+def require_kubeadm(host: Host, playbook: str) -> None:
+    layout = host.layout.name
+    if layout != "kubeadm":
+        instead = _INSTEAD[layout].format(kubespray=_KUBESPRAY[playbook])
+        raise NodenameError(f"it has the {layout} layout, and {playbook} works only on kubeadm's. {instead}")
+
+
+def require_real(host: Host, playbook: str) -> None:
+    if host.settings.sandbox:
+        raise NodenameError(
+            f"nodename_root is the folder {host.settings.root}, but {playbook} needs services and a cluster. "
+            "Unset it, or run nodename.kube.configure to write the files alone."
+        )
+
+
+def stacked_etcd(cluster: Cluster) -> bool:
+    config = _yaml.document(cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config")
+    return not _yaml.dig(config, "etcd", "external")
+
+
+def _check_host(host: Host) -> None:
+    if not host.pending and bool(host.registered) != host.snapshot["has_kubeconfig"]:
+        raise NodenameError(
+            "it holds part of an earlier join: a kubelet certificate or kubeconfig, but not both. "
+            "Run `kubeadm reset` on it first."
+        )
+    settings = _kubeadm_config.overrides(host.settings)
+    own_socket = any(_yaml.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
+    if not own_socket and not any(map(host.has, _paths.RUNTIME_SOCKETS)):
+        raise NodenameError(
+            f"no container runtime is running: none of {', '.join(_paths.RUNTIME_SOCKETS)} exists. Install and start "
+            "containerd or CRI-O, or give nodeRegistration.criSocket in nodename_kubeadm_overrides."
+        )
+
+
+def _check_founding(fleet: Fleet, host: Host) -> None:
+    """A second cluster must never come of a first one that is merely out of reach."""
+    joined = [name for name, other in fleet.hosts.items() if other.snapshot.get("certificate") and other is not host]
+    if host.has(_paths.INIT_PENDING):
+        return
+    if fleet.cluster.failures or joined:
+        why = fleet.cluster.silence if fleet.cluster.failures else f"{listed(joined)} already joined one."
+        raise NodenameError(f"it would start a new cluster, but there may be one. {why} Bring its control plane back.")
+    if host.settings.join_token:
+        raise NodenameError(
+            "it would start a new cluster, although nodename_join_token is set. List a control plane that has joined "
+            "in kube_control_plane, or unset the token."
+        )
+    if not host.settings.api_endpoint and len(fleet.control_planes) > 1:
+        fleet.note(
+            host.name,
+            "all nodes will reach the API through this one host. Set nodename_api_endpoint to a load balancer before "
+            "the first run if the cluster is to outlive it.",
+        )
+
+
+def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
+    given = _plan_kubeadm.given_discovery(host)
+    if route is None and not given.token:
+        raise NodenameError(
+            f"it has no cluster to join. {fleet.cluster.silence} Or run the first control plane along with it, or set "
+            "nodename_api_endpoint, nodename_join_token and nodename_ca_cert_hash."
+        )
+    if host.control_plane and not route and not given.certificate_key:
+        raise NodenameError(
+            "a control plane needs the cluster's certificates. List one that has joined in kube_control_plane, "
+            "or set nodename_certificate_key."
+        )
+
+
+def _version(host: Host, cluster: Cluster) -> str:
+    running = cluster.part("version")
+    version = host.settings.version or (_versions.release(running) if running else host.tool("kubeadm"))
+    if not version:
+        raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")
+    _versions.check_kubelet_fits(version, [running] if running else [])
+    return version
+
+
+def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) -> None:
+    require_kubeadm(host, "install")
+    require_real(host, "install")
+    cluster, settled = fleet.cluster, host.joined and not host.pending
+    founder, node = is_founder(fleet, host), cluster.node(decision.name)
+    _ = host.settings.ready_timeout
+    decision.plan.update(
+        founder=founder,
+        init=founder and not settled,
+        join=not founder and not settled,
+        wait=not (settled and node and node["ready"]),
+        network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
+        route=route,
+        founding=route != cluster.route,
+        evict_member=host.control_plane and host.has(_paths.JOIN_PENDING) and bool(route) and stacked_etcd(cluster),
+    )
+    _check_host(host)
+    if settled:
+        if node and host.settings.version not in ("", node["kubelet_version"]):
+            fleet.note(host.name, f"it stays at {node['kubelet_version']}. To change that, run nodename.kube.upgrade.")
+        return
+    if founder:
+        _check_founding(fleet, host)
+    else:
+        _check_joining(fleet, host, route)
+    version = _version(host, cluster)
+    decision.plan.update(version=version, source=_plan_programs.source(host, version))
+    _plan_programs.plan(host, version, decision.plan["source"])
+
+
+def plan(fleet: Fleet) -> None:
+    route = fleet.cluster.route
+    for host, _ in fleet.decided():
+        with fleet.about(host.name):
+            if is_founder(fleet, host) and (host.pending or not host.joined):
+                route = host.name
+    for host, decision in list(fleet.decided()):
+        with fleet.about(host.name):
+            del fleet.decisions[host.name]
+            _plan_host(fleet, host, decision, route)
+            fleet.decisions[host.name] = decision

@@ -1,0 +1,106 @@
+"""Plan kubeadm's files on a host."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError
+from . import _identity, _kubeadm_config, _yaml
+from ._fleet import Decision
+from ._host import Host
+from ._kubeadm_config import HEADER, Discovery
+from ._naming import names_instance
+
+MODE = 0o600
+# Lets kubeadm validate a join file whose discovery comes only at the time of the join.
+_SAMPLE = Discovery("192.0.2.1:6443", f"{'0' * 6}.{'0' * 16}", [f"sha256:{'0' * 64}"])
+
+
+class Plan(NamedTuple):
+    """`validate` is the generated file in a form that kubeadm can check, if it is among the `texts`."""
+
+    texts: dict[str, str]
+    validate: str = ""
+    version: str = ""
+
+
+def version_for(host: Host, decision: Decision) -> str:
+    return str(decision.plan.get("version") or host.settings.version or host.tool("kubeadm"))
+
+
+def given_discovery(host: Host) -> Discovery:
+    settings = host.settings
+    if settings.join_token and not (settings.api_endpoint and settings.ca_cert_hashes):
+        raise NodenameError(
+            "nodename_join_token is set, but it needs nodename_api_endpoint and nodename_ca_cert_hash too. "
+            "`kubeadm token create --print-join-command` prints all three."
+        )
+    return Discovery(settings.api_endpoint, settings.join_token, settings.ca_cert_hashes, settings.certificate_key)
+
+
+def own_endpoint(host: Host) -> str:
+    address = host.snapshot["address"] or host.ec2.get("private_ipv4")
+    return f"{address}:6443" if address else ""
+
+
+def init_text(host: Host, decision: Decision, version: str, resume: bool = False) -> str:
+    """An init that is resumed skips the preflight, which its own files and ports would fail."""
+    endpoint = host.settings.api_endpoint or own_endpoint(host)
+    documents = _kubeadm_config.init_documents(host.settings, decision.name, decision.provider_id, version, endpoint)
+    extra = {"InitConfiguration": {"skipPhases": ["preflight"]}} if resume else {}
+    return _kubeadm_config.render(_kubeadm_config.merge(documents, extra), version)
+
+
+def join_text(host: Host, decision: Decision, version: str, discovery: Discovery) -> str:
+    settings, name, provider_id = host.settings, decision.name, decision.provider_id
+    documents = _kubeadm_config.join_documents(settings, name, provider_id, host.control_plane, discovery)
+    kept = {"JoinConfiguration": decision.plan.get("join_settings", {})}
+    return _kubeadm_config.render(_kubeadm_config.merge(kept, documents), version)
+
+
+def _corrected(text: str, path: str, decision: Decision) -> str:
+    for index, place, name in list(_identity.registration_values(text, path)):
+        if name.strip().lower() != decision.name:
+            text = _yaml.put(text, path, place, decision.name, index)
+    for index, place, provider_id in list(_identity.registration_values(text, path, "provider-id")):
+        if decision.provider_id and not names_instance(provider_id, decision.instance_id):
+            text = _yaml.put(text, path, place, decision.provider_id, index)
+    return text
+
+
+def _generated(host: Host, decision: Decision) -> Plan:
+    """A joined host's file has done its work, and is written only if it has none."""
+    founder = decision.plan["founder"]
+    path = _paths.KUBEADM_INIT if founder else _paths.KUBEADM_JOIN
+    version, settled = version_for(host, decision), host.joined and not host.pending
+    has_one = any(host.files.read(each) is not None for each in (_paths.KUBEADM_INIT, _paths.KUBEADM_JOIN))
+    if settled and (has_one or not version):
+        return Plan({})
+    if not version:
+        raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")
+    if not (host.files.read(path) or HEADER).startswith(HEADER):
+        raise NodenameError(
+            f"{path} was not written by nodename.kube. Move its settings to nodename_kubeadm_overrides."
+        )
+    if founder:
+        text = init_text(host, decision, version)
+        return Plan({path: text}, text, version)
+    discovery = given_discovery(host)
+    complete = discovery if discovery.token else _SAMPLE
+    return Plan(
+        {path: join_text(host, decision, version, discovery)}, join_text(host, decision, version, complete), version
+    )
+
+
+def plan(host: Host, decision: Decision) -> Plan:
+    """kubespray and EKS make their own arrangements."""
+    if host.layout.name != "kubeadm":
+        return Plan({})
+    _kubeadm_config.overrides(host.settings)
+    generated = _generated(host, decision)
+    others = [path for path in _identity.kubeadm_files(host) if path not in generated.texts]
+    corrected = {path: _corrected(host.files.read(path) or "", path, decision) for path in others}
+    own = {path: text for path, text in corrected.items() if text.startswith(HEADER)}
+    texts = {**host.differing(corrected), **host.differing({**own, **generated.texts}, MODE)}
+    return generated._replace(texts=texts) if texts.keys() & generated.texts.keys() else Plan(texts)

@@ -1,0 +1,127 @@
+"""Plan the kubelet's files, so that its next start has the decided name, providerID and cluster DNS."""
+
+from __future__ import annotations
+
+from ..module_utils import _paths
+from ..module_utils._dns import cluster_dns
+from ..module_utils._errors import NodenameError
+from ..module_utils._units import Service
+from . import _identity, _yaml
+from ._flag_files import FlagFiles
+from ._fleet import Decision
+from ._host import Host
+from ._identity import OVERRIDE
+from ._naming import names_instance
+
+OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
+_DNS = "cluster-dns"
+_VARIABLES = {
+    "kubeadm": ("KUBELET_EXTRA_ARGS", "KUBELET_KUBEADM_ARGS"),
+    "kubespray": ("KUBELET_ARGS",),
+    "eks": ("NODEADM_KUBELET_ARGS", "KUBELET_ARGS"),
+}
+_KUBESPRAY_VARIABLES = {OVERRIDE: "KUBELET_HOSTNAME", "cloud-provider": "KUBELET_CLOUDPROVIDER"}
+_LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
+_HEALTHZ_PORT = 10248
+
+
+def _home(layout: str, service: Service, flag: str) -> tuple[str, str]:
+    """The variable and file where the layout's installer expects a flag."""
+    usual = [_KUBESPRAY_VARIABLES.get(flag, "")] if layout == "kubespray" else []
+    variable = next(filter(service.variables.__contains__, [*usual, *_VARIABLES[layout], *service.variables[::-1]]), "")
+    if not variable:
+        raise NodenameError(
+            f"{service.command_file} gives the kubelet no flags from a variable. "
+            "Add $KUBELET_EXTRA_ARGS to its ExecStart."
+        )
+    held = service.environment.get(variable)
+    if held and (held.file in service.environment_files or layout == "eks"):
+        return variable, held.file
+    # An environment file beats every drop-in, so only there is a flag safe from a later package.
+    known = (_paths.EXTRA_ARGS_DEB, _paths.EXTRA_ARGS_RPM, _paths.NODEADM_ENV)
+    files = [path for path in service.environment_files if path in known or path.endswith("/kubelet.env")]
+    return variable, files[-1] if files else held.file if held else OWN_DROP_IN
+
+
+def _set_flag(files: FlagFiles, layout: str, flag: str, value: str) -> None:
+    variable, path = _home(layout, files.service, flag)
+    adds_up = flag == _DNS
+    files.correct(flag, None if adds_up else value, keep=variable)
+    files.put(flag, value, variable, path)
+    files.verify(flag, value, adds_up)
+
+
+def _flags(host: Host, decision: Decision) -> dict[str, str]:
+    flags = {OVERRIDE: decision.name, "cloud-provider": host.settings.cloud_provider}
+    # kubeadm rewrites its config file at each upgrade, so a providerID there does not count.
+    kubeadm = host.layout.name == "kubeadm"
+    present = host.layout.service.option("provider-id") if kubeadm else _identity.provider_id(host)
+    if not names_instance(present, decision.instance_id):
+        flags["provider-id"] = decision.provider_id
+    return {flag: value for flag, value in flags.items() if value}
+
+
+def split_servers(text: str, source: str) -> str:
+    """The kubelet drops an entry such as "a,b" in its configuration."""
+    written = _identity.entries(_yaml.dig(_yaml.document(text, source), "clusterDNS"))
+    try:
+        servers = cluster_dns(written)
+    except NodenameError as error:
+        raise NodenameError(f"{source}: {error} Correct it there, or set nodename_cluster_dns.") from None
+    whole = all(len(cluster_dns(entry)) == 1 and not set(entry) & set(", ") for entry in written)
+    listed = isinstance(_yaml.dig(_yaml.document(text, source), "clusterDNS") or [], list)
+    return text if whole and listed else _yaml.put(text, source, ["clusterDNS"], servers)
+
+
+def _set_dns(files: FlagFiles, host: Host) -> None:
+    servers, layout = host.settings.cluster_dns, host.layout.name
+    configs = host.layout.config_files(host.files)
+    holders = [path for path in configs if "clusterDNS" in _yaml.document(files.read(path), path)]
+    in_config = bool(servers and configs and layout != "kubeadm")
+    for path in holders or (configs[:1] if in_config else []):
+        try:
+            text = files.read(path) if in_config else split_servers(files.read(path), path)
+        except NodenameError:
+            if not servers:
+                raise
+            text = _yaml.put(files.read(path), path, ["clusterDNS"], servers)
+        files.write(path, _yaml.put(text, path, ["clusterDNS"], servers) if in_config else text)
+    given = [flag.value for flag in files.service.flags() if flag.name == _DNS]
+    if servers and (given or not in_config):
+        _set_flag(files, layout, _DNS, ",".join(servers))
+    elif not servers and any(" " in value for value in given):
+        _set_flag(files, layout, _DNS, ",".join(cluster_dns(given)))
+
+
+def require_supported(host: Host) -> None:
+    if host.layout.name == "k3s":
+        raise NodenameError("it runs k3s, whose settings are not written here. Set node-name in its config.yaml.")
+
+
+def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
+    """The files to write, and the service as they will leave it."""
+    require_supported(host)
+    files = FlagFiles("kubelet", host.files, host.layout.base)
+    files.tidy()
+    for flag, value in _flags(host, decision).items():
+        _set_flag(files, host.layout.name, flag, value)
+    _set_dns(files, host)
+    return host.differing(files.texts), files.service
+
+
+def runs_otherwise(host: Host, service: Service) -> bool:
+    """Whether the running kubelet was started with other flags than its files now give."""
+    running = (host.snapshot["process"] or {}).get("flags", {})
+    for flag in running.keys() & {OVERRIDE, "provider-id", "cloud-provider", _DNS}:
+        planned = [each.value for each in service.flags() if each.name == flag]
+        if (planned != running[flag]) if flag == _DNS else (planned[-1:] != running[flag][-1:]):
+            return True
+    return False
+
+
+def healthz_port(host: Host) -> int:
+    """0 if the kubelet answers no health check on the loopback address."""
+    service = host.layout.service
+    address = service.option("healthz-bind-address") or _identity.kubelet_setting(host, "healthzBindAddress")[0]
+    port = str(service.option("healthz-port") or _identity.kubelet_setting(host, "healthzPort")[0] or _HEALTHZ_PORT)
+    return int(port) if port.isdigit() and (not address or address in _LOCAL_ADDRESSES) else 0

@@ -1,0 +1,94 @@
+"""Plan where kubeadm, the kubelet and kubectl come from."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import Any, Sequence
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError, shown
+from ._host import Host
+from ._versions import minor
+
+TOOLS = ("kubeadm", "kubelet", "kubectl")
+_PACKAGE_FOLDERS = ("/usr/bin", "/bin")
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64le", "s390x": "s390x"}
+_UNIT = "/etc/systemd/system/kubelet.service"
+
+
+def lacking(host: Host, version: str, tools: Sequence[str] = TOOLS) -> str:
+    """The programs that are not at the version, in words. Any kubectl within one minor version will do."""
+
+    def fits(tool: str) -> bool:
+        held = host.tool(tool)
+        return held == version or (tool == "kubectl" and bool(held) and abs(minor(held) - minor(version)) <= 1)
+
+    return ", ".join(f"{tool} is {host.tool(tool) or 'not installed'}" for tool in tools if not fits(tool))
+
+
+def _folder_in_use(host: Host) -> str:
+    service = host.layout.service
+    return posixpath.dirname(service.command[0] if host.layout.installed else host.tool("kubelet", "path"))
+
+
+def source(host: Host, version: str) -> str:
+    """Where it is not set, programs at the right version stay and others come as packages."""
+    chosen = host.settings.source or ("package" if lacking(host, version) else "preinstalled")
+    folder, bin_dir = _folder_in_use(host), host.settings.bin_dir
+    if chosen == "preinstalled" and lacking(host, version):
+        raise NodenameError(
+            f"nodename_kube_source is preinstalled and kube_version is {version}, but {lacking(host, version)}. "
+            "Install that version, or set the source to package or binary."
+        )
+    if chosen == "package" and folder and folder not in _PACKAGE_FOLDERS:
+        raise NodenameError(
+            f"its kubelet is in {folder}, where no package replaces it. Set nodename_kube_source=binary."
+        )
+    if chosen == "binary" and host.layout.installed and bin_dir not in ("", folder):
+        raise NodenameError(
+            f"bin_dir is {shown(bin_dir)}, but its unit starts the kubelet in {folder}. Set it to that."
+        )
+    return chosen
+
+
+def plan(host: Host, version: str, chosen: str) -> dict[str, Any]:
+    settings, machine = host.settings, host.snapshot["machine"]
+    if chosen == "binary" and machine not in _ARCHITECTURES:
+        raise NodenameError(f"Kubernetes has no binaries for {shown(machine)}. Preinstall the programs.")
+    return {
+        "way": {"package": "dnf" if host.snapshot["rpm"] else "apt"}.get(chosen, chosen),
+        "version": version.lstrip("v"),
+        "repository": f"{settings.package_url}/v1.{minor(version)}",
+        "downloads": f"{settings.binary_url}/release/{version}/bin/linux/{_ARCHITECTURES.get(machine)}",
+        "bin_dir": settings.bin_dir or _folder_in_use(host) or "/usr/local/bin",
+    }
+
+
+def units(host: Host) -> dict[str, str]:
+    """A unit that works as the packages' does, for a kubelet that came without one."""
+    if host.layout.installed:
+        return {}
+    kubelet = host.tool("kubelet", "path")
+    extra = next(path for path in host.layout.service.environment_files if path != _paths.KUBEADM_FLAGS)
+    return {
+        _UNIT: f"""# Written by nodename.kube.
+[Unit]
+Description=Kubernetes node agent
+Wants=network-online.target
+After=network-online.target
+StartLimitIntervalSec=0
+
+[Service]
+Environment="KUBELET_KUBECONFIG_ARGS=--bootstrap-kubeconfig={_paths.KUBERNETES}/bootstrap-kubelet.conf \
+--kubeconfig={_paths.KUBELET_KUBECONFIG}"
+Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml"
+EnvironmentFile=-{_paths.KUBEADM_FLAGS}
+EnvironmentFile=-{extra}
+ExecStart={kubelet} $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
+Restart=always
+RestartSec=5
+
+[Install]
+WantedBy=multi-user.target
+"""
+    }

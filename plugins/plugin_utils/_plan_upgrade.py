@@ -1,0 +1,105 @@
+"""Work out from the cluster itself what is left of an upgrade, and refuse one that is not safe."""
+
+from __future__ import annotations
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError
+from ..module_utils._nodes import Node
+from . import _audit, _plan_drain, _plan_programs, _versions
+from ._cluster import Cluster
+from ._findings import known_codes
+from ._fleet import Decision, Fleet
+from ._host import Host
+from ._plan_install import require_kubeadm, require_real
+
+OWNER = "upgrade"
+# With these a host would come back as another Node, or the wrong one would be drained.
+_NEVER_IGNORED = {"name_invalid", "kubelet_certificate_mismatch", "name_will_change", "node_missing", "node_stale"}
+
+
+def _preflight(fleet: Fleet) -> None:
+    hosts = {host.name: host for host, _ in fleet.decided()}
+    for first in list(hosts.values())[:1]:
+        ignored = known_codes(first.settings.ignore) - _NEVER_IGNORED
+        for host, found in _audit.audit(hosts, fleet.cluster, {}, ignored, whole=False).all_findings():
+            with fleet.about(host):
+                if found.severity == "error":
+                    raise NodenameError(f"{found.code}: {found.message}.".replace("..", "."))
+
+
+def _target(fleet: Fleet) -> str:
+    versions = {host.settings.version for host, _ in fleet.decided()}
+    if "" in versions or len(versions) > 1:
+        given = ", ".join(sorted(version or "unset" for version in versions))
+        raise NodenameError(f"kube_version is {given}. Set it to the one version to upgrade to, as in 1.34.3.")
+    return next(iter(versions), "")
+
+
+def _finished(node: Node, apiservers: dict[str, str], target: str) -> bool:
+    at_target = _versions.release(node["kubelet_version"]) == target == apiservers.get(node["name"], target)
+    return at_target and not node["upgrading_to"] and node["cordoned_by"] != OWNER
+
+
+def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: str) -> None:
+    apiservers = cluster.part("apiservers") or {"": cluster.part("version")}
+    if node["name"] in apiservers:
+        for name, version in apiservers.items():
+            _versions.check_step(f"the API server on {name}", version, target)
+        kubelets = {each["name"]: each["kubelet_version"] for each in cluster.nodes if each["kubelet_version"]}
+        _versions.check_kubelets_keep_up(target, kubelets)
+    else:
+        _versions.check_kubelet_fits(
+            target, [target if name in selected else held for name, held in apiservers.items()]
+        )
+    _versions.check_step("its kubelet", node["kubelet_version"], target, _versions.KUBELET_SKEW)
+
+
+def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target: str) -> None:
+    if not host.joined:
+        raise NodenameError("it has not joined the cluster. Run nodename.kube.install, or leave it out with --limit.")
+    if host.has(_paths.APISERVER_MANIFEST) != host.control_plane:
+        where = "in" if host.control_plane else "not in"
+        raise NodenameError(f"it is {where} kube_control_plane, which its static pods contradict. Correct its group.")
+    pending = not _finished(node, fleet.cluster.part("apiservers") or {}, target)
+    # A control plane works through its own API server when the endpoint drops.
+    route = host.name if host.control_plane else fleet.cluster.route
+    decision.plan.update(founder=False, pending=pending, version=target, route=route, apply=False)
+    # The drain comes after kubeadm, so a cordon of ours shows that kubeadm is through.
+    decision.plan["kubeadm"] = not (node["cordoned_by"] == OWNER and node["upgrading_to"] == target)
+    if pending:
+        if host.files.read(_paths.KUBEADM_FLAGS) is None:
+            raise NodenameError(f"{_paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
+        decision.plan["source"] = _plan_programs.source(host, target)
+        _plan_programs.plan(host, target, decision.plan["source"])
+        _ = _plan_drain.host_options(host.settings), host.settings.upgrade_args, host.settings.ready_timeout
+
+
+def _choose_leader(fleet: Fleet, target: str) -> None:
+    """One control plane runs `kubeadm upgrade apply`, and the others `kubeadm upgrade node`."""
+    apiservers = fleet.cluster.part("apiservers") or {}
+    upgraded = [node for node in fleet.cluster.nodes if apiservers.get(node["name"]) == target]
+    if not any(_finished(node, apiservers, target) or node["cordoned_by"] == OWNER for node in upgraded):
+        waiting = [decision for host, decision in fleet.decided() if host.control_plane and decision.plan["pending"]]
+        for decision in waiting[:1]:
+            decision.plan["apply"] = True
+
+
+def plan(fleet: Fleet) -> None:
+    for host, _ in fleet.decided():
+        with fleet.about(host.name):
+            require_kubeadm(host, "upgrade")
+    fleet.stop_on_problems()
+    with fleet.about(""):
+        target = _target(fleet)
+        _preflight(fleet)
+        fleet.cluster.require()
+    fleet.stop_on_problems()
+    selected = {decision.name for _, decision in fleet.decided()}
+    for host, decision in fleet.decided():
+        with fleet.about(host.name):
+            node = fleet.cluster.index.by_name[decision.name]
+            _check_versions(node, fleet.cluster, selected, target)
+            require_real(host, "upgrade")
+            _plan_host(fleet, host, decision, node, target)
+    fleet.stop_on_problems()
+    _choose_leader(fleet, target)

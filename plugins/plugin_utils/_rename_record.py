@@ -1,0 +1,80 @@
+"""The record that lets a second run finish a rename: all that `kubeadm reset` and deleting the Node destroy."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError
+from ..module_utils._names import valid_name
+from . import _identity, _yaml
+from ._host import Host
+
+SCHEMA = 1
+_NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "provider_id"}
+# kubeadm or the kubelet role writes these afresh.
+_NOT_CARRIED = ("hostname-override", "provider-id", "pod-infra-container-image", "container-runtime-endpoint")
+
+
+class Record(NamedTuple):
+    old: str
+    new: str
+    address: str
+    join_settings: dict[str, Any]
+    node: dict[str, Any]
+
+    def dumps(self) -> str:
+        return json.dumps({"schema": SCHEMA, **self._asdict()}, indent=2) + "\n"
+
+
+def load(text: str) -> Record:
+    try:
+        data = json.loads(text)
+        if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
+            record = Record(*(data[key] for key in Record._fields))
+            return record._replace(old=valid_name(record.old), new=valid_name(record.new))
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise NodenameError(
+        f"{_paths.RENAME_RECORD} is damaged or from a later release. Finish with that release, or restore the file."
+    )
+
+
+def address(host: Host) -> str:
+    """By which etcd knows a control plane."""
+    return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
+
+
+def _runtime_socket(host: Host) -> str:
+    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG)
+    configured = (
+        instance.get("containerRuntimeEndpoint") or _identity.kubelet_setting(host, "containerRuntimeEndpoint")[0]
+    )
+    return host.layout.service.option("container-runtime-endpoint") or str(configured or "")
+
+
+def join_settings(host: Host) -> dict[str, Any]:
+    """How the host joined the first time. The new Node is created with its taints, so kubeadm is to add none."""
+    flags = [flag for flag in host.layout.service.flags() if flag.file == _paths.KUBEADM_FLAGS]
+    registration: dict[str, Any] = {
+        "taints": [],
+        "kubeletExtraArgs": [
+            {"name": flag.name, "value": flag.value or "true"} for flag in flags if flag.name not in _NOT_CARRIED
+        ],
+    }
+    settings: dict[str, Any] = {"nodeRegistration": registration}
+    if _runtime_socket(host):
+        registration["criSocket"] = _runtime_socket(host)
+    for path in _identity.kubeadm_files(host):
+        for document in _yaml.documents(host.files.read(path) or "", path):
+            if ignored := _yaml.dig(document, "nodeRegistration", "ignorePreflightErrors"):
+                registration["ignorePreflightErrors"] = ignored
+            if patches := _yaml.dig(document, "patches"):
+                settings["patches"] = patches
+    if host.snapshot["apiserver"]:
+        port = int(host.snapshot["apiserver"].rpartition(":")[2])
+        settings["controlPlane"] = {
+            "localAPIEndpoint": {"advertiseAddress": address(host).strip("[]"), "bindPort": port}
+        }
+    return settings

@@ -1,0 +1,103 @@
+"""The step that decides for the whole batch at once, and the one that hands each host its share."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from typing import Any
+
+from ...module_utils._errors import NodenameError
+from .. import _ec2_fleet, _fleet, _inventory, _naming, _plan_configure, _plan_install, _plan_rename, _plan_upgrade
+from .._fleet import Decision, Fleet
+from .._host import Host
+from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS
+from .context import Step
+from .gather import cluster_of, inspected
+from .purposes import Purpose, purpose_of
+
+
+def claims_outside(step: Step) -> dict[str, list[Any]]:
+    """The names of the play's earlier batches, and the pins of the nodes that the batch leaves out."""
+    everyone = [str(name) for name in step.task_vars["ansible_play_hosts_all"]]
+    batch = step.batch
+    start = everyone.index(batch[0])
+    earlier = step.task_vars["hostvars"][everyone[start - 1]].get("__resolve_fleet", {}) if start else {}
+    if "claims" in earlier:
+        return {name: claim for name, claim in json.loads(earlier["claims"]).items() if name not in batch}
+    claims = {}
+    for name in set(_inventory.members(step.groups, NODE_GROUPS)).difference(batch):
+        with contextlib.suppress(NodenameError):  # reported when that host is run
+            inventory = step.inventory(name)
+            if pin := _naming.pinned_name(_inventory.read_pins(inventory, inventory)):
+                claims[name] = [pin, None]
+    return dict(sorted(claims.items()))
+
+
+def fleet_of(step: Step) -> Fleet:
+    hosts = inspected(step)
+    _ec2_fleet.ask(hosts.values())
+    return Fleet(hosts, cluster_of(step), _inventory.members(step.groups, CONTROL_PLANE_GROUPS))
+
+
+def _warn_of_kubespray(fleet: Fleet) -> None:
+    for host, decision in fleet.decided():
+        for feature in host.known.get("kubespray", []) if decision.name != host.name else []:
+            fleet.note(
+                host.name,
+                f"kubespray's {feature} ignores kube_override_hostname and will look for a Node by the inventory's "
+                "name or the hostname. Use nodename_strategy: inventory, or set that feature up yourself.",
+            )
+
+
+def _plan(fleet: Fleet, purpose: Purpose, others: _fleet.Claims, check_mode: bool) -> None:
+    if purpose.name == "rename":
+        _plan_rename.plan(fleet, others, check_mode)
+        return
+    _fleet.decide_names(fleet, others, allow_unreachable=purpose.name == "names")
+    if purpose.name == "upgrade":
+        _plan_upgrade.plan(fleet)
+        return
+    _fleet.check_nodes_exist(fleet, fatal=purpose.name in ("names", "install", "maintenance"))
+    if purpose.name == "names":
+        _warn_of_kubespray(fleet)
+    elif purpose.name == "install":
+        _plan_install.plan(fleet)
+    elif purpose.name == "maintenance" and not fleet.problems:
+        fleet.cluster.require()
+
+
+def _share(host: Host, decision: Decision, route: str | None) -> str:
+    """`via` is the host that tasks for the API are delegated to."""
+    route = decision.plan.setdefault("route", route)
+    share = {
+        "name": decision.name,
+        "source": decision.source,
+        "flags": _naming.kubelet_flags(host, decision.provider_id),
+        "pins": host.pins,
+        "via": route or host.name,
+        "escalate": not host.settings.sandbox,
+        "plan": {key: value for key, value in decision.plan.items() if isinstance(value, bool)},
+        "known": json.dumps(host.known),
+        "decision": json.dumps(vars(decision)),
+    }
+    return json.dumps(share)
+
+
+def decide(step: Step) -> dict[str, Any]:
+    """Large results are JSON text, which Ansible neither copies nor templates item by item."""
+    purpose, fleet, others = purpose_of(step), fleet_of(step), claims_outside(step)
+    _plan(fleet, purpose, others, step.check)
+    if purpose.roles:
+        _plan_configure.check_hosts(fleet, purpose.roles)
+    repairs = _plan_configure.repairs(fleet, purpose.roles) if purpose.name not in ("upgrade", "rename") else {}
+    fleet.stop_on_problems()
+    step.notes += _fleet.sentences(fleet.notes)
+    return {
+        "hosts": {host.name: _share(host, decision, fleet.cluster.route) for host, decision in fleet.decided()},
+        "claims": json.dumps({**others, **fleet.claims()}),
+        "repairs": json.dumps(repairs),
+    }
+
+
+def adopt(step: Step) -> dict[str, Any]:
+    return dict(json.loads(step.task_vars["__resolve_fleet"]["hosts"][step.name]))

@@ -1,0 +1,95 @@
+"""Steps that drain and uncordon: the Nodes that some targets mean, or the task's own host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils._errors import NodenameError
+from ...module_utils._events import event_instance_ids, leaving_instance_ids
+from .. import _plan_drain, _tables
+from .._host import Host
+from .._values import plain
+from .context import Step
+from .gather import cluster_of
+from .report import show
+
+_STEADY_SECONDS = 20
+
+
+def _event(step: Step) -> object:
+    """An event is data from outside. Only an expression that yields one, or a path, is evaluated."""
+    raw = step.task_vars.get("nodename_event")
+    literal = not isinstance(raw, str) or _plan_drain.is_json(raw)
+    event = plain(raw) if literal else step.variables.get("nodename_event")
+    return None if event in (None, "") else _plan_drain.load_event(event)
+
+
+def list_targets(step: Step) -> dict[str, Any]:
+    """`target` is drain or uncordon."""
+    targets, event = _plan_drain.split_targets(step.variables.get("nodename_targets")), _event(step)
+    if not targets and event is None:
+        raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
+    _ = _plan_drain.options(step.settings), step.settings.drain_taint
+    hosts = _plan_drain.inventory_hosts(targets, step.groups["all"])
+    if event is not None:
+        ids = leaving_instance_ids(event) if step.args["target"] == "drain" else event_instance_ids(event)
+        targets += [{"instance_id": instance_id} for instance_id in ids]
+    if not targets:
+        show("The event is a test, or about no instance that is leaving. There is nothing to do.")
+    return {"targets": targets, "hosts": hosts}
+
+
+def match_targets(step: Step) -> dict[str, Any]:
+    cluster, listed = cluster_of(step), plain(step.task_vars["__drain_targets"])
+    cluster.require()
+    found = [Host.loads(turn["host"]) for turn in step.task_vars["__drain_hosts"].get("results", [])]
+    by_name = {host.name: host for host in found}
+    hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
+    matched = _plan_drain.match_targets(listed["targets"], hosts, cluster.index)
+    show(_tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
+    names = list(dict.fromkeys(target.node for target in matched))
+    return {"nodes": names, "route": cluster.route, "via": cluster.route or step.name}
+
+
+def _outcome(step: Step, result: dict[str, Any]) -> dict[str, Any]:
+    done = list(result["done"])
+    return {
+        "changed": bool(done),
+        "done": done,
+        **({"diff": {"prepared": "\n".join(done)}} if step.diff and done else {}),
+    }
+
+
+def act_on_targets(step: Step) -> dict[str, Any]:
+    matched, operation = plain(step.task_vars["__drain_nodes"]), str(step.args["target"])
+    params = {"names": matched["nodes"], "owner": "", "check": step.check}
+    if operation == "drain":
+        params.update(_plan_drain.options(step.settings), owner="drain", taint=step.settings.drain_taint)
+    return _outcome(step, step.api(matched["route"], operation, params))
+
+
+def _own(step: Step) -> dict[str, Any]:
+    return {"names": [step.decision.name], "owner": str(step.args["target"]), "check": step.check}
+
+
+def drain_host(step: Step) -> dict[str, Any]:
+    """`target` is the owner of the cordon."""
+    params = {**_own(step), **_plan_drain.host_options(step.settings)}
+    return _outcome(step, step.api(step.decision.plan["route"], "drain", params))
+
+
+def uncordon_host(step: Step) -> dict[str, Any]:
+    return _outcome(step, step.api(step.decision.plan["route"], "uncordon", _own(step)))
+
+
+def wait_for_host(step: Step) -> dict[str, Any]:
+    """A control plane's new kubelet reports Ready and then restarts the static pods, so it is watched for a while."""
+    decision, route = step.decision, step.decision.plan["route"]
+    params: dict[str, Any] = {"name": decision.name, "timeout": step.settings.ready_timeout}
+    if step.args["target"] == "upgrade":
+        params["version"] = decision.plan["version"]
+    if step.host.control_plane and step.host.snapshot["apiserver"] and route:
+        params.update(server=f"https://{step.host.snapshot['apiserver']}", steady=_STEADY_SECONDS)
+    if not step.check:
+        step.api(route, "wait", params, patience=0)
+    return {}

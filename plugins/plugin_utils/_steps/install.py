@@ -1,0 +1,151 @@
+"""Steps that bring the programs, start a cluster and join it."""
+
+from __future__ import annotations
+
+import secrets
+import string
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ...module_utils import _paths
+from ...module_utils._errors import NodenameError, shown
+from ...module_utils._secrets import hidden
+from .. import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _yaml
+from .._kubeadm_config import Discovery
+from .._values import plain
+from .context import Step
+from .write import write_files
+
+MAX_MANIFEST_BYTES = 16 * 1024 * 1024
+
+
+def plan_programs(step: Step) -> dict[str, Any]:
+    plan = step.decision.plan
+    return _plan_programs.plan(step.host, plan["version"], plan["source"])
+
+
+def check_programs(step: Step) -> dict[str, Any]:
+    """`target` lists the programs that were just installed."""
+    version, tools = step.decision.plan["version"], str(step.args["target"]).split()
+    if step.check:
+        return {}
+    if lacking := _plan_programs.lacking(step.host, version, tools):
+        raise NodenameError(f"after installing {version}, {lacking}. Remove the copies that hide the new programs.")
+    return write_files(step, _plan_programs.units(step.host) if "kubelet" in tools else {})
+
+
+def init(step: Step) -> dict[str, Any]:
+    if step.check:
+        return {"changed": True}
+    host, decision = step.host, step.decision
+    resume = host.has(_paths.INIT_PENDING) and host.has(_paths.APISERVER_MANIFEST)
+    return step.kubeadm("init", {"config": _plan_kubeadm.init_text(host, decision, decision.plan["version"], resume)})
+
+
+def remove_etcd_member(step: Step) -> dict[str, Any]:
+    address = step.decision.plan.get("address") or _rename_record.address(step.host)
+    return {"changed": True} if step.check else step.kubeadm("remove_etcd_member", address=address, check=False)
+
+
+def _word(length: int) -> str:
+    """It ends in a digit, by which logs tell a token from a hostname."""
+    alphabet = string.ascii_lowercase + string.digits
+    return "".join(secrets.choice(alphabet) for _ in range(length - 1)) + secrets.choice(string.digits)
+
+
+def _issue(step: Step) -> dict[str, Any]:
+    found, route = _plan_kubeadm.given_discovery(step.host), step.decision.plan["route"]
+    # A rename must not depend on a token that may have expired since the install.
+    own = not found.token or (route is not None and "old" in step.decision.plan)
+    if step.host.control_plane and route:
+        found = found._replace(certificate_key=secrets.token_hex(32))
+        step.kubeadm("upload_certificates", {"key": found.certificate_key})
+    if own:
+        token = f"{_word(6)}.{_word(16)}"
+        created = step.api(route, "create_token", {}, {"token": token})
+        found = found._replace(endpoint=found.endpoint or created["endpoint"], token=token, hashes=[created["hash"]])
+    return {"discovery": list(found), "own": own, "changed": own}
+
+
+def issue_token(step: Step) -> dict[str, Any]:
+    """The task hides its result, so an error is handed to the join, which shows it."""
+    try:
+        return {"changed": True} if step.check else _issue(step)
+    except (NodenameError, AnsibleError) as error:
+        return {"error": hidden(str(error))}
+
+
+def runtime_socket(step: Step) -> str:
+    given = _kubeadm_config.overrides(step.settings).get("JoinConfiguration", {})
+    settings = _kubeadm_config.merge(step.decision.plan.get("join_settings", {}), given)
+    return str(_yaml.dig(settings, "nodeRegistration", "criSocket") or "")
+
+
+def join(step: Step) -> dict[str, Any]:
+    issued, host, decision = step.task_vars["__install_token"], step.host, step.decision
+    if "error" in issued:
+        raise NodenameError(f"cannot get a token to join with: {issued['error']}")
+    if step.check:
+        return {"changed": True}
+    discovery = Discovery(*plain(issued["discovery"]))
+    identity = {
+        "endpoint": discovery.endpoint,
+        "hashes": discovery.hashes,
+        "instance_id": decision.instance_id,
+        "machine_id": host.machine_id,
+        "proven": "old" in decision.plan,
+    }
+    given = {
+        "config": _plan_kubeadm.join_text(host, decision, decision.plan["version"], discovery),
+        "token": discovery.token,
+    }
+    return step.kubeadm("join", given, name=decision.name, identity=identity, socket=runtime_socket(step))
+
+
+def revoke_token(step: Step) -> dict[str, Any]:
+    """Its result takes the token's place in the registered variable."""
+    issued = step.task_vars["__install_token"]
+    if issued.get("own"):
+        step.api(step.decision.plan["route"], "revoke_token", {"token_id": issued["discovery"][1].partition(".")[0]})
+    return {"changed": bool(issued.get("own"))}
+
+
+def wait_for_node(step: Step) -> dict[str, Any]:
+    """Asks as the kubelet does. `target` is `registered` or `ready`."""
+    decision = step.decision
+    params = {
+        "name": decision.name,
+        "timeout": step.settings.ready_timeout,
+        "ready": step.args["target"] == "ready",
+        "network_optional": decision.plan.get("network_optional", False),
+    }
+    if not step.check:
+        step.api(step.name, "wait", params, patience=0, kubeconfig=_paths.KUBELET_KUBECONFIG)
+    return {}
+
+
+def _manifest(entry: str) -> dict[str, str]:
+    if entry.startswith(("https://", "http://")):
+        return {"url": entry}
+    try:
+        path = Path(entry).expanduser()
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise ValueError(f"it is past the limit of {MAX_MANIFEST_BYTES // 2**20} MiB")
+        return {"text": path.read_text(encoding="utf-8-sig")}
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise NodenameError(f"nodename_manifests lists {shown(entry)}, which cannot be read: {reason}.") from None
+
+
+def manifests(step: Step) -> dict[str, Any]:
+    """With the `target` read, only makes sure that they can be applied."""
+    found, route = [_manifest(entry) for entry in step.settings.manifests], step.decision.plan["route"]
+    if found and route is None:
+        raise NodenameError("nodename_manifests is set, but no control plane is in the inventory to apply them.")
+    if not found or step.args.get("target") == "read":
+        return {}
+    if step.check and step.decision.plan["founding"]:
+        return {"changed": True}
+    return {"changed": step.api(route, "apply", {"check": step.check}, {"manifests": found})["changed"]}
