@@ -1,0 +1,12 @@
+---
+- name: Audit the node names
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  any_errors_fatal: true
+  tasks:
+    - name: Audit
+      ansible.builtin.import_role:
+        name: nodename.kube.audit
+        rolespec_validate: false
+      tags: [always]

@@ -1,0 +1,18 @@
+---
+- name: Decide the node names
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  any_errors_fatal: true
+  vars:
+    __resolve_purpose: names
+  tasks:
+    - name: Resolve
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        rolespec_validate: false
+
+    - name: Report
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: report

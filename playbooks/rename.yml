@@ -1,0 +1,31 @@
+---
+- name: Check every rename before the first begins
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
+  any_errors_fatal: true
+  vars:
+    __resolve_purpose: rename
+  tasks:
+    - name: Resolve
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        rolespec_validate: false
+
+    - name: Check
+      ansible.builtin.import_role:
+        name: nodename.kube.rename
+        tasks_from: check
+
+- name: Rename the hosts, one at a time
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
+  serial: 1
+  vars:
+    __resolve_purpose: rename
+  tasks:
+    - name: Rename
+      ansible.builtin.import_role:
+        name: nodename.kube.rename
+        rolespec_validate: false

@@ -1,0 +1,39 @@
+---
+- name: Check that the upgrade is safe
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  any_errors_fatal: true
+  vars:
+    __resolve_purpose: upgrade
+  tasks:
+    - name: Resolve
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        rolespec_validate: false
+
+- name: Upgrade the control planes, one at a time
+  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  serial: 1
+  vars:
+    __resolve_purpose: upgrade
+  tasks:
+    - name: Upgrade
+      ansible.builtin.import_role:
+        name: nodename.kube.upgrade
+        rolespec_validate: false
+
+- name: Upgrade the workers in batches
+  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}"]
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  serial: "{{ __nodename_batch }}"
+  vars:
+    __resolve_purpose: upgrade
+  tasks:
+    - name: Upgrade
+      ansible.builtin.import_role:
+        name: nodename.kube.upgrade
+        rolespec_validate: false

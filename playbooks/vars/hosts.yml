@@ -1,0 +1,14 @@
+---
+__nodename_pattern: "{{ [nodename_hosts | default(__nodename_default_hosts)] | flatten | join(',') }}"
+__nodename_default_hosts: ~(kube[_-](control[_-]plane|master|node)|calico[_-]rr)$
+__nodename_control_planes: ~kube[_-](control[_-]plane|master)$
+__nodename_batch: "{{ nodename_serial | default(serial) | default('20%') }}"
+
+# A play without hosts would end in success. This sends it to localhost instead, where it does nothing but refuse.
+__nodename_hosts: "{{ 'localhost' if __nodename_refusal else __nodename_pattern }}"
+__nodename_refusal: >-
+  {{ '' if __nodename_pattern and query('ansible.builtin.inventory_hostnames', __nodename_pattern)
+     else 'nodename_hosts (' ~ __nodename_pattern ~ ') matches no host. Correct it, or give an inventory with -i.'
+       if nodename_hosts is defined
+     else __nodename_no_default }}
+__nodename_no_default: No host is in kube_control_plane or kube_node. Give an inventory with -i, or set nodename_hosts.

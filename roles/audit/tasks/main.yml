@@ -1,0 +1,13 @@
+---
+- name: Read the hosts and the cluster
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: gather
+  vars:
+    __resolve_purpose: audit
+
+- name: Compare the names # noqa: run-once[task]
+  nodename.kube.step:
+    do: audit
+  run_once: true
+  any_errors_fatal: true

@@ -1,0 +1,21 @@
+---
+- name: Find the host's Node
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    rolespec_validate: false
+  vars:
+    __resolve_purpose: maintenance
+
+- name: Wait until the Node is Ready
+  nodename.kube.step:
+    do: wait_for_host
+    target: maintenance
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+
+- name: Uncordon the Node, if drain_host cordoned it
+  nodename.kube.step:
+    do: uncordon_host
+    target: maintenance
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true

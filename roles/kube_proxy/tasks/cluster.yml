@@ -1,0 +1,9 @@
+---
+- name: Mend kube-proxy's DaemonSet and ConfigMap # noqa: run-once[task]
+  nodename.kube.step:
+    do: repair_cluster
+    target: kube_proxy
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+  run_once: true
+  any_errors_fatal: true

@@ -1,0 +1,9 @@
+---
+- name: Mend the shared kubelet configuration and empty providerIDs # noqa: run-once[task]
+  nodename.kube.step:
+    do: repair_cluster
+    target: kubelet
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+  run_once: true
+  any_errors_fatal: true

@@ -1,0 +1,13 @@
+---
+- name: Decide the names
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    rolespec_validate: false
+  vars:
+    __resolve_purpose: kubelet
+
+- name: Write the files
+  ansible.builtin.import_tasks: apply.yml
+
+- name: Mend the cluster's objects
+  ansible.builtin.import_tasks: cluster.yml

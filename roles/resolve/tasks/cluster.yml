@@ -1,0 +1,22 @@
+---
+- name: Find the ways to the Kubernetes API # noqa: run-once[task]
+  nodename.kube.step:
+    do: routes
+  run_once: true
+  any_errors_fatal: true
+  register: __resolve_routes
+
+# The empty route is the controller's own kubectl.
+- name: Read the cluster through the first way that works # noqa: run-once[task]
+  nodename.kube.step:
+    do: read_cluster
+    target: "{{ __resolve_route }}"
+  loop: "{{ __resolve_routes.routes }}"
+  loop_control:
+    loop_var: __resolve_route
+  delegate_to: "{{ __resolve_route | default('') or inventory_hostname }}"
+  become: true
+  run_once: true
+  any_errors_fatal: true
+  register: __resolve_cluster
+  no_log: true

@@ -1,0 +1,90 @@
+---
+- name: Ask before the upgrade
+  ansible.builtin.pause:
+    prompt: Press Enter to upgrade {{ kube_node_name }}, or Ctrl+C to stop
+  when: upgrade_node_confirm | default(false) | bool
+
+- name: Pause before the upgrade
+  ansible.builtin.pause:
+    seconds: "{{ upgrade_node_pause_seconds }}"
+  when: upgrade_node_pause_seconds | default(0) | int > 0 and not upgrade_node_confirm | default(false) | bool
+
+- name: Mark the Node as being upgraded
+  nodename.kube.step:
+    do: mark_upgrade
+    target: begin
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+
+- name: Install the new kubeadm
+  ansible.builtin.import_role:
+    name: nodename.kube.programs
+  vars:
+    __programs_names: [kubeadm]
+
+- name: Run kubeadm upgrade
+  nodename.kube.step:
+    do: upgrade
+  become: true
+  when: __resolve_node.plan.kubeadm
+
+- name: Drain the Node
+  nodename.kube.step:
+    do: drain_host
+    target: upgrade
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+
+- name: Install the new kubelet and kubectl
+  ansible.builtin.import_role:
+    name: nodename.kube.programs
+  vars:
+    __programs_names: [kubelet, kubectl]
+
+- name: Configure and restart the kubelet
+  ansible.builtin.import_role:
+    name: nodename.kube.kubelet
+    tasks_from: apply
+  vars:
+    __kubelet_restart: true
+
+- name: Configure kubeadm
+  ansible.builtin.import_role:
+    name: nodename.kube.kubeadm
+    tasks_from: apply
+
+- name: Configure kube-proxy
+  ansible.builtin.import_role:
+    name: nodename.kube.kube_proxy
+    tasks_from: apply
+
+- name: Wait until the Node is Ready at the new version
+  nodename.kube.step:
+    do: wait_for_host
+    target: upgrade
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+
+- name: Ask before the uncordon
+  ansible.builtin.pause:
+    prompt: Press Enter to uncordon {{ kube_node_name }}, or Ctrl+C to stop
+  when: upgrade_node_post_upgrade_confirm | default(false) | bool
+
+- name: Pause before the uncordon
+  ansible.builtin.pause:
+    seconds: "{{ upgrade_node_post_upgrade_pause_seconds }}"
+  when: upgrade_node_post_upgrade_pause_seconds | default(0) | int > 0 and not upgrade_node_post_upgrade_confirm | default(false) | bool
+
+- name: Uncordon the Node, if the upgrade cordoned it
+  nodename.kube.step:
+    do: uncordon_host
+    target: upgrade
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+
+- name: Mark the Node as upgraded
+  nodename.kube.step:
+    do: mark_upgrade
+    target: end
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
