@@ -1,0 +1,77 @@
+# Every target does its own set-up. Paths stay relative, so that the checkout may have any name.
+
+PYTHON ?= python3
+MATRIX ?= 2.16 2.18 2.21
+# The one Python that all of those releases of ansible-core support.
+MATRIX_PYTHON ?= $(shell for python in python3.12 "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/3.12*/bin/python; do \
+	"$$python" -c '' 2>/dev/null && echo "$$python" && break; done)
+JOBS ?= 2
+
+LINK := .collections/ansible_collections/nodename/kube
+REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
+DEV := .venv/.ready $(LINK)
+RUN := env PATH="$$PWD/.venv/bin:$$PATH" ANSIBLE_COLLECTIONS_PATH="$$PWD/.collections"
+
+# $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
+define install
+	@echo "Setting up $(@D)"
+	@test -x $(@D)/bin/pip || "$(1)" -m venv $(@D)
+	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(2)
+	@touch $@
+endef
+
+.PHONY: help demo test lint test-fast test-molecule test-cluster kubernetes matrix bench dist
+.NOTPARALLEL:
+.PRECIOUS: .venv-%/.ready
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-14s %s\n", $$1, $$2 }'
+
+demo: .venv-demo/.ready $(LINK) ## Run the playbooks on sample hosts that are folders
+	@.venv-demo/bin/python -m demo
+
+test: lint test-fast test-molecule test-cluster ## Run the next four
+
+lint: $(DEV) ## ruff, mypy and ansible-lint
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) ansible-lint
+
+test-fast: $(DEV) ## Unit and integration tests
+	$(RUN) pytest -n $(JOBS) tests/unit tests/integration
+
+test-molecule: $(DEV) ## The Molecule scenario
+	$(RUN) sh -c 'cd tests && molecule test'
+
+test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
+	$(RUN) pytest tests/cluster
+
+kubernetes: $(DEV) ## Fetch the Kubernetes programs ahead of the tests
+	$(RUN) python -m tests.support.kubernetes
+
+matrix: $(MATRIX:%=matrix-%) ## The integration tests on other releases of ansible-core
+
+matrix-%: .venv-%/.ready $(LINK)
+	.venv-$*/bin/python -m pytest -n $(JOBS) -m "not peers" tests/integration \
+		$(foreach name,demo packaging python38,--ignore tests/integration/test_$(name).py)
+
+bench: $(DEV) ## Benchmarks beside amazon.aws and kubernetes.core
+	$(RUN) python -m tests.benchmarks
+
+dist: .venv-demo/.ready ## Build the tarball into dist/
+	.venv-demo/bin/ansible-galaxy collection build --force --output-path dist
+
+$(LINK):
+	@mkdir -p $(@D)
+	@ln -sfn ../../.. $@
+
+.venv/.ready: $(REQUIREMENTS)
+	$(call install,$(PYTHON),-r requirements/dev.txt)
+
+.venv-demo/.ready: $(REQUIREMENTS)
+	$(call install,$(PYTHON),-r requirements/run.txt)
+
+.venv-%/.ready: $(REQUIREMENTS)
+	$(if $(MATRIX_PYTHON),,$(error Python 3.12 is neither on PATH nor in pyenv. Set MATRIX_PYTHON))
+	$(call install,$(MATRIX_PYTHON),-r requirements/test.txt "ansible-core==$*.*")
