@@ -7,6 +7,9 @@ MATRIX_PYTHON ?= $(shell for python in python3.12 "$${PYENV_ROOT:-$$HOME/.pyenv}
 	"$$python" -c '' 2>/dev/null && echo "$$python" && break; done)
 JOBS ?= 2
 
+# Without cached bytecode, each start of Ansible takes several times as long.
+unexport PYTHONDONTWRITEBYTECODE
+
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
@@ -16,7 +19,7 @@ RUN := env PATH="$$PWD/.venv/bin:$$PATH" ANSIBLE_COLLECTIONS_PATH="$$PWD/.collec
 define install
 	@echo "Setting up $(@D)"
 	@test -x $(@D)/bin/pip || "$(1)" -m venv $(@D)
-	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile $(2)
+	@$(@D)/bin/python -m pip install -qq --disable-pip-version-check --no-compile $(2)
 	@touch $@
 endef
 
