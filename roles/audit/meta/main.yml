@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Check that every component agrees on the node name
+dependencies: []

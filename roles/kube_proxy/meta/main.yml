@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Give kube-proxy the node name
+dependencies: []

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Install kubeadm, the kubelet and kubectl (internal)
+dependencies: []

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Move a node to another name (internal)
+dependencies: []

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Decide each host's node name
+dependencies: []
