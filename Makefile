@@ -1,4 +1,4 @@
-# Every target does its own set-up. Paths stay relative, so that the checkout may have any name.
+# Every target does its own set-up. The checkout may have any name.
 
 PYTHON ?= python3
 MATRIX ?= 2.16 2.18 2.21
@@ -9,11 +9,13 @@ JOBS ?= 2
 
 # Without cached bytecode, each start of Ansible takes several times as long.
 unexport PYTHONDONTWRITEBYTECODE
+# What newer releases of cryptography say about ansible-core's own imports.
+export PYTHONWARNINGS ?= ignore:DSA is deprecated
 
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-RUN := env PATH="$$PWD/.venv/bin:$$PATH" ANSIBLE_COLLECTIONS_PATH="$$PWD/.collections"
+DEV_TARGETS := lint test-fast test-molecule test-cluster kubernetes bench
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -23,9 +25,12 @@ define install
 	@touch $@
 endef
 
-.PHONY: help demo test lint test-fast test-molecule test-cluster kubernetes matrix bench dist
+.PHONY: help demo test matrix dist $(DEV_TARGETS)
 .NOTPARALLEL:
 .PRECIOUS: .venv-%/.ready
+
+$(DEV_TARGETS): export PATH := $(CURDIR)/.venv/bin:$(PATH)
+$(DEV_TARGETS): export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.collections
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile | awk -F: '{ printf "%-14s %s\n", $$1, $$2 }'
@@ -36,22 +41,22 @@ demo: .venv-demo/.ready $(LINK) ## Run the playbooks on sample hosts that are fo
 test: lint test-fast test-molecule test-cluster ## Run the next four
 
 lint: $(DEV) ## ruff, mypy and ansible-lint
-	$(RUN) ruff check
-	$(RUN) ruff format --check
-	$(RUN) mypy
-	$(RUN) ansible-lint
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/ansible-lint
 
 test-fast: $(DEV) ## Unit and integration tests
-	$(RUN) pytest -n $(JOBS) tests/unit tests/integration
+	.venv/bin/pytest -n $(JOBS) tests/unit tests/integration
 
 test-molecule: $(DEV) ## The Molecule scenario
-	$(RUN) sh -c 'cd tests && molecule test'
+	cd tests && ../.venv/bin/molecule test
 
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
-	$(RUN) pytest tests/cluster
+	.venv/bin/pytest tests/cluster
 
 kubernetes: $(DEV) ## Fetch the Kubernetes programs ahead of the tests
-	$(RUN) python -m tests.support.kubernetes
+	.venv/bin/python -m tests.support.kubernetes
 
 matrix: $(MATRIX:%=matrix-%) ## The integration tests on other releases of ansible-core
 
@@ -60,7 +65,7 @@ matrix-%: .venv-%/.ready $(LINK)
 		$(foreach name,demo packaging python38,--ignore tests/integration/test_$(name).py)
 
 bench: $(DEV) ## Benchmarks beside amazon.aws and kubernetes.core
-	$(RUN) python -m tests.benchmarks
+	.venv/bin/python -m tests.benchmarks
 
 dist: .venv-demo/.ready ## Build the tarball into dist/
 	.venv-demo/bin/ansible-galaxy collection build --force --output-path dist

@@ -33,8 +33,6 @@ def play(name, metadata, **variables):
         ANSIBLE_CALLBACK_PLUGINS=str(DEMO / "callback_plugins"),
         ANSIBLE_STDOUT_CALLBACK="failures",
         ANSIBLE_PIPELINING="1",
-        # What newer releases of cryptography say about ansible-core's own imports.
-        PYTHONWARNINGS="ignore:DSA is deprecated",
     )
     extra = json.dumps({"demo_metadata": metadata.endpoint(), **variables})
     program = Path(sys.executable).with_name("ansible-playbook")
