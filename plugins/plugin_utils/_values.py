@@ -21,11 +21,11 @@ def plain(value: object) -> Any:
 
 
 def text(value: object) -> str:
-    if isinstance(value, (bool, float, list, dict)):
+    if value is None or isinstance(value, (bool, float, list, dict)):
         raise NodenameError("which is not text. Give one string, in quotes")
     if len(str(value)) > MAX_TEXT_LENGTH:
         raise NodenameError(f"which is past the limit of {MAX_TEXT_LENGTH} characters")
-    return str(value).strip().strip("'\"").strip()
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", str(value).strip(), flags=re.DOTALL).strip()
 
 
 def matching(pattern: str, expected: str, lower: bool = False) -> Callable[[object], str]:
@@ -101,10 +101,10 @@ def version(value: object) -> str:
 
 
 def endpoint(value: object) -> str:
-    found = re.fullmatch(r"(?:https://)?(\[[0-9a-f:.]+\]|[a-z0-9][a-z0-9.-]*)(?::(\d{1,5}))?/?", text(value).lower())
+    found = re.fullmatch(r"(?:https://)?(\[[0-9a-f:.]+\]|[a-z0-9][a-z0-9.-]*)(?::([0-9]+))?/?", text(value).lower())
     if not found or not 0 < int(found[2] or 1) < 65536:
         raise NodenameError("but must be HOST or HOST:PORT, with an IPv6 address in brackets")
-    return f"{found[1].rstrip('.')}:{found[2] or 6443}"
+    return f"{found[1].rstrip('.')}:{int(found[2] or 6443)}"
 
 
 def url(value: object) -> str:
@@ -128,7 +128,7 @@ def taint(value: object) -> str:
 def mapping(value: object) -> dict[str, Any]:
     try:
         parsed = plain(yaml.safe_load(value)) if isinstance(value, str) else value
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError):
         parsed = None
     if not isinstance(parsed, dict):
         raise NodenameError("but must be a mapping")
