@@ -74,6 +74,15 @@ class Disk:
             return []
         return [f"{folder}/{entry}" for entry in sorted(fnmatch.filter(entries, name)) if not entry.startswith(".")]
 
+    def walk(self, folder: str) -> list[str]:
+        """The files in a folder and in its subfolders."""
+        paths = []
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.locate(folder)) as entries:
+            for entry in entries:
+                path = f"{folder.rstrip('/')}/{entry.name}"
+                paths += self.walk(path) if entry.is_dir(follow_symlinks=False) else [path]
+        return paths
+
     def remove(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(self._plain_file(path))

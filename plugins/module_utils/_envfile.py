@@ -86,8 +86,13 @@ def tidy(text: str, keys: Collection[str]) -> str:
     return splice(text, changes)
 
 
-def _render(value: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", value).replace(CONTINUATION, "\\\n") + '"'
+def _render(value: str, old: str = "") -> str:
+    """What the `old` text kept from a shell that sources the file is still kept from it."""
+    single = old.lstrip().startswith("'")
+    if single and "'" not in value and CONTINUATION not in value:
+        return f"'{value}'"
+    special = r'(["\\$`])' if single or re.search(r"\\[$`]", old) else r'(["\\])'
+    return '"' + re.sub(special, r"\\\1", value).replace(CONTINUATION, "\\\n") + '"'
 
 
 def edit(text: str, key: str, change: Callable[[str], str]) -> str:
@@ -95,7 +100,7 @@ def edit(text: str, key: str, change: Callable[[str], str]) -> str:
     changes = []
     for item in _assignments(text):
         if item.key == key and (value := change(item.value)) != item.value:
-            changes.append((item.start, item.end, _render(value)))
+            changes.append((item.start, item.end, _render(value, text[item.start : item.end])))
     return splice(text, changes)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from . import _paths
 from ._errors import NodenameError, shown
-from ._files import Files
+from ._files import FileCopies, Files
 from ._units import Service, load_service
 
 # Each installer's unit, cut down to what decides the flags. It stands in where no unit is installed yet.
@@ -42,10 +42,12 @@ class Layout(NamedTuple):
     def reload(self, files: Files) -> Service:
         return load_service("kubelet", files, self.base)
 
-    def config_files(self, files: Files) -> list[str]:
-        """The kubelet's config file and drop-ins that exist, weakest first."""
-        main, folder = self.service.option("config"), self.service.option("config-dir").rstrip("/")
-        paths = ([main] if main else []) + (files.glob(f"{folder}/*.conf") if folder else [])
+    def config_files(self, files: FileCopies) -> list[str]:
+        """The kubelet's config file and drop-ins that exist, weakest first. Drop-ins count in subfolders too."""
+        main, folder = self.service.option("config"), self.service.option("config-dir")
+        below = [path for path in files.texts if path.endswith(".conf")] + list(files.unreadable)
+        drop_ins = [path for path in below if folder and f"{path}/".startswith(f"{folder.rstrip('/')}/")]
+        paths = [main, *sorted(drop_ins, key=lambda path: path.split("/"))]
         return [path for path in paths if files.read(path) is not None]
 
 

@@ -93,6 +93,10 @@ def hidden(text: str) -> str:
     return hide(text)[0]
 
 
+def has_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.search(text))
+
+
 def reveal(edited: str, original: str) -> str:
     """Fill the placeholders in an edited copy of `hidden(original)`."""
     secrets = {f"__hidden_{number}__": secret for number, secret in enumerate(hide(original)[1])}

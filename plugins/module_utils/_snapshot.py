@@ -64,6 +64,13 @@ class _Recorder:
             self.unreadable[pattern.rpartition("/")[0]] = str(error.strerror)
             return []
 
+    def walk(self, folder: str, ending: str) -> list[str]:
+        try:
+            return [path for path in self.disk.walk(folder) if path.endswith(ending)]
+        except OSError as error:
+            self.unreadable[folder] = str(error.strerror)
+            return []
+
 
 def _kubeconfig_certificate(path: str, reader: _Recorder) -> tuple[str, str | None]:
     found = re.search(r"""client-certificate(-data)?["']?: *["']?([^\s"',]+)""", reader.peek(path) or "")
@@ -122,7 +129,9 @@ def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
     # The controller repeats this on the copies, and reports what is wrong with them.
     with contextlib.suppress(NodenameError):
         layout = find_layout(reader, wanted, k3s)
-        layout.config_files(reader)
+        config, folder = layout.service.option("config"), layout.service.option("config-dir")
+        for path in filter(None, [config, *(reader.walk(folder, ".conf") if folder else [])]):
+            reader.read(path)
         return layout
     return None
 
@@ -135,7 +144,7 @@ def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
     commands = [reader.read(path) or "" for path in reader.glob(_paths.KUBE_PROXY_MANIFESTS)]
     with contextlib.suppress(NodenameError):
         commands.append("--config=" + load_service("kube-proxy", reader).option("config"))
-    for path in re.findall(r"""--config[= ](/[^\s"',\]]+)""", "\n".join(commands)):
+    for path in re.findall(r"""--config[=\s"',-]+(/[^\s"',\]]+)""", "\n".join(commands)):
         reader.read(path)
 
 

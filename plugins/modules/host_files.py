@@ -95,6 +95,8 @@ def main() -> None:
             write(params)
     except NodenameError as error:
         module.fail_json(msg=str(error))
+    except OSError as error:
+        module.fail_json(msg=f"cannot use the disk: {error}. Make room or make it writable, then run again.")
     module.exit_json(changed=bool(params["files"] or params["remove"] or params["restart"]), notes=notes)
 
 

@@ -8,9 +8,10 @@ from typing import Callable
 from ..module_utils import _envfile, _flags
 from ..module_utils._errors import NodenameError
 from ..module_utils._files import FileCopies
-from ..module_utils._units import Service, edit_environment, load_service
+from ..module_utils._units import Service, edit_environment, load_service, unit_files
 
 _EXEC_START = re.compile(r"^([ \t]*ExecStart[ \t]*=)((?:\\\n|.)*)", re.MULTILINE)
+_VARIABLE = re.compile(r"((?<![^\s\0])\$\w+(?![^\s\0]))")
 
 
 class FlagFiles:
@@ -38,19 +39,31 @@ class FlagFiles:
 
     def _edit(self, path: str, variable: str, change: Callable[[str], str]) -> None:
         text = self.read(path)
-        if not variable:
-            text = _EXEC_START.sub(lambda line: line[1] + _edit_command(line[2], change), text.replace("\r\n", "\n"))
-        elif path in self.service.environment_files:
-            text = _envfile.edit(_envfile.tidy(text, [variable]), variable, change)
+        if path in self.service.environment_files:
+            self.write(path, _envfile.edit(_envfile.tidy(text, [variable]), variable, change))
         else:
-            text = edit_environment(text, variable, change)
-        self.write(path, text)
+            self.write(path, edit_environment(text, variable, change))
 
-    def correct(self, flag: str, value: str | None, keep: str | None = None) -> None:
-        """Give `flag` this value wherever it has another, or remove it if that is None; but not in variable `keep`."""
-        for given in self.service.flags():
-            if given.name == flag and given.value != value and given.variable != keep and given.file:
-                self._edit(given.file, given.variable, lambda line: _flags.edit(line, flag, value, add=False))
+    def _edit_command(self, path: str, change: Callable[[str], str]) -> None:
+        text = self.read(path).replace("\r\n", "\n")
+        self.write(path, _EXEC_START.sub(lambda line: line[1] + change(line[2]), text))
+
+    def correct(self, flag: str, value: str | None, keep: tuple[str, str] | None = None) -> None:
+        """Give `flag` this value wherever it is, or remove it if that is None; `keep` is a variable and file to skip.
+
+        That includes assignments which another file hides, since they count again once that file is gone.
+        """
+        paths = [*unit_files(self._name, self._files), *self.service.environment_files]
+        for path in [path for path in paths if flag in self.read(path).replace("_", "-")]:
+            if path not in self.service.environment_files:
+                self._edit_command(path, lambda line: _correct_command(line, flag, value))
+            for variable in self.service.variables:
+                if (variable, path) != keep:
+                    self._edit(path, variable, lambda line: _flags.edit(line, flag, value, add=False))
+
+    def append(self, flag: str, value: str) -> None:
+        """Add `flag` to the end of ExecStart."""
+        self._edit_command(self.service.command_file, lambda line: line.strip() and f"{line.rstrip()} --{flag}={value}")
 
     def put(self, flag: str, value: str, variable: str, path: str) -> None:
         """Set `flag` in `variable`, in the file `path`. The variable's present flags move there with it."""
@@ -58,7 +71,7 @@ class FlagFiles:
         if held and held.file == path:
             self._edit(path, variable, lambda line: _flags.edit(line, flag, value))
             return
-        line = _flags.edit(held.value if held else "", flag, value)
+        line = _flags.edit(self.service.value_of(variable), flag, value)
         if path in self.service.environment_files:
             self.write(path, _envfile.append(_envfile.tidy(self.read(path), [variable]), variable, line))
         else:
@@ -75,13 +88,11 @@ class FlagFiles:
             )
 
 
-def _edit_command(line: str, change: Callable[[str], str]) -> str:
-    """Words such as $KUBELET_ARGS are flags to come, not part of the value before them."""
-    parts = re.split(r"((?<![^\s\0])\$\w+(?![^\s\0]))", line.replace("\\\n", _flags.CONTINUATION))
-    edited = [part if index % 2 else _keeping_edges(part, change) for index, part in enumerate(parts)]
-    return "".join(edited).replace(_flags.CONTINUATION, "\\\n")
-
-
-def _keeping_edges(part: str, change: Callable[[str], str]) -> str:
-    inner = part.strip(" \t")
-    return part.replace(inner, change(inner), 1) if inner else part
+def _correct_command(line: str, flag: str, value: str | None) -> str:
+    """A word such as $KUBELET_ARGS is flags to come, unless the flag before it still lacks its value."""
+    line = re.sub(rf"(--?{flag.replace('-', '[-_]')})(?:\s|\\\n)+(?=\$)", r"\1=", line)
+    parts = _VARIABLE.split(line.replace("\\\n", _flags.CONTINUATION))
+    for index in range(0, len(parts), 2):
+        inner = parts[index].strip(" \t")
+        parts[index] = parts[index].replace(inner, _flags.edit(inner, flag, value, add=False), 1)
+    return "".join(parts).replace(_flags.CONTINUATION, "\\\n")

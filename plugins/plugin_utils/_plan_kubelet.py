@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
+
 from ..module_utils import _paths
 from ..module_utils._dns import cluster_dns
 from ..module_utils._errors import NodenameError
-from ..module_utils._units import Service
+from ..module_utils._secrets import has_placeholder
+from ..module_utils._units import Given, Service
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._fleet import Decision
@@ -14,6 +17,8 @@ from ._identity import OVERRIDE
 from ._naming import names_instance
 
 OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
+# bootstrap.sh writes this file anew. One that sorts after it would hide all the flags that it sets.
+_AL2_DROP_IN = "/etc/systemd/system/kubelet.service.d/10-kubelet-args.conf"
 _DNS = "cluster-dns"
 _VARIABLES = {
     "kubeadm": ("KUBELET_EXTRA_ARGS", "KUBELET_KUBEADM_ARGS"),
@@ -35,62 +40,74 @@ def _home(layout: str, service: Service, flag: str) -> tuple[str, str]:
             "Add $KUBELET_EXTRA_ARGS to its ExecStart."
         )
     held = service.environment.get(variable)
-    if held and (held.file in service.environment_files or layout == "eks"):
+    # A secret can be filled in again only in the file that it came from.
+    if held and (held.file in service.environment_files or layout == "eks" or has_placeholder(held.value)):
         return variable, held.file
     # An environment file beats every drop-in, so only there is a flag safe from a later package.
     known = (_paths.EXTRA_ARGS_DEB, _paths.EXTRA_ARGS_RPM, _paths.NODEADM_ENV)
     files = [path for path in service.environment_files if path in known or path.endswith("/kubelet.env")]
-    return variable, files[-1] if files else held.file if held else OWN_DROP_IN
+    drop_in = held.file if held else _AL2_DROP_IN if layout == "eks" else OWN_DROP_IN
+    return variable, files[-1] if files else drop_in
 
 
 def _set_flag(files: FlagFiles, layout: str, flag: str, value: str) -> None:
     variable, path = _home(layout, files.service, flag)
     adds_up = flag == _DNS
-    files.correct(flag, None if adds_up else value, keep=variable)
+    files.correct(flag, None if adds_up else value, keep=(variable, path))
     files.put(flag, value, variable, path)
     files.verify(flag, value, adds_up)
 
 
-def _flags(host: Host, decision: Decision) -> dict[str, str]:
+def _flags(host: Host, decision: Decision, service: Service) -> dict[str, str]:
     flags = {OVERRIDE: decision.name, "cloud-provider": host.settings.cloud_provider}
     # kubeadm rewrites its config file at each upgrade, so a providerID there does not count.
-    kubeadm = host.layout.name == "kubeadm"
-    present = host.layout.service.option("provider-id") if kubeadm else _identity.provider_id(host)
-    if not names_instance(present, decision.instance_id):
+    configured = "" if host.layout.name == "kubeadm" else _identity.provider_id(host)
+    if not names_instance(service.option("provider-id", configured), decision.instance_id):
         flags["provider-id"] = decision.provider_id
     return {flag: value for flag, value in flags.items() if value}
 
 
-def split_servers(text: str, source: str) -> str:
-    """The kubelet drops an entry such as "a,b" in its configuration."""
-    written = _identity.entries(_yaml.dig(_yaml.document(text, source), "clusterDNS"))
+def split_servers(text: str, source: str, fallback: list[str] | None = None) -> str:
+    """The kubelet drops an entry such as "a,b" in its configuration. `fallback` replaces a list past mending."""
+    value = _yaml.dig(_yaml.document(text, source), "clusterDNS")
+    written = _identity.entries(value)
     try:
         servers = cluster_dns(written)
     except NodenameError as error:
-        raise NodenameError(f"{source}: {error} Correct it there, or set nodename_cluster_dns.") from None
-    whole = all(len(cluster_dns(entry)) == 1 and not set(entry) & set(", ") for entry in written)
-    listed = isinstance(_yaml.dig(_yaml.document(text, source), "clusterDNS") or [], list)
-    return text if whole and listed else _yaml.put(text, source, ["clusterDNS"], servers)
+        if not fallback:
+            raise NodenameError(f"{source}: {error} Correct its clusterDNS.") from None
+        return _yaml.put(text, source, ["clusterDNS"], fallback)
+    whole = isinstance(value or [], list) and all(re.fullmatch(r"[\w.:]+", entry) for entry in written)
+    return text if whole else _yaml.put(text, source, ["clusterDNS"], servers)
 
 
 def _set_dns(files: FlagFiles, host: Host) -> None:
+    """kubeadm rewrites its config file at each upgrade, so there the servers go into a flag."""
     servers, layout = host.settings.cluster_dns, host.layout.name
     configs = host.layout.config_files(host.files)
     holders = [path for path in configs if "clusterDNS" in _yaml.document(files.read(path), path)]
     in_config = bool(servers and configs and layout != "kubeadm")
-    for path in holders or (configs[:1] if in_config else []):
-        try:
-            text = files.read(path) if in_config else split_servers(files.read(path), path)
-        except NodenameError:
-            if not servers:
-                raise
-            text = _yaml.put(files.read(path), path, ["clusterDNS"], servers)
-        files.write(path, _yaml.put(text, path, ["clusterDNS"], servers) if in_config else text)
-    given = [flag.value for flag in files.service.flags() if flag.name == _DNS]
+    if in_config:
+        for path in holders or configs[:1]:
+            files.write(path, _yaml.put(files.read(path), path, ["clusterDNS"], servers))
+    else:
+        for path in holders:
+            files.write(path, split_servers(files.read(path), path, servers))
+    given = [flag for flag in files.service.flags() if flag.name == _DNS]
     if servers and (given or not in_config):
         _set_flag(files, layout, _DNS, ",".join(servers))
-    elif not servers and any(" " in value for value in given):
-        _set_flag(files, layout, _DNS, ",".join(cluster_dns(given)))
+    elif given:
+        _split_flag(files, layout, given)
+
+
+def _split_flag(files: FlagFiles, layout: str, given: list[Given]) -> None:
+    """The kubelet splits the flag's value on commas alone."""
+    try:
+        servers = cluster_dns([flag.value for flag in given])
+    except NodenameError as error:
+        raise NodenameError(f"{given[-1].file}: {error} Correct its --{_DNS}, or set nodename_cluster_dns.") from None
+    if not all(re.fullmatch(r"[\w.:,]*", flag.value) for flag in given):
+        _set_flag(files, layout, _DNS, ",".join(servers))
 
 
 def require_supported(host: Host) -> None:
@@ -103,7 +120,7 @@ def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     require_supported(host)
     files = FlagFiles("kubelet", host.files, host.layout.base)
     files.tidy()
-    for flag, value in _flags(host, decision).items():
+    for flag, value in _flags(host, decision, files.service).items():
         _set_flag(files, host.layout.name, flag, value)
     _set_dns(files, host)
     return host.differing(files.texts), files.service

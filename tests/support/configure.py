@@ -1,0 +1,51 @@
+"""The steps of `configure` on one sandbox host, in this process."""
+
+import json
+
+from ansible_collections.nodename.kube.plugins.module_utils import _writer
+from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk
+from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet, _identity, _plan_configure
+from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps import write
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+
+
+def requests(host, roles=_plan_configure.ROLES, **variables):
+    """What the roles would ask of the module host_files, given these further variables. Nothing is carried out."""
+    seen = host.inspect()
+    control_planes = [name for name, each in host.sandbox.hosts.items() if each.group == "kube_control_plane"]
+    fleet = _fleet.Fleet({host.name: seen}, Cluster(), control_planes)
+    _fleet.decide_names(fleet, {})
+    _plan_configure.check_hosts(fleet, roles)
+    fleet.stop_on_problems()
+    task_vars = {
+        **seen.settings.values,
+        **variables,
+        "inventory_hostname": host.name,
+        "__resolve_host": {"host": seen.dumps()},
+        "__resolve_node": {"known": "{}", "decision": json.dumps(vars(fleet.decisions[host.name]))},
+    }
+    asked = []
+    step = Step({}, task_vars, lambda value: value, lambda _, args: asked.append(args) or {}, False, False)
+    for role in roles:
+        getattr(write, role)(step)
+    return asked
+
+
+def configure(host, *roles):
+    """Write the host's files, and assert that a second run would ask for nothing. Returns the paths written."""
+    roles = roles or _plan_configure.ROLES
+    files = [file for request in requests(host, roles) for file in request["files"]]
+    disk = Disk(str(host.root))
+    disk.write(_writer.prepare(disk, files)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
+    assert requests(host, roles) == []
+    return {file["path"] for file in files}
+
+
+def flags(host, name):
+    """Every value that the kubelet's next start gives this flag."""
+    return [flag.value for flag in host.inspect().layout.service.flags() if flag.name == name]
+
+
+def facts(host):
+    return _identity.facts(host.inspect())
