@@ -40,8 +40,13 @@ def _pairs(args: object) -> list[tuple[str, str]]:
             "nodename_kubeadm_overrides has extra arguments of an unknown shape. "
             "Give a mapping, or a list of name and value."
         )
-    values = [str(arg["value"]).lower() if isinstance(arg["value"], bool) else str(arg["value"]) for arg in args]
-    return [(str(arg["name"]).lstrip("-"), value) for arg, value in zip(args, values)]
+    return [(str(arg["name"]).strip().lstrip("-"), _flag_value(arg["value"])) for arg in args]
+
+
+def _flag_value(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_flag_value, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def merge(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,11 +73,12 @@ def _as_v1beta3(data: Any) -> Any:
 
 
 def _refuse_names(kind: str, settings: Mapping[str, Any]) -> None:
-    registration = settings.get("nodeRegistration") or {}
+    registration = {} if settings.get("nodeRegistration") is None else settings["nodeRegistration"]
     if not isinstance(registration, dict):
         raise NodenameError(f"nodename_kubeadm_overrides has a nodeRegistration in {kind} that is not a mapping.")
-    given = {**settings, **dict(_pairs(registration.get("kubeletExtraArgs") or []))}
-    found = {key: value for key, value in given.items() if _PER_HOST.fullmatch(key) and value}
+    # An empty field is kubeadm's default, but an empty argument would take the place of ours.
+    given = [*(pair for pair in settings.items() if pair[1]), *_pairs(registration.get("kubeletExtraArgs") or [])]
+    found = {key: value for key, value in given if _PER_HOST.fullmatch(key)}
     if "name" in registration:
         found["nodeRegistration.name"] = registration["name"]
     for key, value in found.items():
@@ -140,11 +146,14 @@ def join_documents(
 ) -> dict[str, Any]:
     join: dict[str, Any] = {"nodeRegistration": _registration(settings, name, provider_id)}
     token = {"apiServerEndpoint": discovery.endpoint, "token": discovery.token, "caCertHashes": list(discovery.hashes)}
-    if any(token.values()):
+    extra = overrides(settings).get("JoinConfiguration", {})
+    if _yaml.dig(extra, "discovery", "file"):  # kubeadm takes one way of discovery
+        join["discovery"] = {"tlsBootstrapToken": discovery.token} if discovery.token else {}
+    elif any(token.values()):
         join["discovery"] = {"bootstrapToken": {key: value for key, value in token.items() if value}}
     if control_plane:
         join["controlPlane"] = {"certificateKey": discovery.certificate_key} if discovery.certificate_key else {}
-    merged = merge(join, overrides(settings).get("JoinConfiguration", {}))
+    merged = merge(join, extra)
     if not control_plane:  # one set of overrides may serve both kinds of host
         merged.pop("controlPlane", None)
     return {"JoinConfiguration": merged}
