@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
-from ..module_utils import _flags
 from . import _identity, _yaml
 from ._cluster import Cluster
 from ._fleet import Decision
-from ._identity import OVERRIDE
+from ._plan_kube_proxy import with_override
 from ._plan_kubelet import split_servers
 
 _VARIABLE = "NODE_NAME"
@@ -34,25 +33,29 @@ def _rewrite(config_map: Mapping[str, str], text: str) -> Iterator[Repair]:
         yield Repair(f"configmap/{config_map['name']}", patch, old, text)
 
 
-def _with_override(container: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """The container's command, args and env once it takes its name from the Node."""
-    command, args, value = list(container["command"]), list(container["args"]), f"$({_VARIABLE})"
-    last = args or command
-    if "-c" in (command + args)[:-1]:  # a shell runs kube-proxy, perhaps with a redirection
-        last[-1] = _flags.edit(last[-1], OVERRIDE, None).replace("kube-proxy ", f"kube-proxy --{OVERRIDE}={value} ", 1)
-    else:
-        for words in (command, args):
-            for flag in reversed([flag for flag in _flags.parse(words) if flag.name == OVERRIDE]):
-                del words[flag.first : flag.last + 1]
-        (args if args or not command else command).append(f"--{OVERRIDE}={value}")
-    env = [entry for entry in container["env"] if entry["name"] != _VARIABLE]
-    return {"command": command, "args": args, "env": [*env, _FROM_NODE]}
-
-
 def _shown(container: Mapping[str, Any]) -> str:
-    """Only names of the other variables, since their values may be secret."""
-    env = [entry if entry["name"] == _VARIABLE else entry["name"] for entry in container["env"]]
+    env = [entry for entry in container["env"] if entry["name"] == _VARIABLE]
     return json.dumps({"command": container["command"], "args": container["args"], "env": env}, indent=2) + "\n"
+
+
+def _variable_patch(env: list[dict[str, Any]], path: str) -> Iterator[dict[str, Any]]:
+    """It leaves out the other variables, whose values may be secret."""
+    places = [index for index, entry in enumerate(env) if entry["name"] == _VARIABLE]
+    if not places:
+        yield {"op": "add", "path": f"{path}/-" if env else path, "value": _FROM_NODE if env else [_FROM_NODE]}
+    for index in places:
+        yield {"op": "test", "path": f"{path}/{index}/name", "value": _VARIABLE}
+        yield {"op": "replace", "path": f"{path}/{index}", "value": _FROM_NODE}
+
+
+def _follow_node(container: Mapping[str, Any]) -> Repair:
+    base, patch = f"/spec/template/spec/containers/{container['index']}", []
+    mended = with_override(container["command"], container["args"], f"$({_VARIABLE})", "the DaemonSet kube-proxy")
+    for key in [key for key in mended if mended[key] != container[key]]:
+        patch += [{"op": "test", "path": f"{base}/{key}", "value": container[key]}] if container[key] else []
+        patch.append({"op": "add", "path": f"{base}/{key}", "value": mended[key]})
+    patch += _variable_patch(container["env"], f"{base}/env")
+    return Repair("daemonset/kube-proxy", patch, _shown(container), _shown({**mended, "env": [_FROM_NODE]}))
 
 
 def kube_proxy(cluster: Cluster) -> Iterator[Repair]:
@@ -61,12 +64,7 @@ def kube_proxy(cluster: Cluster) -> Iterator[Repair]:
     if config_map and _yaml.dig(_yaml.document(config_map["text"], source_of(config_map)), "hostnameOverride"):
         yield from _rewrite(config_map, _yaml.put(config_map["text"], source_of(config_map), ["hostnameOverride"], ""))
     if container and not _identity.follows_node(container):
-        mended, patch = _with_override(container), []
-        for key in [key for key in mended if mended[key] != container[key]]:
-            path = f"/spec/template/spec/containers/{container['index']}/{key}"
-            patch += [{"op": "test", "path": path, "value": container[key]}] if container[key] else []
-            patch.append({"op": "add", "path": path, "value": mended[key]})
-        yield Repair("daemonset/kube-proxy", patch, _shown(container), _shown(mended))
+        yield _follow_node(container)
 
 
 def kubelet(cluster: Cluster, decisions: Iterable[Decision]) -> Iterator[Repair]:

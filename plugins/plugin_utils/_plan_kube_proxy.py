@@ -4,35 +4,78 @@ from __future__ import annotations
 
 import re
 
-from ..module_utils import _paths
+from ..module_utils import _flags, _paths
+from ..module_utils._errors import NodenameError
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._host import Host
 from ._identity import OVERRIDE
 
 _NEW_CONFIG = "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n"
-# As one item, or as two in a list.
-_FLAG = r"""(--?hostname[-_]override(?:=|["']?,?\s+(?:-\s+)?)["']?)"""
+_SHELL_FLAG = re.compile(
+    r"""[ \t]*--hostname[-_]override(?:=|\s+)(?:"[^"]*"|'[^']*'|`[^`]*`|\$\([^)]*\)|[^\s;&|<>\\])*"""
+)
+_SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![^\s;])", re.MULTILINE)
+
+
+def _in_script(script: str, flag: str, source: str) -> str:
+    """Straight after the program, since its arguments may end in a redirection."""
+    edited, count = _SHELL_PROGRAM.subn(lambda program: f"{program[0]} {flag}", _SHELL_FLAG.sub("", script))
+    if not count:
+        raise NodenameError(f"cannot tell where the script in {source} starts kube-proxy. Give it {flag} by hand.")
+    return edited
+
+
+def with_override(command: list[str], args: list[str], value: str, source: str) -> dict[str, list[str]]:
+    """A container's command and args with one --hostname-override, in the place of the last that it had."""
+    command, args, flag = list(command), list(args), f"--{OVERRIDE}={value}"
+    last = args if args or not command else command
+    if any(re.fullmatch(r"-[a-z]*c", word) for word in (command + args)[:-1]):
+        last[-1] = _in_script(last[-1], flag, source)
+        return {"command": command, "args": args}
+    new = [flag]
+    for words in (args, command):
+        for old in reversed([each for each in _flags.parse(words) if each.name == OVERRIDE]):
+            words[old.first : old.last + 1], new = new, []
+    last += new
+    return {"command": command, "args": args}
 
 
 def _config(text: str, path: str, name: str) -> str:
-    if not _yaml.documents(text, path) and text.strip() != "{}":
-        text = (text.rstrip() + "\n").lstrip() + _NEW_CONFIG
+    if not _yaml.documents(text, path):
+        text = "".join(f"{comment}\n" for comment in re.findall(r"#[^\r\n]*", text)) + _NEW_CONFIG
     return _yaml.put(text, path, ["hostnameOverride"], name)
 
 
+def _manifest(text: str, path: str, name: str) -> str:
+    place: list[str | int] = ["spec", "containers", 0]
+    old = {key: _identity.entries(_yaml.dig(_yaml.document(text, path), *place, key)) for key in ("command", "args")}
+    for key, words in with_override(old["command"], old["args"], name, path).items():
+        if words != old[key]:
+            text = _yaml.put(text, path, [*place, key], words)
+    return text
+
+
+def _service(host: Host, config: str, name: str) -> dict[str, str]:
+    files = FlagFiles("kube-proxy", host.files)
+    files.correct(OVERRIDE, name)
+    direct = "".join(files.service.command[:1]).endswith("kube-proxy")
+    if direct and not files.service.last(OVERRIDE) and files.service.option("config") != config:
+        files.append(OVERRIDE, name)
+    if files.service.last(OVERRIDE):
+        files.verify(OVERRIDE, name)
+    return files.texts
+
+
 def plan(host: Host, name: str) -> dict[str, str]:
+    """The flag beats the file. A pod always gets it, since it may see another file under the same path."""
     if host.settings.kube_proxy != "host":
         return {}
     proxies = _identity.host_proxies(host)
     used = next((proxy.config for proxy in proxies if proxy.config), _paths.KUBE_PROXY_CONFIG)
     path = host.settings.kube_proxy_config or used
-    texts = {path: _config(host.files.read(path) or "", path, name)}
-    # The flag beats the file.
-    service = FlagFiles("kube-proxy", host.files)
-    service.correct(OVERRIDE, name)
+    texts = {path: _config(host.files.read(path) or "", path, name), **_service(host, path, name)}
     for proxy in proxies:
-        if proxy.override and proxy.source.startswith(_paths.MANIFESTS):
-            manifest = host.files.read(proxy.source) or ""
-            texts[proxy.source] = re.sub(_FLAG + re.escape(proxy.override), rf"\g<1>{name}", manifest)
-    return host.differing({**texts, **service.texts})
+        if proxy.source.startswith(_paths.MANIFESTS) and proxy.override != name:
+            texts[proxy.source] = _manifest(host.files.read(proxy.source) or "", proxy.source, name)
+    return host.differing(texts)
