@@ -30,6 +30,7 @@ def play(name, metadata, **variables):
     env = {key: value for key, value in os.environ.items() if not key.startswith(("ANSIBLE_", "AWS_", "KUBECONFIG"))}
     env.update(
         ANSIBLE_CONFIG=str(DEMO.parent / "ansible.cfg"),
+        ANSIBLE_COLLECTIONS_PATH=str(DEMO.parent / ".collections"),
         ANSIBLE_CALLBACK_PLUGINS=str(DEMO / "callback_plugins"),
         ANSIBLE_STDOUT_CALLBACK="failures",
         ANSIBLE_PIPELINING="1",

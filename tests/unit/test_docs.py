@@ -1,0 +1,111 @@
+"""The manual and the roles' argument specs say what the code does."""
+
+import ast
+import re
+
+import pytest
+import yaml
+
+from ansible_collections.nodename.kube.plugins.plugin_utils._findings import CODES
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
+from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Setting
+from tests.support.ansible import ROOT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
+ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
+# Variables that are read without a Setting.
+FOR_PLAYBOOKS = {"nodename_hosts", "nodename_serial", "serial", "nodename_join_batch"}
+FOR_ROLES = {
+    *(*PINS, "nodename_targets", "nodename_event", "upgrade_node_confirm", "upgrade_node_pause_seconds"),
+    *("upgrade_node_post_upgrade_confirm", "upgrade_node_post_upgrade_pause_seconds"),
+}
+# Validation would template or log these.
+UNVALIDATED = {"nodename_event", "nodename_join_token", "nodename_certificate_key", "nodename_kubeadm_overrides"}
+DEFAULTS = {name: setting.default for name, setting in Setting.ALL.items() if setting.default not in ("", [], {})}
+
+
+def rows(page):
+    """The cells of each table row that starts with code, by that code."""
+    found = re.findall(r"^\| `([^`]+)` \|(.*)\|$", (ROOT / "docs" / page).read_text(), re.MULTILINE)
+    return {key: [cell.strip() for cell in cells.split("|")] for key, cells in found}
+
+
+def entry_points(role):
+    return yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())["argument_specs"]
+
+
+def options():
+    entries = [entry for role in ROLES for entry in entry_points(role).values()]
+    return [option for entry in entries for option in entry.get("options", {}).items()]
+
+
+def tasks_text():
+    return "\n".join(path.read_text() for path in [*ROOT.glob("playbooks/**/*.yml"), *ROOT.glob("roles/*/tasks/*")])
+
+
+def test_the_settings_page_has_every_variable_and_its_default():
+    listed = rows("settings.md")
+    assert listed.keys() == Setting.ALL.keys() | FOR_ROLES | FOR_PLAYBOOKS
+    for name, default in DEFAULTS.items():
+        assert listed[name][0] == f"`{str(default).lower()}`", name
+
+
+def test_tasks_read_no_undocumented_variable():
+    used = set(re.findall(r"(?<!\w)(?:nodename|upgrade_node)_\w+", tasks_text()))
+    assert used - rows("settings.md").keys() == {"nodename_kubelet_flags"}
+
+
+def test_the_argument_specs_have_every_variable_and_its_default():
+    assert {name for name, _ in options()} == (Setting.ALL.keys() | FOR_ROLES) - UNVALIDATED
+    for name, option in options():
+        assert name not in Setting.ALL or option.get("default") == DEFAULTS.get(name), name
+    described = str([entry["description"] for role in ROLES for entry in entry_points(role).values()])
+    assert [name for name in UNVALIDATED if name not in described] == []
+
+
+def test_the_argument_specs_refuse_nothing():
+    for name, option in options():
+        assert option["type"] == "raw", name
+        assert not option.keys() & {"choices", "required"}, name
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_has_its_entry_points_and_no_defaults(role):
+    folder = ROOT / "roles" / role
+    assert "main" in entry_points(role)
+    assert entry_points(role).keys() <= {path.stem for path in (folder / "tasks").iterdir()}
+    assert not (folder / "defaults").exists()
+
+
+def test_every_audit_code_has_a_row_with_its_severity():
+    assert {code: cells[0] for code, cells in rows("audit.md").items() if code.islower()} == CODES
+
+
+def test_troubleshooting_quotes_real_messages():
+    nodes = [node for path in ROOT.glob("plugins/**/*.py") for node in ast.walk(ast.parse(path.read_text()))]
+    messages = [ast.unparse(node) for node in nodes if isinstance(node, ast.JoinedStr)]
+    messages += [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    source = "\n".join([*messages, tasks_text()])
+    quotes = rows("troubleshooting.md")
+    assert quotes
+    assert [quote for quote in quotes if not re.search(".*".join(map(re.escape, quote.split("…"))), source)] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_resolve():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    linked = re.findall(r"\]\(docs/([^)#]+\.md)", (ROOT / "README.md").read_text())
+    assert set(linked) >= {page.name for page in ROOT.glob("docs/*.md")}
