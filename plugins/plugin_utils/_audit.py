@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, field
-from typing import Any, Collection, Iterator, Mapping
+from typing import Any, Collection, Iterable, Iterator, Mapping
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
-from ..module_utils._names import valid_name
 from . import _audit_cluster, _audit_host, _identity, _naming
-from ._audit_host import Subject
+from ._audit_host import Subject, is_valid
 from ._cluster import Cluster
 from ._findings import Finding, finding
 from ._fleet import Claims, duplicates
@@ -27,6 +26,10 @@ class Row:
     source: str | None = None
     findings: list[Finding] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
+
+    @property
+    def healthy(self) -> bool:
+        return all(each.severity == "info" and each.code != "not_checked" for each in self.findings)
 
 
 @dataclass
@@ -49,6 +52,13 @@ class Report:
         return {"schema": REPORT_SCHEMA, "hosts": hosts, "findings": entries(self.findings)}
 
 
+def _sentence(error: object) -> str:
+    """Errors are worded to follow a host's name."""
+    text = str(error)
+    first = text.partition(" ")[0]
+    return first.capitalize() + text[len(first) :] if first.isalpha() and first.islower() else text
+
+
 def _ec2_error(host: Host) -> str:
     return str(host.snapshot.get("ec2_error") or host.known.get("ec2_error") or "")
 
@@ -64,23 +74,29 @@ def _held_name(host: Host) -> tuple[str, str] | None:
 
 def _against_inventory(subject: Subject) -> Iterator[Finding]:
     host, name = subject.host, subject.name
+    if not is_valid(name):
+        message = f"The host's name is not valid: {subject.expected}. No Node can have it."
+        yield finding(
+            "name_invalid", "certificate", f"{message} Fix: reset the host, then: {subject.command('install')}"
+        )
+        return
     try:
-        valid_name(name)
         pin = _naming.pinned_name(host.pins)
     except NodenameError as error:
-        yield finding("name_invalid", "certificate", str(error))
+        yield finding("name_invalid", "certificate", _sentence(error))
         return
-    rename = subject.fix(playbook="rename")
+    rename = subject.command("rename")
     if pin and pin != name:
         message = f"The inventory pins {shown(pin)}, but {subject.expected}. The other playbooks refuse the host."
-        yield finding("pin_mismatch", "certificate", f"{message} {rename}, or correct the pin")
+        yield finding("pin_mismatch", "certificate", f"{message} Fix: correct the pin, or: {rename}")
     with contextlib.suppress(NodenameError):  # a joined host has no use for a strategy that fails
         if not pin and _naming.strategy_name(host) != name:
             yield finding(
                 "strategy_differs",
                 "certificate",
                 f"The strategy {host.settings.strategy} gives {shown(_naming.strategy_name(host))}, but "
-                f"{subject.expected}. Nothing breaks: a joined host keeps its name. {rename}, if you want to",
+                f"{subject.expected}. Nothing breaks: a joined host keeps its name. Fix: none is needed, but to "
+                f"change the name: {rename}",
             )
 
 
@@ -103,22 +119,20 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
         subject = _subject(host, cluster, row)
     except NodenameError as error:
         blind = str(error) == unread or "error" in (host.snapshot["certificate"] or {})
-        row.findings.append(finding("not_checked" if blind else "name_invalid", "", str(error)))
+        row.findings.append(finding("not_checked" if blind else "name_invalid", "", _sentence(error)))
         return
     row.checked = {claim.component for claim in subject.identity.names} | {"os"}
     row.checked |= {"dns"} if any(found.servers for found in subject.identity.cluster_dns) else set()
-    row.findings += [finding("not_checked", "os", unread)] if unread else []
+    row.findings += [finding("not_checked", "os", _sentence(unread))] if unread else []
     if host.has(_paths.RENAME_RECORD):
         message = f"{_paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
-        row.findings.append(finding("rename_unfinished", "node", f"{message} {subject.fix(playbook='rename')}"))
+        row.findings.append(finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}"))
     row.findings += _against_inventory(subject) if host.joined else []
     row.findings += _audit_host.audit(subject, cluster.parts.get("dns") or [])
     if cluster.live:
         row.checked |= {"node"} | ({"kube_proxy"} if cluster.parts.get("kube_proxy") and subject.node else set())
-        row.findings += [
-            *_audit_cluster.node_findings(subject, cluster),
-            *_audit_cluster.daemon_set_findings(subject, cluster),
-        ]
+        row.findings += _audit_cluster.node_findings(subject, cluster)
+        row.findings += _audit_cluster.daemon_set_findings(subject, cluster)
 
 
 def _audit_one(host: Host, cluster: Cluster) -> Row:
@@ -130,7 +144,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
             raise NodenameError(host.error)
         _audit_readable(host, cluster, row)
     except NodenameError as error:
-        row.findings.append(finding("not_checked", "", str(error)))
+        row.findings.append(finding("not_checked", "", _sentence(error)))
     return row
 
 
@@ -141,7 +155,7 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
         except NodenameError as error:
             yield finding("not_checked", "", str(error))
         if whole:
-            yield from _audit_cluster.nodes_without_host(cluster, {row.name or "" for row in report.rows.values()})
+            yield from _audit_cluster.nodes_without_host(cluster, {row.name for row in report.rows.values()})
     elif sandbox and not cluster.failures:
         yield finding("not_checked", "node", "The Nodes were not checked, as nodename_root is a folder.", "info")
     else:
@@ -149,16 +163,22 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
         yield finding("not_checked", "node", f"The Nodes were not checked. {cluster.silence}", severity)
 
 
+def _without(findings: Iterable[Finding], ignored: Collection[str]) -> list[Finding]:
+    """What was not checked stays on show even if ignored, so that it never passes for healthy."""
+    kept = [each for each in findings if each.code not in ignored or each.code == "not_checked"]
+    return [each._replace(severity="info") if each.code in ignored else each for each in kept]
+
+
 def audit(hosts: Mapping[str, Host], cluster: Cluster, others: Claims, ignored: Collection[str], whole: bool) -> Report:
     """`whole` says that `hosts` are all of the inventory's nodes."""
     report = Report({name: _audit_one(host, cluster) for name, host in hosts.items()})
     claims = {name: (row.name, hosts[name].instance_id) for name, row in report.rows.items()}
-    for code, sharing, message in duplicates({**others, **claims}):
+    for code, sharing, problem, remedy in duplicates({**others, **claims}):
         for name in filter(hosts.__contains__, sharing):
-            text = f"There is a {message} Until then, one Node stands for them all."
+            text = f"There is a {problem}. One Node stands for them all. Fix: {remedy}"
             report.rows[name].findings.append(finding(code, "certificate", text))
     sandbox = any(host.snapshot and host.settings.sandbox for host in hosts.values())
-    report.findings = [each for each in _audit_shared(report, cluster, sandbox, whole) if each.code not in ignored]
+    report.findings = _without(_audit_shared(report, cluster, sandbox, whole), ignored)
     for row in report.rows.values():
-        row.findings = [each for each in row.findings if each.code not in ignored]
+        row.findings = _without(row.findings, ignored)
     return report

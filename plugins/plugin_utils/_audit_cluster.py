@@ -23,12 +23,13 @@ def _missing(subject: Subject, cluster: Cluster) -> Finding:
     host = subject.host
     others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
     hint = f" Its instance has the Node {', '.join(others)}." if others else ""
-    fix = f"{subject.fix()}, and restart its kubelet" if host.joined else subject.fix(playbook="install")
+    restart = "Fix: mend the host's other findings, then on the host: systemctl restart kubelet"
+    fix = restart if host.joined else subject.fix("install")
     return finding(
         "node_missing",
         "node",
-        f"The cluster has no Node of this name, although {subject.expected}.{hint} Nothing is scheduled here, and a "
-        f"drain by that name fails or is skipped. {fix}",
+        f"The cluster has no Node {shown(subject.name)}, the name from {subject.origin}.{hint} Nothing is scheduled "
+        f"here, and a drain by that name fails or is skipped. {fix}",
     )
 
 
@@ -43,14 +44,14 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
             "node",
             f"The Node {shown(name)} has the providerID {shown(node['provider_id'])}, but this host is {instance_id}. "
             "Volumes and load balancers go to the other instance, and the Node is deleted along with it. "
-            f"Fix: kubectl delete node {name}, then restart the kubelet",
+            f"Fix: restart the host's kubelet after: kubectl delete node {name}",
         )
     elif instance_id and not node["provider_id"]:
         yield finding(
             "provider_id_missing",
             "node",
-            f"The Node's spec.providerID is empty, and EC2 says {shown(subject.host.ec2.get('provider_id'))}. "
-            f"Autoscalers and load balancer controllers cannot find its instance. {subject.fix()}",
+            f"The Node {shown(name)} has no spec.providerID, but this host is the EC2 instance {instance_id}. "
+            f"Autoscalers, load balancer controllers and drains by instance id cannot find it. {subject.fix()}",
         )
     for other in cluster.by_instance.get(instance_id, []):
         if other["name"] != name:
@@ -60,12 +61,12 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
                 f"The Node {shown(other['name'])} also has the providerID of {instance_id}, and {subject.expected}. "
                 f"Events for the instance may drain the wrong Node. Fix: kubectl delete node {other['name']}",
             )
-    if node["hostname_label"] != name:
+    if (label := node["hostname_label"]) != name:
         yield finding(
             "hostname_label_differs",
             "node",
-            f"The Node {shown(name)} has the label {HOSTNAME_LABEL}={shown(node['hostname_label'] or '')}. Tools that "
-            f"select on it miss the Node. Fix: kubectl label node {name} {HOSTNAME_LABEL}={name} --overwrite",
+            f"The Node {shown(name)} has {shown(label) if label else 'nothing'} as its label {HOSTNAME_LABEL}. Tools "
+            f"that select on it miss the Node. Fix: kubectl label node {name} {HOSTNAME_LABEL}={name} --overwrite",
         )
 
 
@@ -87,7 +88,7 @@ def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]
         (subject.host.hostname, f"{_identity.OS_HOSTNAME}, as the DaemonSet passes no name"),
     ]
     name, source = next((choice for choice in choices if choice[0]), choices[-1])
-    if str(name).strip().lower() != subject.name:
+    if name and str(name).strip().lower() != subject.name:
         yield finding(
             "kube_proxy_name_mismatch",
             "kube_proxy",
@@ -111,13 +112,15 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
     yield from invalid_servers(_identity.entries(servers), source, _CONFIGURE)
 
 
-def nodes_without_host(cluster: Cluster, names: Collection[str]) -> Iterator[Finding]:
+def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Iterator[Finding]:
+    """None among the `names` stands for hosts whose name is unknown."""
+    doubt = ", unless it is one of those whose name is unknown" if None in names else ""
     for node in cluster.nodes:
         if node["name"] not in names and not node["fargate"]:
             yield finding(
                 "node_without_host",
                 "",
                 f"The cluster has the Node {shown(node['name'])} ({node['provider_id'] or 'no providerID'}), but no "
-                "host in the inventory has that name. Upgrades pass it by. Fix: add its host to the inventory, or if "
-                f"the machine is gone: kubectl delete node {node['name']}",
+                f"host in the inventory has that name{doubt}. Upgrades pass it by. Fix: add its host to the inventory, "
+                f"or if the machine is gone: kubectl delete node {node['name']}",
             )

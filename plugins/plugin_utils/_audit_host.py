@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
+import shlex
 from typing import Iterator, NamedTuple
 
 from ..module_utils import _paths
@@ -31,12 +32,15 @@ class Subject(NamedTuple):
     def expected(self) -> str:
         return f"{self.origin} says {shown(self.name)}"
 
-    def fix(self, options: str = "", playbook: str = "configure") -> str:
+    def command(self, playbook: str = "configure", options: str = "") -> str:
         chosen = "-e nodename_hosts=" if playbook == "rename" else "--limit "
-        return f"Fix: ansible-playbook nodename.kube.{playbook} {chosen}{self.host.name} {options}".rstrip()
+        return f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
+
+    def fix(self, playbook: str = "configure", options: str = "") -> str:
+        return f"Fix: {self.command(playbook, options)}"
 
 
-def _is_valid(name: str) -> bool:
+def is_valid(name: str) -> bool:
     try:
         return valid_name(name) == name
     except NodenameError:
@@ -44,33 +48,37 @@ def _is_valid(name: str) -> bool:
 
 
 def _says(claim: Claim) -> str:
-    return f"{shown(claim.name)} (from {claim.source})"
+    return f"{shown(claim.name)} (from {claim.source})" if claim.name else claim.source
 
 
 def _next_start(subject: Subject) -> Iterator[Finding]:
     for claim in subject.identity.claims("kubelet"):
-        differs = claim.name != subject.name and (claim.explicit or subject.host.joined)
-        if differs and claim.name and not _is_valid(claim.name):
+        # The OS hostname is unknown in a folder, and may yet change on a host that has not joined.
+        differs = claim.name not in ("", subject.name) and (claim.explicit or subject.host.joined)
+        lost = "lose its Node" if subject.host.joined else "register under the wrong name"
+        if differs and not is_valid(claim.name):
             message = f"The kubelet's next start uses {_says(claim)}, which is no valid name, and {subject.expected}."
             yield finding("name_invalid", "kubelet", f"{message} It will crash or not register. {subject.fix()}")
-        if differs and (claim.name or claim.explicit or not subject.host.settings.sandbox):
+        if differs:
             message = f"The kubelet's next start uses {_says(claim)}, but {subject.expected}."
-            yield finding("name_will_change", "kubelet", f"{message} It will lose its Node. {subject.fix()}")
+            yield finding("name_will_change", "kubelet", f"{message} It will {lost}. {subject.fix()}")
         elif not claim.explicit:
-            message = f"The kubelet has no --hostname-override, so it uses {_says(claim)}; {subject.expected}."
             yield finding(
-                "name_not_pinned", "kubelet", f"{message} A new hostname would cut it off its Node. {subject.fix()}"
+                "name_not_pinned",
+                "kubelet",
+                f"The kubelet has no fixed --hostname-override, so it uses {_says(claim)}; {subject.expected}. "
+                f"Under any other hostname it will {lost}. {subject.fix()}",
             )
 
 
 def _running(subject: Subject) -> Iterator[Finding]:
     host, claims = subject.host, subject.identity.claims("kubelet_running")
     if not claims and host.joined and not host.snapshot["k3s"] and not host.settings.sandbox:
-        message = "The kubelet is not running. Fix: read `journalctl -u kubelet`, then `systemctl start kubelet`"
+        message = "The kubelet is not running. Fix: read its journal, then on the host: systemctl start kubelet"
         yield finding("not_checked", "kubelet_running", message, "warning")
     for claim in claims:
         # Without the flag it goes by the hostname that it started with, which only its Node can tell.
-        evident = claim.explicit or bool(subject.node and not subject.node["ready"])
+        evident = claim.explicit or bool(claim.name and subject.node and not subject.node["ready"])
         if claim.name != subject.name and host.joined and evident:
             yield finding(
                 "kubelet_certificate_mismatch",
@@ -86,18 +94,18 @@ def _others(subject: Subject) -> Iterator[Finding]:
         "kubeadm": (
             "kubeadm_name_mismatch",
             "A join or upgrade with that file uses the wrong name.",
-            "Fix: import nodename.kube.names ahead of kubespray's cluster.yml" if kubespray else subject.fix(),
+            "Fix: run kubespray's cluster.yml with nodename.kube.names imported first" if kubespray else subject.fix(),
         ),
         "kube_proxy": (
             "kube_proxy_name_mismatch",
             "Services with a Local traffic policy do not answer here.",
-            subject.fix("-e nodename_kube_proxy=host"),
+            subject.fix(options="-e nodename_kube_proxy=host"),
         ),
         "cni": (
             "cni_name_mismatch",
             "New pods get no network here.",
-            "Fix: give calico-node NODENAME from spec.nodeName, then run: kubectl delete pod --all-namespaces "
-            f"--selector k8s-app=calico-node --field-selector spec.nodeName={subject.name}",
+            "Fix: give calico-node NODENAME from spec.nodeName, then: kubectl delete pod --all-namespaces "
+            f"--selector k8s-app=calico-node --field-selector spec.nodeName={shlex.quote(subject.name)}",
         ),
     }
     for component, (code, effect, fix) in kinds.items():
@@ -127,11 +135,12 @@ def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Findi
         return
     servers = list(dict.fromkeys(filter(None, map(_address, found.servers))))
     wanted = subject.host.settings.cluster_dns
-    held = f"The kubelet gives pods the DNS servers {shown(', '.join(servers))} (from {found.source or 'no setting'})"
+    given = f"the DNS servers {', '.join(servers)} (from {found.source})" if servers else "no cluster DNS server"
+    held = f"The kubelet gives pods {given}"
     # A cache on a link-local address forwards to the Service.
     local = bool(servers) and all(ipaddress.ip_address(server).is_link_local for server in servers)
     if service and not local and not set(servers[:3]) & set(service):
-        fix = subject.fix(f"-e nodename_cluster_dns={','.join(service)}")
+        fix = subject.fix(options=f"-e nodename_cluster_dns={','.join(service)}")
         message = f"{held}, but the DNS Service is at {', '.join(service)}. Pods cannot resolve Services."
         yield finding("cluster_dns_mismatch", "dns", f"{message} {fix}")
     elif wanted and servers != wanted:
@@ -159,7 +168,8 @@ def _operating_system(subject: Subject) -> Iterator[Finding]:
             if value not in seen:
                 seen.add(value)
                 what = "The OS hostname" if value == host.hostname else f"In {path}, the search domain"
-                fix = f"hostnamectl set-hostname {subject.name}" if value == host.hostname else "renew the DHCP lease"
+                rename = f"on the host: hostnamectl set-hostname {shlex.quote(subject.name)}"
+                fix = rename if value == host.hostname else "renew the DHCP lease"
                 yield finding(
                     "hostname_mangled",
                     "os",

@@ -9,6 +9,7 @@ from typing import Any, Iterator, Mapping, Sequence
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
 from ..module_utils._nodes import Node, is_machine
+from ..module_utils._provider_id import parse_provider_id, provider_id
 from . import _naming
 from ._cluster import Cluster
 from ._host import Host
@@ -74,8 +75,8 @@ def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{listed(hosts)}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()]
 
 
-def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str]]:
-    """The code, hosts and message of each name or instance id that several hosts share."""
+def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:
+    """The code, hosts, problem and remedy of each name or instance id that several hosts share."""
     kinds = (
         ("duplicate_name", "name", "Pin different names with kube_node_name, or choose another nodename_strategy."),
         ("duplicate_instance_id", "instance id", "List each machine once in the inventory."),
@@ -87,7 +88,7 @@ def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str]]:
                 holders.setdefault(claim[position], []).append(host)
         for value, hosts in holders.items():
             if len(hosts) > 1:
-                yield code, hosts, f"duplicate {what} {shown(value)}, shared by {listed(hosts)}. {remedy}"
+                yield code, hosts, f"duplicate {what} {shown(value)}, shared by {listed(hosts)}", remedy
 
 
 def is_other_instance(node: Node, instance_id: str | None) -> bool:
@@ -122,6 +123,14 @@ def decision_for(host: Host, naming: _naming.Naming) -> Decision:
     return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id)
 
 
+def _provider_id_of(node: Node | None) -> str:
+    """Built anew from its parts, since it becomes a flag."""
+    if not node or not node["instance_id"]:
+        return ""
+    zone = parse_provider_id(node["provider_id"])["zone"]
+    return provider_id(zone, node["instance_id"]) if zone else ""
+
+
 def require_readable(host: Host) -> None:
     if host.error:
         remedy = " Bring it back, or leave it out with --limit." if host.unreachable else ""
@@ -141,7 +150,10 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
         naming = _naming.decide(host)
     check_name_is_free(host, naming.name, fleet.cluster)
     _check_has_no_other_node(host, naming.name, fleet.cluster)
-    return decision_for(host, naming)
+    decision = decision_for(host, naming)
+    if host.unreachable and not decision.provider_id:
+        decision.provider_id = _provider_id_of(fleet.cluster.node(naming.name))
+    return decision
 
 
 def check_settings(fleet: Fleet, host: Host) -> None:
@@ -156,10 +168,10 @@ def check_settings(fleet: Fleet, host: Host) -> None:
 
 
 def check_duplicates(fleet: Fleet, others: Claims) -> None:
-    for _, hosts, message in duplicates({**others, **fleet.claims()}):
+    for _, hosts, problem, remedy in duplicates({**others, **fleet.claims()}):
         for host in filter(fleet.hosts.__contains__, hosts):
             with fleet.about(host):
-                raise NodenameError(message)
+                raise NodenameError(f"{problem}. {remedy}")
 
 
 def decide_names(fleet: Fleet, others: Claims, allow_unreachable: bool = False) -> None:

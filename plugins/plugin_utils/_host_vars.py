@@ -12,7 +12,8 @@ from ..module_utils._errors import NodenameError, shown
 from . import _yaml
 from ._inventory import GENERATED
 
-_BEGIN, _END = "# BEGIN nodename.kube: the playbook names rewrites this block", "# END nodename.kube"
+_BEGIN = "# BEGIN nodename.kube: the playbook names rewrites this block. To pin a name, set kube_node_name outside it."
+_END = "# END nodename.kube"
 _BLOCK = re.compile(r"^# BEGIN nodename\.kube.*?^# END nodename\.kube[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 

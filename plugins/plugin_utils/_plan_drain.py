@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 from typing import Any, Iterable, Mapping, NamedTuple
@@ -53,9 +54,7 @@ def split_targets(value: object) -> list[Any]:
     targets: list[Any] = []
     for item in value if isinstance(value, list) else [] if value is None else [value]:
         if isinstance(item, str):
-            listed = item.strip()
-            listed = listed[1:-1] if listed.startswith("[") and listed.endswith("]") else listed
-            targets += filter(None, (word.strip().strip("'\"") for word in re.split(r"[,;\n]", listed)))
+            targets += filter(None, (word.strip(" \t\r[]'\"") for word in re.split(r"[,;\n]", item)))
         else:
             targets.append(str(item) if type(item) is int else item)
     if len(targets) > MAX_TARGETS:
@@ -68,9 +67,23 @@ def is_json(text: str) -> bool:
     return bool(re.match(r"\ufeff?\s*(\[|\{(?![{%#]))", text))
 
 
+def _whole_json(text: str) -> str:
+    """Ansible's -e NAME=VALUE ends the value at a space, and takes its backslashes out."""
+    try:
+        json.loads(text.lstrip("\ufeff") if len(text) <= MAX_TEXT_LENGTH else "null")
+    except (ValueError, RecursionError) as error:
+        raise NodenameError(
+            f"nodename_event is not valid JSON ({error}). -e NAME=VALUE cuts JSON off at its first space: "
+            "save the event in a file and give -e nodename_event=PATH, or put it inside JSON extra variables."
+        ) from None
+    return text
+
+
 def load_event(event: object) -> object:
-    if not isinstance(event, str) or is_json(event):
+    if not isinstance(event, str):
         return event
+    if is_json(event):
+        return _whole_json(event)
     try:
         with Path(event.strip().lstrip("@")).expanduser().open(encoding="utf-8-sig") as file:
             return file.read(MAX_TEXT_LENGTH + 1)
@@ -115,6 +128,11 @@ def _match_host(given: str, host: Host, index: NodeIndex) -> Target:
     return Target(given, match["name"], reason)
 
 
+def _given(target: object) -> str:
+    """An event's instance is a mapping, so that no inventory host is taken for it."""
+    return str(target["instance_id"] if isinstance(target, dict) and list(target) == ["instance_id"] else target)
+
+
 def match_targets(targets: Iterable[Any], hosts: Mapping[str, Host], index: NodeIndex) -> list[Target]:
     """Every target means exactly one Node, or none is touched."""
     matched, problems = [], []
@@ -124,9 +142,9 @@ def match_targets(targets: Iterable[Any], hosts: Mapping[str, Host], index: Node
                 matched.append(_match_host(target, hosts[target], index))
             else:
                 match = index.match(target)
-                matched.append(Target(str(target), match["name"], match["matched_by"]))
+                matched.append(Target(_given(target), match["name"], match["matched_by"]))
         except NodenameError as error:
-            problems.append(f"Target {shown(target)}: {error}")
+            problems.append(f"Target {shown(_given(target))}: {error}")
     if problems:
         more = [f"{len(problems) - 10} more targets fail too."] if len(problems) > 10 else []
         raise NodenameError(" ".join([*problems[:10], *more, "No Node was touched."]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections import Counter
 from typing import Callable, Iterator, Sequence
@@ -13,6 +14,8 @@ from ._settings import SEVERITIES
 WIDTH = 100
 # Above this, the audit lists only the hosts that have findings.
 SMALL_FLEET = 20
+# A large fleet explains each code this many times.
+_EXPLAINED = 10
 _HOST_WIDTH = 24
 _COLUMNS = {
     "certificate": "CERT",
@@ -25,6 +28,10 @@ _COLUMNS = {
     "dns": "DNS",
     "os": "OS",
 }
+# The columns that cannot be vouched for while another is not checked.
+_RESTS_ON = {"dns": ("kubelet", "node"), "kube_proxy": ("node",)}
+# A fix ends with its command.
+_COMMAND = re.compile(r"(.*?:) ((?:ansible-playbook|kubectl|systemctl|hostnamectl) .*)")
 _MARKS = {"error": "FAIL", "warning": "warn", "info": "info"}
 _LEGEND = (
     "CERT client certificate, RUN running kubelet, NEXT its next start, ADM kubeadm's files, PROXY kube-proxy, "
@@ -51,7 +58,13 @@ def _cell(row: Row, component: str, shared: Sequence[Finding]) -> tuple[str, str
     if found:
         severity = max((each.severity for each in found), key=SEVERITIES.index)
         return _MARKS[severity], severity
-    if own or any(each.code == "not_checked" and each.component == component for each in shared):
+    unchecked = [each for each in (*row.findings, *shared) if each.code == "not_checked"]
+    missed = {each.component for each in unchecked if each.severity != "info"}
+    if (
+        own
+        or missed.intersection(_RESTS_ON.get(component, ()))
+        or any(each.component == component for each in unchecked)
+    ):
         return "?", "warning"
     return ("ok", "ok") if component in row.checked else ("-", "")
 
@@ -68,7 +81,7 @@ def _grid(report: Report, hosts: Sequence[str], paint: Paint) -> Iterator[str]:
         marks = " ".join(paint(mark.ljust(len(title)), tone) for (mark, tone), title in zip(cells, titles))
         name = printable(row.name or "?")[:WIDTH]
         if len(host) > width:
-            yield printable(host)
+            yield from _wrapped(host)
         line = f"{printable(host) if len(host) <= width else '':{width}} {marks}"
         yield f"{line} {name}" if len(start) + len(name) <= WIDTH else f"{line}\n{name:>{WIDTH}}"
 
@@ -79,16 +92,25 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
     )
 
 
+def _fix(text: str) -> list[str]:
+    """A command that needs several lines can still be pasted into a shell."""
+    parts = _COMMAND.fullmatch(text)
+    if not parts or len(text) + 2 <= WIDTH:
+        return _wrapped(text, "  ")
+    lines = textwrap.wrap(printable(parts[2]), WIDTH - 6, break_on_hyphens=False, break_long_words=False)
+    return [*_wrapped(parts[1], "  "), " \\\n".join(f"    {line}" for line in lines)]
+
+
 def _explained(host: str, found: Finding, paint: Paint) -> Iterator[str]:
     yield ""
-    yield paint(f"{found.severity} {found.code}: {printable(host) or 'cluster'}", found.severity)
+    yield from (paint(line, found.severity) for line in _wrapped(f"{found.severity} {found.code}: {host or 'cluster'}"))
     problem, _, fix = found.message.partition(" Fix: ")
     yield from _wrapped(problem, "  ")
-    yield from _wrapped(f"Fix: {fix}", "  ") if fix else []
+    yield from _fix(f"Fix: {fix}") if fix else []
 
 
 def summary(report: Report) -> str:
-    healthy = sum(all(each.severity == "info" for each in row.findings) for row in report.rows.values())
+    healthy = sum(row.healthy for row in report.rows.values())
     counts = Counter(found.severity for _, found in report.all_findings())
     partly = any(each.code == "not_checked" for each in report.findings)
     totals = ", ".join(f"{counts[severity]} {severity}" for severity in reversed(SEVERITIES))
@@ -96,10 +118,16 @@ def summary(report: Report) -> str:
 
 
 def audit_table(report: Report, paint: Paint) -> str:
-    """A large fleet shows only errors and warnings. The report file has the rest."""
+    """A large fleet shows only the hosts that are not healthy. The report file has the rest."""
     small = len(report.rows) <= SMALL_FLEET
-    shown = [(host, found) for host, found in report.all_findings() if small or not host or found.severity != "info"]
-    hosts = list(report.rows) if small else list(dict.fromkeys(host for host, _ in shown if host))
+    hosts = [host for host, row in report.rows.items() if small or not row.healthy]
     lines = [*_grid(report, hosts, paint), "", *_wrapped(_LEGEND)] if hosts else []
-    lines += [line for host, found in shown for line in _explained(host, found, paint)]
+    seen: Counter[str] = Counter()
+    for host, found in report.all_findings():
+        if small or not host or found.severity != "info" or found.code == "not_checked":
+            seen[found.code] += 1
+            lines += _explained(host, found, paint) if small or seen[found.code] <= _EXPLAINED else []
+    for code, count in seen.items():
+        if not small and count > _EXPLAINED:
+            lines += ["", f"{code}: {count - _EXPLAINED} more like those above. Set nodename_report to get them all."]
     return "\n".join([*lines, "", summary(report)]).lstrip("\n")

@@ -15,13 +15,14 @@ from ...module_utils._secrets import hidden
 from .. import _inventory, _kubespray
 from .._cluster import CONTROLLER, Cluster
 from .._host import Host
-from .._inventory import CONTROL_PLANE_GROUPS, Variables
+from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
 from .._settings import Settings
 from .context import ModuleFailed, Step
 from .purposes import Purpose, purpose_of
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_PATIENCE = 3
+_LISTS = ("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore")
 
 
 def _why(error: Exception) -> str:
@@ -83,11 +84,25 @@ def inspected(step: Step) -> dict[str, Host]:
     return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in step.batch}
 
 
+def _in_sandbox(step: Step, host: str) -> bool:
+    return str(step.inventory(host).first("nodename_root") or "/").strip() != "/"
+
+
+def _refuse_cut_lists(step: Step) -> None:
+    """Ansible reads -e "NAME=a, b" as "a,", and keeps the stray words in _raw_params."""
+    texts = [name for name in _LISTS if isinstance(step.task_vars.get(name), str)]
+    if texts and "_raw_params" in step.task_vars:
+        raise NodenameError(
+            f"An -e NAME=VALUE has words after a space, which Ansible drops, so {' or '.join(texts)} may be cut short. "
+            "Separate the items with commas alone. Nothing was changed."
+        )
+
+
 def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
     """Those outside the batch come first, since the batch may be about to restart."""
     names = _inventory.members(step.groups, CONTROL_PLANE_GROUPS)
     outside = [name for name in names if name not in hosts]
-    real = [name for name in outside if str(step.inventory(name).first("nodename_root") or "/").strip() == "/"]
+    real = [name for name in outside if not _in_sandbox(step, name)]
     inside = [hosts[name] for name in names if name in hosts]
     usable = [host.name for host in inside if any(map(host.has, ADMIN_KUBECONFIGS)) and not host.settings.sandbox]
     return real + usable, {host.name: host.error for host in inside if host.error}
@@ -95,6 +110,7 @@ def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str]
 
 def routes(step: Step) -> dict[str, Any]:
     """Where to try kubectl. A kubeconfig that nobody named may be another cluster's, so it comes last, if at all."""
+    _refuse_cut_lists(step)
     purpose, settings = purpose_of(step), step.settings
     if not (purpose.needs_cluster or purpose.name == "audit" or settings.check_nodes):
         return {"routes": [], "failures": {}}
@@ -106,7 +122,10 @@ def routes(step: Step) -> dict[str, Any]:
         # Only a control plane can share its certificates.
         found = [*found, CONTROLLER] if purpose.name in ("install", "rename") else [CONTROLLER]
     elif purpose.name == "drain":
-        found += [CONTROLLER] if os.environ.get("KUBECONFIG") or not (found or settings.sandbox) else []
+        sandboxes = (_in_sandbox(step, name) for name in _inventory.members(step.groups, NODE_GROUPS))
+        found += (
+            [CONTROLLER] if os.environ.get("KUBECONFIG") or not (found or settings.sandbox or any(sandboxes)) else []
+        )
     elif os.environ.get("KUBECONFIG") and not (found or purpose.operates or settings.sandbox):
         members = [host for host in hosts.values() if host.unreachable or host.snapshot.get("has_kubeconfig")]
         found = [CONTROLLER] if members else []

@@ -77,7 +77,7 @@ def audit(step: Step) -> dict[str, Any]:
     report = _audit.audit(fleet.hosts, fleet.cluster, claims_outside(step), ignored, whole)
     show(_tables.audit_table(report, _paint))
     _save(step, report)
-    failing = [found.code for _, found in report.all_findings() if _findings.reaches(found, threshold)]
+    failing = {found.code for _, found in report.all_findings() if _findings.reaches(found, threshold)} - ignored
     if failing:
-        raise NodenameError(f"The audit found {listed(sorted(set(failing)))}. The table above has each one's fix.")
+        raise NodenameError(f"The audit found {listed(sorted(failing))}. Each is explained above.")
     return {}
