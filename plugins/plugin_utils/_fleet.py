@@ -145,7 +145,7 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
         require_readable(host)
         if host.has(_paths.RENAME_RECORD):
             raise NodenameError(
-                f"a rename is unfinished. Run: ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}"
+                f"a rename is unfinished. Run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
             )
         naming = _naming.decide(host)
     check_name_is_free(host, naming.name, fleet.cluster)

@@ -98,7 +98,7 @@ def _keep(host: Host, registered: str, origin: str) -> Naming:
     if pin and pin != registered:
         raise NodenameError(
             f"it is pinned to {shown(pin)}, but registered as {shown(registered)} ({origin}). Correct the pin, or "
-            f"run: ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}"
+            f"run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
         )
     return Naming(registered, "pinned" if pin else "registered")
 

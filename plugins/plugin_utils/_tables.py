@@ -35,7 +35,8 @@ _COMMAND = re.compile(r"(.*?:) ((?:ansible-playbook|kubectl|systemctl|hostnamect
 _MARKS = {"error": "FAIL", "warning": "warn", "info": "info"}
 _LEGEND = (
     "CERT client certificate, RUN running kubelet, NEXT its next start, ADM kubeadm's files, PROXY kube-proxy, "
-    "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains. - not present, ? not checked."
+    "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains. "
+    "A dash means not present, and ? not checked."
 )
 
 # Takes a text and its severity, or "ok".

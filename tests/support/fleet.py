@@ -1,5 +1,6 @@
 """Sandbox hosts and a made-up cluster, in the shapes that the controller's rules take."""
 
+import json
 import sys
 
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
@@ -32,6 +33,17 @@ def refused_connection():
         "ansible_port": free_ports(1)[0],
         "ansible_ssh_args": "-F /dev/null",
     }
+
+
+def playbook(sandbox, *plays):
+    """Write a playbook. A play that is text is the name of a playbook to import."""
+    entries = [
+        {"import_playbook": play} if isinstance(play, str) else {"hosts": "all", "gather_facts": False, **play}
+        for play in plays
+    ]
+    path = sandbox.folder / "play.yml"
+    path.write_text(json.dumps(entries))
+    return path
 
 
 def through(api):

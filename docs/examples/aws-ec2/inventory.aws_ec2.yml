@@ -1,0 +1,22 @@
+---
+# ansible-playbook -i inventory.aws_ec2.yml nodename.kube.names
+# Needs amazon.aws and boto3 on the controller. The file's name must end in aws_ec2.yml.
+plugin: amazon.aws.aws_ec2
+regions: [eu-west-1]
+filters:
+  tag:Cluster: demo
+  instance-state-name: running
+hostnames: [instance-id]
+hostvars_prefix: ec2_
+strict: true
+groups:
+  kube_control_plane: ec2_tags.Role | default('') == 'control-plane'
+  kube_node: ec2_tags.Role | default('') != 'control-plane'
+compose:
+  ansible_host: ec2_private_ip_address
+  # Pin the short form of EC2's name, such as ip-10-0-0-5.
+  kube_node_name: (ec2_private_dns_name | nodename.kube.split_hostname).short | nodename.kube.node_name
+  # A tag such as "169.254.20.10, 10.96.0.10" becomes a list. Without it, the service range's DNS address is used.
+  nodename_cluster_dns: ec2_tags.ClusterDNS | default('') | nodename.kube.cluster_dns('10.96.0.0/12')
+  # Ask the EC2 API, so that the hosts need no metadata service.
+  nodename_ec2_api: "true"

@@ -1,0 +1,20 @@
+---
+# ansible-playbook -i inventory.aws_ec2.yml nodename.kube.names
+# Name each Node after its instance's Name tag. An invalid or repeated tag stops the run.
+plugin: amazon.aws.aws_ec2
+regions: [eu-west-1]
+filters:
+  tag:Cluster: demo
+  instance-state-name: running
+# Not tag:Name, which would merge two instances of one name into a single host.
+hostnames: [instance-id]
+hostvars_prefix: ec2_
+strict: true
+groups:
+  kube_control_plane: ec2_tags.Role | default('') == 'control-plane'
+  kube_node: ec2_tags.Role | default('') != 'control-plane'
+compose:
+  ansible_host: ec2_private_ip_address
+  # An instance without the tag gets the strategy's name. To follow a changed tag, run nodename.kube.rename.
+  kube_node_name: ec2_tags.Name | default('')
+  nodename_ec2_api: "true"

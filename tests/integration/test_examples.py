@@ -1,0 +1,91 @@
+"""The inventories in docs/examples, as they stand. Extra variables turn every host in them into a folder."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support import ansible
+from tests.support.kubespray import Kubespray
+from tests.support.moto_server import MotoServer
+
+EXAMPLES = ansible.ROOT / "docs/examples"
+
+
+@pytest.fixture
+def moto():
+    with MotoServer() as server:
+        yield server
+
+
+def play(sandbox, inventory, *playbooks, env=None):
+    variables = {
+        "ansible_connection": "local",
+        "ansible_python_interpreter": sys.executable,
+        "nodename_root": f"{sandbox.folder}/hosts/{{{{ inventory_hostname }}}}",
+        "nodename_imds_endpoint": sandbox.metadata.endpoint("{{ inventory_hostname }}"),
+        "nodename_report": str(sandbox.folder / "report.json"),
+    }
+    arguments = ("-i", EXAMPLES / inventory, "-e", json.dumps(variables))
+    return ansible.playbook(*(playbooks or ["nodename.kube.names"]), *arguments, env=env)
+
+
+def names(sandbox):
+    hosts = json.loads((sandbox.folder / "report.json").read_text())["hosts"]
+    return {host: row["node_name"] for host, row in hosts.items()}
+
+
+def launch(moto, **tags):
+    listed = [{"Key": key, "Value": value} for key, value in {"Cluster": "demo", **tags}.items()]
+    (instance,) = moto.launch(TagSpecifications=[{"ResourceType": "instance", "Tags": listed}])
+    return instance["InstanceId"], instance["PrivateDnsName"]
+
+
+def test_kubespray(sandbox):
+    control, worker, _ = (sandbox.add(name) for name in ("control-1", "worker-1", "worker-2"))
+    kubespray = Kubespray(sandbox.folder)
+    play(sandbox, "kubespray/inventory.ini", EXAMPLES / "kubespray/cluster.yml", env=kubespray.env).ok()
+    expected = {"control-1": control.ec2_name, "worker-1": worker.ec2_name, "worker-2": "ingress-1", "etcd-1": "etcd-1"}
+    assert kubespray.seen() == expected
+    flags = [f"--provider-id={worker.provider_id}", "--cluster-dns=169.254.25.10,10.233.0.3"]
+    assert kubespray.seen("flags")["worker-1"] == flags
+
+
+def test_mixed(sandbox):
+    control, _ = sandbox.add("control-1"), sandbox.add("worker-1")
+    play(sandbox, "mixed/inventory.yml").ok()
+    assert names(sandbox) == {
+        "control-1": control.ec2_name,
+        "worker-1": "ip-10-0-0-2.lab.example.net",
+        "rack-1.example.com": "rack-1.example.com",
+        "gpu_box": "gpu-1",
+    }
+    assert {request.key for request in sandbox.metadata.requests} == {"control-1", "worker-1"}
+
+
+@pytest.mark.peers
+def test_aws_ec2(sandbox, moto):
+    instances = [launch(moto, Role="control-plane"), launch(moto, ClusterDNS="169.254.20.10, 10.96.0.10")]
+    launch(moto, Cluster="another")
+    say = sandbox.folder / "say.yml"
+    say.write_text("- {hosts: all, gather_facts: false, tasks: [debug: {var: nodename_kubelet_flags}]}")
+    run = play(sandbox, "aws-ec2/inventory.aws_ec2.yml", "nodename.kube.names", say, env=moto.env)
+    assert run.code == 0, run.output
+    run.says("--cluster-dns=10.96.0.10", "--cluster-dns=169.254.20.10,10.96.0.10", f"a/{instances[0][0]}")
+    assert names(sandbox) == {instance_id: name.partition(".")[0] for instance_id, name in instances}
+    assert sandbox.metadata.requests == []
+
+
+@pytest.mark.peers
+def test_name_tag(sandbox, moto):
+    (tagged, _), (untagged, ec2_name) = launch(moto, Name="Web-1"), launch(moto)
+    run = play(sandbox, "name-tag/inventory.aws_ec2.yml", env=moto.env)
+    assert run.code == 0, run.output
+    assert names(sandbox) == {tagged: "web-1", untagged: ec2_name}
+
+    mark = sandbox.folder / "ran"
+    hostile = [launch(moto, Name=name)[0] for name in (f"{{{{ lookup('pipe', 'touch {mark}') }}}}", f"$(touch {mark})")]
+    launch(moto, Name="web-1")
+    refusals = [f"{instance_id}: kube_node_name gives no valid name" for instance_id in hostile]
+    play(sandbox, "name-tag/inventory.aws_ec2.yml", env=moto.env).fails("duplicate name 'web-1'", *refusals)
+    assert not mark.exists()
