@@ -1,0 +1,19 @@
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support.ansible import ROOT
+
+sys.path.insert(0, str(ROOT / ".collections"))
+
+from tests.benchmarks import batches, per_host
+
+BENCHMARKS = {
+    each.__name__: each for each in (per_host.against_peers, batches.matching, batches.ec2_api, per_host.growth)
+}
+
+for name in sys.argv[1:] or BENCHMARKS:
+    if name not in BENCHMARKS:
+        sys.exit(f"There is no benchmark {name}. Choose among: {', '.join(BENCHMARKS)}")
+    with tempfile.TemporaryDirectory() as folder:
+        BENCHMARKS[name](Path(folder))

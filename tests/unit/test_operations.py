@@ -1,0 +1,239 @@
+"""What install, upgrade and rename decide before they touch anything."""
+
+import json
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils import _paths
+from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
+from ansible_collections.nodename.kube.plugins.plugin_utils import (
+    _fleet,
+    _plan_install,
+    _plan_programs,
+    _plan_rename,
+    _plan_upgrade,
+    _rename_record,
+)
+from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from tests.support.apiserver import node_object
+
+OLD, NEW = "v1.33.4", "v1.34.3"
+JOIN = {
+    "nodename_api_endpoint": "api.example.com",
+    "nodename_join_token": "abcdef.0123456789abcdef",
+    "nodename_ca_cert_hash": "a" * 64,
+}
+# As release 1.0.0 writes it. Every later release must read this.
+RECORD_1 = """{"schema": 1, "old": "w1", "new": "fresh", "address": "10.0.0.3",
+ "join_settings": {"nodeRegistration": {"taints": [], "kubeletExtraArgs": [{"name": "max-pods", "value": "77"}]}},
+ "node": {"labels": {"team": "blue"}, "annotations": {}, "taints": [], "unschedulable": true,
+          "pod_cidrs": ["10.244.2.0/24"], "provider_id": "aws:///eu-west-1a/i-00000000000000003"}}"""
+
+
+class World:
+    """Hosts cp1, cp2, w1 and w2, named as in the inventory, and their cluster."""
+
+    def __init__(self, sandbox):
+        self.sandbox, self.nodes, self.apiservers, self.failures = sandbox, {}, {}, {}
+        self.endpoint = {"endpoint": "api.example.com:6443", "names": ["api.example.com"]}
+        sandbox.vars["nodename_strategy"] = "inventory"
+        for name in ("cp1", "cp2", "w1", "w2"):
+            host = sandbox.add(name, "kube_control_plane" if name.startswith("cp") else "kube_node")
+            host.write(_paths.RUNTIME_SOCKETS[0], "")
+
+    def __getitem__(self, name):
+        return self.sandbox.hosts[name]
+
+    def join(self, *names, version=OLD, **more):
+        for name in names or self.sandbox.hosts:
+            host, labels = self[name].join(name).run_kubelet(f"--hostname-override={name}"), {}
+            host.write(_paths.KUBEADM_FLAGS, f"KUBELET_KUBEADM_ARGS=--hostname-override={name} --max-pods=77\n")
+            if name.startswith("cp"):
+                address = f"{host.instance.private_ipv4}:6443"
+                host.write(
+                    _paths.APISERVER_MANIFEST,
+                    f"kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint: {address}",
+                )
+                labels["node-role.kubernetes.io/control-plane"], self.apiservers[name] = "", version
+            self.nodes[name] = node_object(name, host.provider_id, labels=labels, kubelet_version=version, **more)
+        return self
+
+    def fleet(self, names):
+        hosts = {name: self[name].inspect() for name in names or self.sandbox.hosts}
+        for host in hosts.values():
+            del host.settings.values["nodename_root"]  # planned as real hosts; nothing is run
+            held = self.nodes.get(host.name, {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", OLD)
+            if host.snapshot["certificate"] or host.has(_paths.RENAME_RECORD):
+                tools = _plan_programs.TOOLS
+                host.snapshot["tools"] = {tool: {"path": f"/usr/bin/{tool}", "version": held} for tool in tools}
+        cluster = Cluster(failures=self.failures)
+        if self.apiservers and not self.failures:
+            parts = {"version": min(self.apiservers.values()), "apiservers": self.apiservers, "endpoint": self.endpoint}
+            cluster = Cluster("cp1", [summarise(node) for node in self.nodes.values()], parts)
+        return _fleet.Fleet(hosts, cluster, ["cp1", "cp2"])
+
+    def plan(self, module, *names):
+        fleet = self.fleet(names)
+        if module is _plan_rename:
+            module.plan(fleet, {}, check_mode=False)
+        else:
+            _fleet.decide_names(fleet, {})
+            module.plan(fleet)
+        fleet.stop_on_problems()
+        return {name: decision.plan for name, decision in fleet.decisions.items()}
+
+    def refuses(self, module, *names, because):
+        with pytest.raises(NodenameError, match=because):
+            self.plan(module, *names)
+
+
+@pytest.fixture
+def world(sandbox):
+    return World(sandbox)
+
+
+def having(plans, key):
+    return [name for name, plan in plans.items() if plan.get(key)]
+
+
+def test_the_first_control_plane_starts_the_cluster_and_the_others_join_through_it(world):
+    plans = world.plan(_plan_install)
+    assert (having(plans, "init"), having(plans, "join")) == (["cp1"], ["cp2", "w1", "w2"])
+    assert {plan["route"] for plan in plans.values()} == {"cp1"}
+
+
+def test_a_replaced_first_control_plane_joins_the_live_cluster(world):
+    world.sandbox.vars["kube_version"] = None
+    plans = world.join("cp2").plan(_plan_install)
+    assert (having(plans, "init"), having(plans, "join")) == ([], ["cp1", "w1", "w2"])
+    assert plans["w1"]["version"] == OLD
+
+
+def test_no_second_cluster_is_started(world):
+    world.failures["cp2"] = "it is unreachable."
+    world.refuses(_plan_install, "cp1", because="cp1: it would start a new cluster, but there may be one")
+    world.failures.clear()
+    world.join("w1").refuses(_plan_install, because="w1 already joined one")
+    world.sandbox.vars.update(JOIN)
+    world.refuses(_plan_install, "cp1", because="although nodename_join_token is set")
+
+
+def test_a_worker_alone_needs_a_token_and_a_control_plane_a_key_too(world):
+    world.refuses(_plan_install, "w1", because="w1: it has no cluster to join")
+    world.sandbox.vars.update(JOIN)
+    assert having(world.plan(_plan_install, "w1"), "join") == ["w1"]
+    world.refuses(_plan_install, "cp2", because="nodename_certificate_key")
+
+
+def test_what_install_refuses_of_a_host(world):
+    world.join("cp1").refuses(_plan_install, "w1", because="v1.34.3 would be newer than the API server at v1.33.4")
+    world.sandbox.vars["kube_version"] = OLD
+    world["w1"].vars["nodename_kube_source"] = "preinstalled"
+    world.refuses(_plan_install, "w1", because="kubeadm is not installed")
+    world["w2"].join("w2").path(_paths.KUBELET_KUBECONFIG).unlink()
+    world.refuses(_plan_install, "w2", because="part of an earlier join")
+
+
+def test_an_interrupted_init_or_join_is_taken_up_again(world):
+    world["cp1"].join("cp1").write(_paths.INIT_PENDING, "")
+    world["cp2"].join("cp2").write(_paths.JOIN_PENDING, "")
+    plans = world.plan(_plan_install)
+    assert (having(plans, "init"), having(plans, "evict_member")) == (["cp1"], ["cp2"])
+
+
+def test_rpm_hosts_get_dnf_and_a_unit_that_reads_sysconfig(world):
+    host = world["w1"].write("/etc/os-release", 'ID="amzn"\n').inspect()
+    host.snapshot["tools"] = {"kubelet": {"path": "/opt/bin/kubelet", "version": NEW}}
+    assert _plan_programs.plan(host, NEW, "package")["way"] == "dnf"
+    (unit,) = _plan_programs.units(host).values()
+    assert "EnvironmentFile=-/etc/sysconfig/kubelet\nExecStart=/opt/bin/kubelet " in unit
+    with pytest.raises(NodenameError, match="in /opt/bin, where no package replaces it"):
+        _plan_programs.source(host, NEW)
+
+
+def test_one_control_plane_leads_the_upgrade(world):
+    plans = world.join().plan(_plan_upgrade)
+    assert (having(plans, "pending"), having(plans, "apply")) == (["cp1", "cp2", "w1", "w2"], ["cp1"])
+    plans = world.join("cp1", version=NEW).plan(_plan_upgrade)
+    assert (having(plans, "pending"), having(plans, "apply")) == (["cp2", "w1", "w2"], [])
+    assert having(world.join(version=NEW).plan(_plan_upgrade), "pending") == []
+
+
+def test_an_interrupted_upgrade_is_told_by_its_annotations(world):
+    world.join().apiservers["cp1"] = NEW
+    assert having(world.plan(_plan_upgrade), "apply") == ["cp1"]
+    world.join("cp1", version=NEW, annotations={UPGRADING: NEW, CORDONED_BY: "upgrade"}, unschedulable=True)
+    plans = world.plan(_plan_upgrade)
+    assert (plans["cp1"]["pending"], plans["cp1"]["kubeadm"], having(plans, "apply")) == (True, False, [])
+
+
+@pytest.mark.parametrize(
+    ("version", "hosts", "because"),
+    [
+        ("1.35.0", (), "skips a minor version. Upgrade to 1.34 first"),
+        ("1.33.1", (), "would be a downgrade"),
+        ("1.34.3", ("cp1", "w1"), "w1: a kubelet at v1.34.3 would be newer than the API server at v1.33.4"),
+        (1.34, (), "YAML read as a number"),
+        (None, (), "kube_version is unset"),
+    ],
+)
+def test_versions_that_upgrade_refuses(world, version, hosts, because):
+    world.sandbox.vars["kube_version"] = version
+    world.join().refuses(_plan_upgrade, *hosts, because=because)
+
+
+def test_a_node_that_would_fall_too_far_behind_stops_the_upgrade(world):
+    world.join().join("w2", version="v1.30.3").refuses(_plan_upgrade, "cp1", because="'w2' runs v1.30.3")
+
+
+def test_the_preflight_cannot_be_talked_out_of_a_name_that_would_change(world):
+    world.sandbox.vars["nodename_audit_ignore"] = "name_will_change,node_missing"
+    world.join()["w1"].write(_paths.EXTRA_ARGS_DEB, "KUBELET_EXTRA_ARGS=--hostname-override=other\n")
+    del world.nodes["w2"]
+    world.refuses(_plan_upgrade, because="w1: name_will_change: .*w2: node_missing")
+
+
+@pytest.mark.parametrize("module", [_plan_install, _plan_upgrade, _plan_rename])
+def test_other_installers_hosts_are_sent_to_them(world, module):
+    world.join()["w1"].write(_paths.KUBESPRAY_ENV, "")
+    world.refuses(module, "w1", because="kubespray layout.*Run kubespray's")
+    world["w2"].write(_paths.NODEADM_ENV, "").vars["nodename_strategy"] = "private_dns"
+    world.refuses(module, "w2", because="eks layout.*node group")
+
+
+def test_a_rename_goes_by_what_it_finds(world):
+    host = world.join()["w1"]
+    assert world.plan(_plan_rename, "w1")["w1"]["pending"] is False
+    host.vars["kube_node_name"] = "fresh"
+
+    def state():
+        plan = world.plan(_plan_rename, "w1")["w1"]
+        assert plan["join_settings"]["nodeRegistration"]["kubeletExtraArgs"] == [{"name": "max-pods", "value": "77"}]
+        return plan["old"], plan["intact"], plan["join"]
+
+    assert state() == ("w1", True, True)
+    host.write(_paths.RENAME_RECORD, RECORD_1).write(f"{_paths.STASH}/manifests/own.yaml", "")
+    assert state() == ("w1", False, True)
+    del world.nodes["w1"]
+    world.nodes["fresh"] = node_object("fresh", host.provider_id)
+    host.join("fresh")
+    assert state() == ("w1", False, False)
+    host.vars["kube_node_name"] = "third"
+    world.refuses(_plan_rename, "w1", because="its rename to 'fresh' is unfinished")
+
+
+def test_control_planes_that_cannot_be_renamed(world):
+    world["cp2"].vars["kube_node_name"] = "fresh"
+    world.join("cp2").refuses(_plan_rename, "cp2", because="only control plane")
+    world.join("cp1", ready=False).refuses(_plan_rename, "cp2", because="no other control plane is Ready")
+    assert world.join("cp1").plan(_plan_rename, "cp2")["cp2"]["evict_member"]
+    world.endpoint["names"].append(world["cp2"].instance.private_ipv4)
+    world.refuses(_plan_rename, "cp2", because="endpoint api.example.com:6443 leads to this host")
+
+
+def test_a_record_opens_whole_or_not_at_all():
+    assert json.loads(_rename_record.load(RECORD_1).dumps()) == json.loads(RECORD_1)
+    for text in (RECORD_1[:90], RECORD_1.replace('"schema": 1', '"schema": 2'), "[]"):
+        with pytest.raises(NodenameError, match="damaged or from a later release"):
+            _rename_record.load(text)
