@@ -13,10 +13,11 @@ from . import _flags, _paths
 from ._certificate import common_name
 from ._disk import Disk, digest
 from ._errors import NodenameError, shown
+from ._files import FileCopies
 from ._layout import Layout, find_layout, uses_rpm
 from ._programs import find_program, version_of
 from ._secrets import hidden
-from ._units import load_service
+from ._units import load_service, tidied
 
 NODE_USER = "system:node:"
 _PROCESS_FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config")
@@ -129,9 +130,12 @@ def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
     # The controller repeats this on the copies, and reports what is wrong with them.
     with contextlib.suppress(NodenameError):
         layout = find_layout(reader, wanted, k3s)
-        config, folder = layout.service.option("config"), layout.service.option("config-dir")
-        for path in filter(None, [config, *(reader.walk(folder, ".conf") if folder else [])]):
-            reader.read(path)
+        copies = FileCopies({path: file["text"] for path, file in reader.files.items()})
+        # Tidying an environment file can bring back a --config that systemd did not see.
+        for service in (layout.service, layout.reload(copies.with_texts(tidied(layout.service, copies)))):
+            config, folder = service.option("config"), service.option("config-dir")
+            for path in filter(None, [config, *(reader.walk(folder, ".conf") if folder else [])]):
+                reader.read(path)
         return layout
     return None
 

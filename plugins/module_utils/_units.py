@@ -178,6 +178,13 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
     return Service(command, command_file, kept, paths)
 
 
+def tidied(service: Service, files: Files) -> dict[str, str]:
+    """The environment files, written so that systemd reads the command's variables as the user meant them."""
+    texts = {path: files.read(path) or "" for path in service.environment_files}
+    variables = service.variables
+    return {path: _envfile.tidy(text, variables) for path, text in texts.items() if any(v in text for v in variables)}
+
+
 def _quote(word: str, single: bool) -> str:
     if single and not re.search(r"['\\\r\n]", word):
         return f"'{word}'"

@@ -8,7 +8,7 @@ from typing import Callable
 from ..module_utils import _envfile, _flags
 from ..module_utils._errors import NodenameError
 from ..module_utils._files import FileCopies
-from ..module_utils._units import Service, edit_environment, load_service, unit_files
+from ..module_utils._units import Service, edit_environment, load_service, tidied, unit_files
 
 _EXEC_START = re.compile(r"^([ \t]*ExecStart[ \t]*=)((?:\\\n|.)*)", re.MULTILINE)
 _VARIABLE = re.compile(r"((?<![^\s\0])\$\w+(?![^\s\0]))")
@@ -31,11 +31,8 @@ class FlagFiles:
             self.service = load_service(self._name, self._files.with_texts(self.texts), self._base)
 
     def tidy(self) -> None:
-        """Make systemd read the variables in the environment files as the user meant them."""
-        variables = self.service.variables
-        for path in self.service.environment_files:
-            if any(variable in self.read(path) for variable in variables):
-                self.write(path, _envfile.tidy(self.read(path), variables))
+        for path, text in tidied(self.service, self._files.with_texts(self.texts)).items():
+            self.write(path, text)
 
     def _edit(self, path: str, variable: str, change: Callable[[str], str]) -> None:
         text = self.read(path)

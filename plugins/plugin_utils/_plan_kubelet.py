@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 
 from ..module_utils import _paths
@@ -58,11 +59,12 @@ def _set_flag(files: FlagFiles, layout: str, flag: str, value: str) -> None:
     files.verify(flag, value, adds_up)
 
 
-def _flags(host: Host, decision: Decision, service: Service) -> dict[str, str]:
+def _flags(host: Host, decision: Decision) -> dict[str, str]:
     flags = {OVERRIDE: decision.name, "cloud-provider": host.settings.cloud_provider}
     # kubeadm rewrites its config file at each upgrade, so a providerID there does not count.
-    configured = "" if host.layout.name == "kubeadm" else _identity.provider_id(host)
-    if not names_instance(service.option("provider-id", configured), decision.instance_id):
+    kubeadm = host.layout.name == "kubeadm"
+    present = host.layout.service.option("provider-id") if kubeadm else _identity.provider_id(host)
+    if not names_instance(present, decision.instance_id):
         flags["provider-id"] = decision.provider_id
     return {flag: value for flag, value in flags.items() if value}
 
@@ -120,9 +122,11 @@ def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     require_supported(host)
     files = FlagFiles("kubelet", host.files, host.layout.base)
     files.tidy()
-    for flag, value in _flags(host, decision, files.service).items():
+    tidy = copy.copy(host)
+    tidy.layout = host.layout._replace(service=files.service)
+    for flag, value in _flags(tidy, decision).items():
         _set_flag(files, host.layout.name, flag, value)
-    _set_dns(files, host)
+    _set_dns(files, tidy)
     return host.differing(files.texts), files.service
 
 

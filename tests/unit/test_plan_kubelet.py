@@ -201,6 +201,16 @@ def test_a_bad_server_stops_the_run_unless_the_setting_replaces_it(host, files):
     assert servers(host) == SERVERS
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_files_saved_on_windows_give_the_same_result(host, layout):
+    host.vars["nodename_cluster_dns"] = SERVERS
+    files = LAYOUTS[layout]()
+    configure(lay(host, files))
+    expected = host.inspect().layout.service.flags(), facts(host)
+    configure(lay(host, {path: "\ufeff" + text.replace("\n", "\r\n") for path, text in files.items()}))
+    assert (host.inspect().layout.service.flags(), facts(host)) == expected
+
+
 def test_kubespray_changes_only_its_own_two_files(host):
     host.vars["nodename_cluster_dns"] = "10.233.0.3,10.233.0.4"
     files = layouts.kubespray(flags="--max-pods=50")
