@@ -31,7 +31,7 @@ current-context: kubelet
 users:
 - name: kubelet
   user:
-    exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: aws, args: [eks, get-token]}
+    exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: /nonexistent/iam-authenticator}
 """
 
 
