@@ -12,6 +12,6 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
 scenario:
   test_sequence: [destroy, create, converge, idempotence, verify, destroy]
