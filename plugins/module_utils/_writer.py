@@ -19,6 +19,7 @@ from ._secrets import reveal
 JOURNAL_SCHEMA = 1
 # A kubelet with a bad setting can answer its health check for a moment before it exits.
 _STEADY_SECONDS = 5
+_FIRST_TO_VALIDATE = 28
 
 
 def current_text(disk: Disk, path: str) -> str | None:
@@ -43,7 +44,7 @@ def prepare(disk: Disk, files: Sequence[Mapping[str, Any]]) -> tuple[dict[str, s
 def validate_kubeadm(kubeadm: str, text: str, version: str) -> list[str]:
     """Run `kubeadm config validate`. Returns a note if this kubeadm cannot judge that version."""
     own = version_of(kubeadm)
-    if own.split(".")[:2] != version.split(".")[:2]:
+    if own.split(".")[:2] != version.split(".")[:2] or int(own.split(".")[1]) < _FIRST_TO_VALIDATE:
         return [f"the kubeadm file for {version} was not validated, since {kubeadm} is {own or 'of unknown version'}."]
     with tempfile.NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as file:
         file.write(text)

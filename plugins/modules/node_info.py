@@ -118,6 +118,7 @@ nodes:
       control_plane: false
       fargate: false
       cordoned_by: ""
+      upgrading_to: ""
 """
 
 from typing import Any

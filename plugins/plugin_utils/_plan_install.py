@@ -42,12 +42,15 @@ def stacked_etcd(cluster: Cluster) -> bool:
     return not _yaml.dig(config, "etcd", "external")
 
 
-def _check_host(host: Host) -> None:
+def _check_no_remains(host: Host) -> None:
     if not host.pending and bool(host.registered) != host.snapshot["has_kubeconfig"]:
         raise NodenameError(
             "it holds part of an earlier join: a kubelet certificate or kubeconfig, but not both. "
             "Run `kubeadm reset` on it first."
         )
+
+
+def _check_runtime(host: Host) -> None:
     settings = _kubeadm_config.overrides(host.settings)
     own_socket = any(_yaml.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
     if not own_socket and not any(map(host.has, _paths.RUNTIME_SOCKETS)):
@@ -113,15 +116,17 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
         join=not founder and not settled,
         wait=not (settled and node and node["ready"]),
         network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
+        put_back=host.has(_paths.JOIN_PENDING) or host.has(_paths.STASH),
         route=route,
         founding=route != cluster.route,
         evict_member=host.control_plane and host.has(_paths.JOIN_PENDING) and bool(route) and stacked_etcd(cluster),
     )
-    _check_host(host)
+    _check_no_remains(host)
     if settled:
         if node and host.settings.version not in ("", node["kubelet_version"]):
             fleet.note(host.name, f"it stays at {node['kubelet_version']}. To change that, run nodename.kube.upgrade.")
         return
+    _check_runtime(host)
     if founder:
         _check_founding(fleet, host)
     else:

@@ -88,7 +88,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     if not host.settings.sandbox:
         _check_can_rejoin(host, cluster)
     # Until the host starts to leave, the live Node is the better record.
-    intact = bool(node) and host.registered == record.old and not host.has(_paths.STASH)
+    intact = bool(node) and host.registered == record.old and not (saved and host.has(_paths.STASH))
     rejoined = host.registered == new and not host.pending
     return {
         "pending": True,

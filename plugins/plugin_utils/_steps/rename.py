@@ -89,7 +89,7 @@ def replace_node(step: Step) -> dict[str, Any]:
 
 
 def put_back(step: Step) -> dict[str, Any]:
-    return step.kubeadm("put_back")
+    return {} if step.check else step.kubeadm("put_back")
 
 
 def restore_node(step: Step) -> dict[str, Any]:

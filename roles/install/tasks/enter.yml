@@ -16,6 +16,12 @@
   ansible.builtin.include_tasks: join.yml
   when: __resolve_node.plan.join
 
+- name: Put back the static pods that were set aside to start the join over
+  nodename.kube.step:
+    do: put_back
+  become: true
+  when: __resolve_node.plan.put_back
+
 - name: Wait until the Node has registered under its name
   nodename.kube.step:
     do: wait_for_node

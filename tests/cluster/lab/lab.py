@@ -128,6 +128,10 @@ class Lab:
         argv = [*self._cgroups.inside(host), *enter, "env", "HOME=/root", "bash", "-c", command]
         return commands.run(*argv, stdin=stdin, check=check, timeout=timeout, label=f"[{host}] {command}")
 
+    def root(self, host):
+        """The host's file system, as this machine sees it."""
+        return Path(f"/proc/{self._init_pid(host)}/root")
+
     def kubectl(self, *args, stdin=None, check=True, timeout=300):
         """The output of kubectl, run as the cluster's administrator through the load balancer."""
         return commands.run(
@@ -217,7 +221,7 @@ class Lab:
     def _admin_conf(self):
         for host in filter(network.is_control_plane, self.hosts):
             with suppress(AssertionError, OSError):
-                path = Path(f"/proc/{self._init_pid(host)}/root/etc/kubernetes/admin.conf")
+                path = self.root(host) / "etc/kubernetes/admin.conf"
                 if path.stat().st_size:
                     return path
         raise AssertionError("no control plane has /etc/kubernetes/admin.conf")

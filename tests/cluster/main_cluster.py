@@ -1,0 +1,73 @@
+"""The cluster that most tests share: mixed naming, both sources of programs, and one Service."""
+
+import contextlib
+
+from tests.cluster.site import budget, web
+
+DNS = ["169.254.20.10", "10.96.0.10"]
+HOSTS = {
+    "cp1": {"nodename_kube_source": "package"},
+    "cp2": {
+        "nodename_kube_source": "binary",
+        "nodename_strategy": "local_hostname",
+        "nodename_domain": "lab.example.net",
+    },
+    "w1": {"nodename_kube_source": "package", "nodename_strategy": "instance_id"},
+    "w2": {"nodename_kube_source": "binary", "kube_node_name": "Pinned-Worker"},
+}
+NAMES = {
+    "cp1": "ip-10-77-0-11.eu-west-1.compute.internal",
+    "cp2": "ip-10-77-0-12.lab.example.net",
+    "w1": "i-0aaaa1111bbbb0013",
+    "w2": "pinned-worker",
+}
+NODE_PORT = 30080
+SERVICE_URL = "http://10.96.0.80/health"
+WORKLOAD = (
+    web("web", 2),
+    budget("web", 1),
+    {
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": {"name": "web"},
+        "spec": {
+            "type": "NodePort",
+            "clusterIP": "10.96.0.80",
+            "externalTrafficPolicy": "Local",
+            "selector": {"app": "web"},
+            "ports": [{"port": 80, "targetPort": 8080, "nodePort": NODE_PORT}],
+        },
+    },
+)
+
+
+def provider_id(site, host):
+    return f"aws:///eu-west-1a/{site.lab.instance(host).instance_id}"
+
+
+def web_pods(site):
+    pods = site.get("pods", "--selector=app=web")["items"]
+    return {
+        pod["metadata"]["name"]: pod["spec"].get("nodeName")
+        for pod in pods
+        if "deletionTimestamp" not in pod["metadata"]
+    }
+
+
+def nameservers(site, pod):
+    lines = site.lab.kubectl("exec", pod, "--", "cat", "/etc/resolv.conf").splitlines()
+    return [line.split()[1] for line in lines if line.startswith("nameserver")]
+
+
+@contextlib.contextmanager
+def service_keeps_answering(site):
+    """Ask the Service from a control plane twice a second, and expect every request to be answered."""
+    loop = (
+        f"while :; do curl -fsm10 -o /dev/null {SERVICE_URL} && echo ok || echo failed; sleep 0.5; done >/tmp/answers"
+    )
+    site.lab.run("cp1", f"systemd-run --unit=asking --collect sh -c '{loop}'")
+    try:
+        yield
+    finally:
+        site.lab.run("cp1", "systemctl stop asking")
+    assert set(site.output("cp1", "cat /tmp/answers").split()) == {"ok"}

@@ -1,0 +1,74 @@
+from tests.cluster.main_cluster import DNS, NAMES, nameservers, provider_id, service_keeps_answering, web_pods
+from tests.cluster.site import budget, cordoned, is_ready, web
+from tests.support.kubernetes import NEW, OLD
+
+
+def versions(site):
+    nodes = site.nodes()
+    return {host: nodes[name]["status"]["nodeInfo"]["kubeletVersion"] for host, name in NAMES.items()}
+
+
+def test_steps_that_are_not_allowed_are_refused(site):
+    site.play("upgrade", kube_version="1.35.0").fails("skips a minor version", "Nothing was changed")
+    site.play("upgrade", "--limit=kube_node", kube_version=NEW).fails("newer than the API server")
+    assert site.play("upgrade", "--check", kube_version=NEW).ok().changed
+    assert {site.output(host, "kubeadm version -o short") for host in NAMES} == {OLD}
+    assert cordoned(site.nodes()) == set()
+
+
+def test_control_planes_upgrade_across_a_kill(site):
+    """The strategy has changed since the install, and renames nothing."""
+    site.hosts["cp1"]["nodename_strategy"] = "short"
+    site.lab.kubectl("cordon", NAMES["cp2"])
+    site.kill("upgrade", kube_version=NEW, when=lambda output: output.count("Work out where the programs come") > 1)
+    assert cordoned(site.nodes()) == {NAMES["cp1"], NAMES["cp2"]}
+
+    site.play("upgrade", "--limit=kube_control_plane", kube_version=NEW).ok()
+
+    del site.hosts["cp1"]["nodename_strategy"]
+    assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": OLD}
+    assert cordoned(site.nodes()) == {NAMES["cp2"]}
+    site.lab.kubectl("uncordon", NAMES["cp2"])
+
+
+def test_a_budget_blocks_the_drain_and_stops_the_rollout(site):
+    site.apply(web("stubborn", 1, nodeSelector={"kubernetes.io/hostname": NAMES["w1"]}), budget("stubborn", 1))
+    site.rolled_out("deployment/stubborn")
+    try:
+        run = site.play("upgrade", kube_version=NEW, drain_timeout="15s", drain_retries=0)
+    finally:
+        site.lab.kubectl("delete", "deployment/stubborn", "poddisruptionbudget/stubborn")
+    run.fails("w1: cannot drain", "default/stubborn-", "PodDisruptionBudget", "was uncordoned")
+    assert cordoned(site.nodes()) == set()
+    assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": OLD}
+    assert site.output("w2", "kubeadm version -o short") == OLD
+
+
+def test_workers_upgrade_under_load_while_the_first_control_plane_is_out_of_reach(site):
+    site.rolled_out("deployment/web")
+    site.rolled_out("daemonset/kube-proxy", "--namespace=kube-system")
+    site.lab.run("cp1", "systemctl stop ssh")
+    try:
+        with service_keeps_answering(site):
+            site.play("upgrade", "--limit=kube_node", kube_version=NEW).ok()
+    finally:
+        site.lab.run("cp1", "systemctl start ssh")
+    assert set(versions(site).values()) == {NEW}
+
+
+def test_names_provider_ids_and_dns_survive(site):
+    nodes = site.nodes()
+    assert set(nodes) == set(NAMES.values())
+    assert all(is_ready(nodes[name]) for name in nodes)
+    assert cordoned(nodes) == set()
+    assert {host: nodes[name]["spec"]["providerID"] for host, name in NAMES.items()} == {
+        host: provider_id(site, host) for host in NAMES
+    }
+    site.rolled_out("deployment/web")
+    assert [nameservers(site, pod) for pod in web_pods(site)] == [DNS, DNS]
+    assert site.output("w1", "apt-mark showhold").split() == ["kubeadm", "kubectl", "kubelet"]
+    assert site.audit()[1] == {}
+
+
+def test_an_upgraded_cluster_is_left_alone(site):
+    assert site.play("upgrade", kube_version=NEW).ok().changed == 0
