@@ -29,13 +29,15 @@ def current_text(disk: Disk, path: str) -> str | None:
         raise NodenameError(f"cannot read {path}: {error}. Mend the file or its permissions.") from None
 
 
-def prepare(disk: Disk, files: Sequence[Mapping[str, Any]]) -> tuple[dict[str, str], dict[str, str | None]]:
+def prepare(
+    disk: Disk, files: Sequence[Mapping[str, Any]], texts: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str | None]]:
     """The new and the old text of each file, once sure that none changed since the controller saw it."""
     new, old = {}, {}
     for file in files:
         path = file["path"]
         old[path] = text = current_text(disk, path)
-        new[path] = reveal(file["text"], text or "")
+        new[path] = reveal(texts[path], text or "")
         if text != new[path] and (None if text is None else digest(text)) != file["digest"]:
             raise NodenameError(f"{path} changed after it was read, so it was left alone. Run again.")
     return new, old
@@ -129,4 +131,5 @@ def write_and_restart(
 
 def restart_if_running(unit: str) -> None:
     if os.path.isdir("/run/systemd/system") and run(["systemctl", "is-active", unit], check=False).strip() == "active":
+        run(["systemctl", "daemon-reload"])
         run(["systemctl", "restart", unit])

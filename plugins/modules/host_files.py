@@ -21,9 +21,9 @@ options:
     default: []
     suboptions:
       path: {description: The path below the root., type: str, required: true}
-      text: {description: The new content., type: str, required: true}
       digest: {description: The SHA-256 of the content that was read. Unset for a new file., type: str}
       mode: {description: The permissions. Unset keeps them., type: int}
+  texts: {description: The new content by path., type: dict, default: {}}
   remove: {description: Files to delete., type: list, elements: str, default: []}
   restart: {description: The service to restart., type: str, choices: [kubelet, kube-proxy]}
   healthz_port: {description: The kubelet's health port or 0., type: int, default: 0}
@@ -55,7 +55,7 @@ from ..module_utils._programs import find_program
 
 def write(params: dict[str, Any]) -> None:
     disk = Disk(params["root"])
-    new, old = _writer.prepare(disk, params["files"])
+    new, old = _writer.prepare(disk, params["files"], params["texts"])
     if params["restart"] == "kubelet":
         _writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"])
         return
@@ -69,7 +69,6 @@ def write(params: dict[str, Any]) -> None:
 def main() -> None:
     file_options = {
         "path": {"type": "str", "required": True},
-        "text": {"type": "str", "required": True, "no_log": True},
         "digest": {"type": "str"},
         "mode": {"type": "int"},
     }
@@ -77,6 +76,8 @@ def main() -> None:
         argument_spec={
             "root": {"type": "str", "default": "/"},
             "files": {"type": "list", "elements": "dict", "default": [], "options": file_options},
+            # Ansible keeps a whole option out of the host's log, but not a suboption of several lines.
+            "texts": {"type": "dict", "default": {}, "no_log": True},
             "remove": {"type": "list", "elements": "str", "default": []},
             "restart": {"type": "str", "choices": ["kubelet", "kube-proxy"]},
             "healthz_port": {"type": "int", "default": 0},

@@ -35,9 +35,11 @@ def requests(host, roles=_plan_configure.ROLES, **variables):
 def configure(host, *roles):
     """Write the host's files, and assert that a second run would ask for nothing. Returns the paths written."""
     roles = roles or _plan_configure.ROLES
-    files = [file for request in requests(host, roles) for file in request["files"]]
+    asked = requests(host, roles)
+    files = [file for request in asked for file in request["files"]]
+    texts = {path: text for request in asked for path, text in request["texts"].items()}
     disk = Disk(str(host.root))
-    disk.write(_writer.prepare(disk, files)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
+    disk.write(_writer.prepare(disk, files, texts)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
     assert requests(host, roles) == []
     return {file["path"] for file in files}
 

@@ -23,7 +23,7 @@ def disk(tmp_path, monkeypatch):
 def test_a_file_that_changed_since_it_was_read_is_left_alone(disk):
     disk.write({"/env": "edited meanwhile"})
     with pytest.raises(NodenameError, match="/env changed after it was read"):
-        _writer.prepare(disk, [{"path": "/env", "text": "new", "digest": digest("old")}])
+        _writer.prepare(disk, [{"path": "/env", "digest": digest("old")}], {"/env": "new"})
 
 
 def test_a_restart_that_works_clears_the_journal(disk):

@@ -56,8 +56,8 @@ def _record(step: Step) -> Record:
 
 def save_record(step: Step) -> dict[str, Any]:
     old = step.host.snapshot["rename_record"]
-    file = {"path": _paths.RENAME_RECORD, "text": _record(step).dumps(), "digest": old and digest(old), "mode": 0o600}
-    step.module("host_files", files=[file])
+    file = {"path": _paths.RENAME_RECORD, "digest": old and digest(old), "mode": 0o600}
+    step.module("host_files", files=[file], texts={_paths.RENAME_RECORD: _record(step).dumps()})
     return {"changed": True}
 
 

@@ -18,14 +18,13 @@ def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[st
     files = [
         {
             "path": path,
-            "text": text,
             "digest": old.get(path, {}).get("digest"),
             "mode": _plan_kubeadm.MODE if text.startswith(HEADER) else None,
         }
         for path, text in texts.items()
     ]
     if files or options.get("restart"):
-        step.module("host_files", root=step.settings.root, files=files, **options)
+        step.module("host_files", root=step.settings.root, files=files, texts=texts, **options)
     return step.outcome([diff(path, old.get(path, {}).get("text", ""), text) for path, text in texts.items()])
 
 
