@@ -7,6 +7,7 @@ from typing import Any
 from ...module_utils._errors import NodenameError
 from ...module_utils._events import event_instance_ids, leaving_instance_ids
 from .. import _plan_drain, _tables
+from .._cluster import CONTROLLER
 from .._host import Host
 from .._values import plain
 from .context import Step
@@ -42,6 +43,8 @@ def list_targets(step: Step) -> dict[str, Any]:
 def match_targets(step: Step) -> dict[str, Any]:
     cluster, listed = cluster_of(step), plain(step.task_vars["__drain_targets"])
     cluster.require()
+    if cluster.route == CONTROLLER and len(step.task_vars["__resolve_routes"]["routes"]) > 1:
+        step.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
     found = [Host.loads(turn["host"]) for turn in step.task_vars["__drain_hosts"].get("results", [])]
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
