@@ -146,3 +146,10 @@ def healthz_port(host: Host) -> int:
     address = service.option("healthz-bind-address") or _identity.kubelet_setting(host, "healthzBindAddress")[0]
     port = str(service.option("healthz-port") or _identity.kubelet_setting(host, "healthzPort")[0] or _HEALTHZ_PORT)
     return int(port) if port.isdigit() and (not address or address in _LOCAL_ADDRESSES) else 0
+
+
+def runtime_socket(host: Host) -> str:
+    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG)
+    key = "containerRuntimeEndpoint"
+    configured = instance.get(key) or _identity.kubelet_setting(host, key)[0]
+    return host.layout.service.option("container-runtime-endpoint") or str(configured or "")

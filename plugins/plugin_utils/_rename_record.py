@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError
 from ..module_utils._names import valid_name
-from . import _identity, _yaml
+from . import _identity, _plan_kubelet, _yaml
 from ._host import Host
 
 SCHEMA = 1
@@ -46,14 +46,6 @@ def address(host: Host) -> str:
     return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
 
 
-def _runtime_socket(host: Host) -> str:
-    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG)
-    configured = (
-        instance.get("containerRuntimeEndpoint") or _identity.kubelet_setting(host, "containerRuntimeEndpoint")[0]
-    )
-    return host.layout.service.option("container-runtime-endpoint") or str(configured or "")
-
-
 def join_settings(host: Host) -> dict[str, Any]:
     """How the host joined the first time. The new Node is created with its taints, so kubeadm is to add none."""
     flags = [flag for flag in host.layout.service.flags() if flag.file == _paths.KUBEADM_FLAGS]
@@ -64,8 +56,8 @@ def join_settings(host: Host) -> dict[str, Any]:
         ],
     }
     settings: dict[str, Any] = {"nodeRegistration": registration}
-    if _runtime_socket(host):
-        registration["criSocket"] = _runtime_socket(host)
+    if socket := _plan_kubelet.runtime_socket(host):
+        registration["criSocket"] = socket
     for path in _identity.kubeadm_files(host):
         for document in _yaml.documents(host.files.read(path) or "", path):
             if ignored := _yaml.dig(document, "nodeRegistration", "ignorePreflightErrors"):

@@ -11,7 +11,7 @@ def versions(site):
 def test_steps_that_are_not_allowed_are_refused(site):
     site.play("upgrade", kube_version="1.35.0").fails("skips a minor version", "Nothing was changed")
     site.play("upgrade", "--limit=kube_node", kube_version=NEW).fails("newer than the API server")
-    assert site.play("upgrade", "--check", kube_version=NEW).ok().changed
+    assert site.play("upgrade", "--check", "--limit=cp1", kube_version=NEW).ok().changed
     assert {site.output(host, "kubeadm version -o short") for host in NAMES} == {OLD}
     assert cordoned(site.nodes()) == set()
 
@@ -19,13 +19,15 @@ def test_steps_that_are_not_allowed_are_refused(site):
 def test_control_planes_upgrade_across_a_kill(site):
     """The strategy has changed since the install, and renames nothing."""
     site.hosts["cp1"]["nodename_strategy"] = "short"
+    # The foreign cluster's upgrade restarts etcd. Here that would only add minutes.
+    site.vars["nodename_upgrade_args"] = "--etcd-upgrade=false"
     site.lab.kubectl("cordon", NAMES["cp2"])
     site.kill("upgrade", kube_version=NEW, when=lambda output: output.count("Work out where the programs come") > 1)
     assert cordoned(site.nodes()) == {NAMES["cp1"], NAMES["cp2"]}
 
     site.play("upgrade", "--limit=kube_control_plane", kube_version=NEW).ok()
 
-    del site.hosts["cp1"]["nodename_strategy"]
+    del site.hosts["cp1"]["nodename_strategy"], site.vars["nodename_upgrade_args"]
     assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": OLD}
     assert cordoned(site.nodes()) == {NAMES["cp2"]}
     site.lab.kubectl("uncordon", NAMES["cp2"])

@@ -5,13 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._nodes import UPGRADING
+from ...module_utils._paths import INSTANCE_CONFIG
+from .._plan_kubelet import runtime_socket
 from .context import Step
+
+_RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 
 
 def mark_upgrade(step: Step) -> dict[str, Any]:
     """`target` is begin or end. In between, the Node tells a later run that its upgrade is unfinished."""
-    decision = step.decision
-    annotations = {UPGRADING: decision.plan["version"] if step.args["target"] == "begin" else None}
+    decision, begins = step.decision, step.args["target"] == "begin"
+    annotations = {UPGRADING: decision.plan["version"] if begins else None}
+    # Without that file kubeadm needs this annotation, which a Node loses when it is deleted and registers again.
+    if begins and step.host.files.read(INSTANCE_CONFIG) is None and (socket := runtime_socket(step.host)):
+        annotations[_RUNTIME_SOCKET] = socket
     if not step.check:
         step.api(decision.plan["route"], "annotate", {"name": decision.name, "annotations": annotations})
     return {"changed": True}

@@ -2,6 +2,7 @@
 - name: Install the programs
   ansible.builtin.import_role:
     name: nodename.kube.programs
+    rolespec_validate: false
   vars:
     __programs_names: [kubeadm, kubelet, kubectl]
 

@@ -19,6 +19,7 @@
 - name: Install the new kubeadm
   ansible.builtin.import_role:
     name: nodename.kube.programs
+    rolespec_validate: false
   vars:
     __programs_names: [kubeadm]
 
@@ -38,6 +39,7 @@
 - name: Install the new kubelet and kubectl
   ansible.builtin.import_role:
     name: nodename.kube.programs
+    rolespec_validate: false
   vars:
     __programs_names: [kubelet, kubectl]
 
