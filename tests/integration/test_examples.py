@@ -84,7 +84,9 @@ def test_name_tag(sandbox, moto):
     assert names(sandbox) == {tagged: "web-1", untagged: ec2_name}
 
     mark = sandbox.folder / "ran"
-    hostile = [launch(moto, Name=name)[0] for name in (f"{{{{ lookup('pipe', 'touch {mark}') }}}}", f"$(touch {mark})")]
+    lookup = f"{{{{ lookup('pipe', 'touch {mark}') }}}}"
+    tags = (lookup, f"{{% raw %}}{lookup}{{% endraw %}}", f"$(touch {mark})")
+    hostile = [launch(moto, Name=tag)[0] for tag in tags]
     launch(moto, Name="web-1")
     refusals = [f"{instance_id}: kube_node_name gives no valid name" for instance_id in hostile]
     play(sandbox, "name-tag/inventory.aws_ec2.yml", env=moto.env).fails("duplicate name 'web-1'", *refusals)

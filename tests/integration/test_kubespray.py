@@ -60,6 +60,7 @@ def render_kubesprays_own_templates(sandbox, roles):
     }
     names = [
         "kubespray_defaults",
+        "network_plugin/calico_defaults",
         *(f"kubernetes/{name}" for name in ("node", "kubeadm_common", "kubeadm", "control-plane")),
     ]
     copies = [sandbox.folder / "roles" / name for name in names]
@@ -79,6 +80,7 @@ def render_kubesprays_own_templates(sandbox, roles):
     ]
     # What kubespray's earlier tasks would have found out.
     found = {
+        "ssl_ca_dirs": [],
         "main_ip": "10.0.0.1",
         "main_ips": ["10.0.0.1"],
         "main_access_ip": "10.0.0.1",

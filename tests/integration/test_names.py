@@ -5,7 +5,8 @@ import yaml
 from tests.support.fleet import count_executions, playbook, refused_connection, through
 
 NAMES = "nodename.kube.names"
-RESOLVE = {"ansible.builtin.import_role": {"name": "nodename.kube.resolve"}}
+# ansible-core 2.16 calls its own validation task deprecated.
+RESOLVE = {"ansible.builtin.import_role": {"name": "nodename.kube.resolve", "rolespec_validate": False}}
 
 
 def test_one_look_at_each_node_gives_the_table_and_the_report(sandbox):

@@ -1,0 +1,53 @@
+"""Where kubectl is tried, and in which order."""
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils._paths import ADMIN_KUBECONFIG
+from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import CONTROLLER
+from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps import gather
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+from tests.support.fleet import dead_host
+
+ADMIN = Host("admin", Settings({}), snapshot={"present": [ADMIN_KUBECONFIG], "has_kubeconfig": True})
+NEW = Host("new", Settings({}), snapshot={"present": []})
+WORKER = Host("worker", Settings({}), snapshot={"has_kubeconfig": True})
+
+
+def routes(purpose, batch, control_planes, **variables):
+    task_vars = {
+        "inventory_hostname": "first",
+        "ansible_play_batch": [host.name for host in batch],
+        "groups": {"kube_control_plane": control_planes},
+        "hostvars": {"outside": {}, **{host.name: {"__resolve_host": {"host": host.dumps()}} for host in batch}},
+        "__resolve_purpose": purpose,
+        **variables,
+    }
+    return gather.routes(Step({}, task_vars, lambda value: value, None, False, False))
+
+
+@pytest.mark.parametrize(
+    ("purpose", "batch", "control_planes", "variables", "unset", "with_kubeconfig"),
+    [
+        ("names", [ADMIN, NEW], ["admin", "new", "outside"], {}, ["outside", "admin"], ["outside", "admin"]),
+        ("names", [NEW], ["new"], {}, [], []),
+        ("names", [WORKER], [], {}, [], [CONTROLLER]),
+        ("names", [ADMIN], ["admin"], {"nodename_check_nodes": False}, [], []),
+        ("audit", [ADMIN], ["admin"], {"nodename_kubeconfig": "named"}, [CONTROLLER], [CONTROLLER]),
+        ("audit", [WORKER], ["outside"], {"nodename_root": "/folder"}, [], []),
+        ("upgrade", [WORKER], [], {}, [], []),
+        ("drain", [], ["outside"], {}, ["outside"], ["outside", CONTROLLER]),
+        ("drain", [], [], {}, [CONTROLLER], [CONTROLLER]),
+    ],
+)
+def test_routes(monkeypatch, purpose, batch, control_planes, variables, unset, with_kubeconfig):
+    monkeypatch.delenv("KUBECONFIG", raising=False)
+    assert routes(purpose, batch, control_planes, **variables)["routes"] == unset
+    monkeypatch.setenv("KUBECONFIG", "unnamed")
+    assert routes(purpose, batch, control_planes, **variables)["routes"] == with_kubeconfig
+
+
+def test_a_dead_control_plane_is_a_failure_and_not_tried_again():
+    found = routes("audit", [dead_host("dead"), ADMIN], ["dead", "admin"])
+    assert (found["routes"], list(found["failures"])) == (["admin"], ["dead"])
