@@ -137,9 +137,11 @@ def follows_node(container: Any) -> bool:
     """Whether the container's --hostname-override is the name of the Node that it runs on."""
     value = "".join(_flags.values(container_args(container), OVERRIDE)[-1:])
     variable = re.fullmatch(r"\$(?:\((\w+)\)|\{(\w+)\}|(\w+))", value)
-    return bool(variable) and any(
-        variable
-        and _yaml.dig(entry, "name") in variable.groups()
+    # Kubernetes fills in only $(NAME). The other spellings need a shell.
+    if not variable or not (variable[1] or "-c" in container_args(container)):
+        return False
+    return any(
+        _yaml.dig(entry, "name") in variable.groups()
         and _yaml.dig(entry, "valueFrom", "fieldRef", "fieldPath") == "spec.nodeName"
         for entry in _yaml.dig(container, "env") or []
     )

@@ -55,7 +55,7 @@ def test_a_worker_is_renamed_under_load_across_kills(site):
         "metadata": {"name": "own"},
         "spec": web("own", 1)["spec"]["template"]["spec"],
     }
-    lab.run("w1", f"cat >{STATIC_POD}", stdin=json.dumps(pod))
+    lab.run("w1", f"mkdir -p $(dirname {STATIC_POD}); cat >{STATIC_POD}", stdin=json.dumps(pod))
     before = site.nodes()[old]
     site.hosts["w1"]["nodename_strategy"] = "short"
 

@@ -39,7 +39,7 @@ def test_a_host_is_added_under_a_limit(spare):
 def bake_image(site):
     """Copy this environment's Ansible and the collection to w3."""
     packages = sysconfig.get_path("purelib")
-    wanted = "ansible ansible_core-*.dist-info jinja2 markupsafe packaging resolvelib yaml"
+    wanted = "ansible ansible_core-*.dist-info jinja2 [Jj]inja2-*.dist-info markupsafe packaging resolvelib yaml"
     collection = "opt/image/collections/ansible_collections/nodename/kube"
     root = shlex.quote(str(site.lab.root("w3")))
     ansible.run(

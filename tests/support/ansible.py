@@ -40,7 +40,8 @@ class Run:
 
     def ok(self):
         assert self.code == 0, self.output
-        assert "DEPRECATION WARNING" not in self.output, self.output
+        # ansible-core 2.16 says this of its own task that validates a role's arguments.
+        assert not re.search(r"DEPRECATION WARNING\]: (?!Using a mapping for `action`)", self.output), self.output
         return self
 
     def says(self, *parts):

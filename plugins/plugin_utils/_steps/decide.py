@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 from typing import Any
 
@@ -16,6 +15,14 @@ from .gather import cluster_of, inspected
 from .purposes import Purpose, purpose_of
 
 
+def _pin(step: Step, host: str) -> str | None:
+    inventory = step.inventory(host)
+    try:
+        return _naming.pinned_name(_inventory.read_pins(inventory, inventory))
+    except NodenameError:  # reported when that host is run
+        return None
+
+
 def claims_outside(step: Step) -> dict[str, list[Any]]:
     """The names of the play's earlier batches, and the pins of the nodes that the batch leaves out."""
     everyone = [str(name) for name in step.task_vars["ansible_play_hosts_all"]]
@@ -24,13 +31,11 @@ def claims_outside(step: Step) -> dict[str, list[Any]]:
     earlier = step.task_vars["hostvars"][everyone[start - 1]].get("__resolve_fleet", {}) if start else {}
     if "claims" in earlier:
         return {name: claim for name, claim in json.loads(earlier["claims"]).items() if name not in batch}
-    claims = {}
-    for name in set(_inventory.members(step.groups, NODE_GROUPS)).difference(batch):
-        with contextlib.suppress(NodenameError):  # reported when that host is run
-            inventory = step.inventory(name)
-            if pin := _naming.pinned_name(_inventory.read_pins(inventory, inventory)):
-                claims[name] = [pin, None]
-    return dict(sorted(claims.items()))
+    outside = sorted(set(_inventory.members(step.groups, NODE_GROUPS)).difference(batch))
+    pins = {name: _pin(step, name) for name in outside}
+    # A pin that even the implicit localhost has was given with -e, and is meant for the hosts of this run.
+    given = _pin(step, "localhost") if any(pins.values()) and "localhost" not in step.groups["all"] else None
+    return {name: [pin, None] for name, pin in pins.items() if pin and pin != given}
 
 
 def fleet_of(step: Step) -> Fleet:

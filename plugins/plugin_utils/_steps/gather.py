@@ -104,7 +104,8 @@ def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str]
     outside = [name for name in names if name not in hosts]
     real = [name for name in outside if not _in_sandbox(step, name)]
     inside = [hosts[name] for name in names if name in hosts]
-    usable = [host.name for host in inside if any(map(host.has, ADMIN_KUBECONFIGS)) and not host.settings.sandbox]
+    admins = [host for host in inside if any(map(host.has, ADMIN_KUBECONFIGS))]
+    usable = [host.name for host in admins if not host.pending and not host.settings.sandbox]
     return real + usable, {host.name: host.error for host in inside if host.error}
 
 
