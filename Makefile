@@ -53,7 +53,7 @@ test-molecule: $(DEV) ## The Molecule scenario
 	cd tests && ../.venv/bin/molecule test
 
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
-	.venv/bin/pytest tests/cluster
+	.venv/bin/pytest -n 2 --dist loadgroup --durations 10 tests/cluster
 
 kubernetes: $(DEV) ## Fetch the Kubernetes programs ahead of the tests
 	.venv/bin/python -m tests.support.kubernetes

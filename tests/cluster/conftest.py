@@ -13,6 +13,14 @@ from tests.cluster.site import Site
 from tests.support.kubernetes import OLD, require
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, the tests that have labs of their own run beside the shared cluster's."""
+    for item in items:
+        if item.path.parent.name == "cluster":
+            item.add_marker(pytest.mark.xdist_group("shared" if "main_lab" in item.fixturenames else "own"))
+
+
 @pytest.fixture(scope="session")
 def main_lab(tmp_path_factory):
     """NODENAME_LAB names the folder of a lab that is already up. It is then left running."""
