@@ -63,7 +63,9 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target:
     pending = not _finished(node, fleet.cluster.part("apiservers") or {}, target)
     # A control plane works through its own API server when the endpoint drops.
     route = host.name if host.control_plane else fleet.cluster.route
-    decision.plan.update(founder=False, pending=pending, version=target, route=route, apply=False)
+    decision.plan.update(
+        founder=False, pending=pending, version=target, route=route, apply=False, was_ready=node["ready"]
+    )
     # The drain comes after kubeadm, so a cordon of ours shows that kubeadm is through.
     decision.plan["kubeadm"] = not (node["cordoned_by"] == OWNER and node["upgrading_to"] == target)
     if pending:

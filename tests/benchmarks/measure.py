@@ -1,14 +1,19 @@
 """What a command costs, with all the processes that it starts."""
 
 import json
-import os
-import subprocess
-import tempfile
+import sys
 from typing import NamedTuple
 
 from tests.support import ansible
 
 REPEATS = 3
+# A child starts with its parent's memory on record, so a small process stands between this one and the command.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -19,20 +24,15 @@ class Cost(NamedTuple):
 
 
 def _once(argv, env):
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(argv, env=ansible.environment(env), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        log.seek(0)
-        assert process.returncode == 0, log.read()[-3000:]
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    done = ansible.run(sys.executable, "-c", _METER, *argv, env=env, timeout=3600)
+    assert done.code == 0, done.output[-3000:]
+    cpu, kilobytes = map(float, done.output.split()[-2:])
+    return Cost(cpu, kilobytes / 1024)
 
 
 def playbook(name, inventory, *args, env=None, repeats=REPEATS):
     """The cheapest of several runs, as noise only ever adds."""
-    # A process that this one forks would start with its memory on record. A shell's child starts afresh.
-    argv = ["sh", "-c", '"$@"; exit $?', "sh", "ansible-playbook", str(name), "-i", str(inventory), *args]
-    return min(_once(argv, env) for _ in range(repeats))
+    return min(_once(["ansible-playbook", name, "-i", inventory, *args], env) for _ in range(repeats))
 
 
 def write_play(path, tasks, hosts="all"):

@@ -78,6 +78,8 @@ def _own(step: Step) -> dict[str, Any]:
 def drain_host(step: Step) -> dict[str, Any]:
     """`target` is the owner of the cordon."""
     params = {**_own(step), **_plan_drain.host_options(step.settings)}
+    if step.decision.plan.get("was_ready"):  # a restart of the API can make a healthy Node look down for a moment
+        params["skip_not_ready"] = False
     return _outcome(step, step.api(step.decision.plan["route"], "drain", params))
 
 

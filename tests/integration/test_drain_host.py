@@ -1,0 +1,87 @@
+"""Draining one host's Node on a real API server, as the upgrade and the entry point drain_host do."""
+
+import json
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
+from ansible_collections.nodename.kube.plugins.plugin_utils._fleet import Decision
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps import drain
+from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+
+PODS = "/api/v1/namespaces/default/pods"
+BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
+
+
+def step(api, was_ready=False, **variables):
+    decision = Decision("w1", "registered", plan={"route": "", "was_ready": was_ready})
+    task_vars = {
+        "inventory_hostname": "worker",
+        "nodename_kubeconfig": str(api.kubeconfig),
+        "nodename_kubectl": str(api.bin / "kubectl"),
+        "drain_timeout": "1s",
+        "drain_retries": 0,
+        "__resolve_node": {"decision": json.dumps(vars(decision))},
+        **variables,
+    }
+    return Step({"target": "upgrade"}, task_vars, lambda value: value, None, False, False)
+
+
+def cordoned(api):
+    return summarise(api.request("GET", "/api/v1/nodes/w1"))["unschedulable"]
+
+
+@pytest.fixture
+def guarded(api):
+    """A Node with a running pod that a budget protects."""
+    api.create_node("w1")
+    spec = {"nodeName": "w1", "containers": [{"name": "db", "image": "db"}]}
+    api.request("POST", PODS, {"metadata": {"name": "db", "labels": {"app": "db"}}, "spec": spec})
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    api.request("PATCH", f"{PODS}/db/status", {"status": status})
+    budget = {"metadata": {"name": "db"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}}}
+    api.request("POST", BUDGETS, budget)
+    # No controller runs here, and the API asks clients to wait while a budget has not been looked at.
+    seen = {"observedGeneration": 1, "disruptionsAllowed": 0, "currentHealthy": 1, "desiredHealthy": 1}
+    api.request("PATCH", f"{BUDGETS}/db/status", {"status": seen})
+    return api
+
+
+def test_a_node_that_is_down_is_drained_only_if_asked_or_if_it_was_ready(api):
+    api.create_node("w1", ready=False)
+    skipping = step(api)
+    assert not drain.drain_host(skipping)["changed"]
+    assert "not Ready, so it was not drained" in skipping.notes[0]
+    for draining in (step(api, upgrade_node_always_cordon="yes"), step(api, was_ready=True)):
+        drain.drain_host(draining)
+        assert cordoned(api)
+        drain.uncordon_host(draining)
+        assert not cordoned(api)
+
+
+def test_a_failed_drain_may_stay_cordoned_or_be_passed_over(guarded):
+    with pytest.raises(NodenameError, match=r"default/db.*stays cordoned"):
+        drain.drain_host(step(guarded, upgrade_node_uncordon_after_drain_failure=False))
+    assert cordoned(guarded)
+    lenient = step(guarded, upgrade_node_fail_if_drain_fails=False)
+    drain.drain_host(lenient)
+    assert "was uncordoned" in lenient.notes[0]
+    assert not cordoned(guarded)
+
+
+def test_the_fallback_deletes_what_the_budget_protects(guarded):
+    fallback = {
+        "drain_fallback_enabled": True,
+        "drain_fallback_grace_period": 0,
+        "drain_fallback_retry_delay_seconds": 0,
+    }
+    drain.drain_host(step(guarded, **fallback))
+    assert guarded.request("GET", PODS)["items"] == []
+
+
+@pytest.mark.parametrize("setting", [{"drain_nodes": "false"}, {"drain_pod_selector": "app!=db"}])
+def test_pods_can_be_left_where_they_are(guarded, setting):
+    drain.drain_host(step(guarded, **setting))
+    assert cordoned(guarded)
+    assert len(guarded.request("GET", PODS)["items"]) == 1
