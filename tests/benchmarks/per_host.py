@@ -1,7 +1,6 @@
 """Cost per host, as the slope between two inventory sizes."""
 
 import contextlib
-import statistics
 
 from tests.benchmarks import measure, peers
 from tests.benchmarks.measure import row
@@ -9,8 +8,7 @@ from tests.support.apiserver import ApiServer
 from tests.support.metadata import MetadataServer
 from tests.support.sandbox import Sandbox
 
-SIZES = (5, 45)
-PEER_SIZES = (1, 6)
+SIZES = (5, 25)
 FLEET_SIZES = (5, 50, 500)
 
 
@@ -38,20 +36,6 @@ def _requests(metadata, run):
     return len(metadata.requests) - before
 
 
-def _slopes(sandbox, plays):
-    """CPU seconds per host. The peers cost so much that fewer hosts tell it."""
-    everyone, slopes = sandbox.hosts, {}
-    for name, play in plays.items():
-        few, many = PEER_SIZES if name.startswith("peer") else SIZES
-        costs = []
-        for size in (few, many):
-            sandbox.hosts = dict(list(everyone.items())[:size])
-            costs.append(measure.playbook(play, sandbox.inventory(), repeats=1).cpu)
-        slopes[name] = (costs[1] - costs[0]) / (many - few)
-    sandbox.hosts = everyone
-    return slopes
-
-
 def against_peers(folder):
     instance = peers.BrowsableInstance("ip-10-0-0-5.corp.example.com", "i-0aaaa1111bbbb2222", "10.0.0.5")
     with ApiServer(folder / "api") as api, MetadataServer({"peer": instance}) as browsable:
@@ -65,13 +49,20 @@ def against_peers(folder):
         }
         plays = {name: measure.write_play(folder / f"{name}.yml", each) for name, each in tasks.items()}
         plays.update(configure="nodename.kube.configure", audit="nodename.kube.audit")
-        with fleet(folder, SIZES[-1], api) as sandbox:
-            sandbox.play("configure").ok()
-            own = _requests(sandbox.metadata, lambda: sandbox.play(plays["facts"], "--limit=node0").ok())
-            theirs = _requests(browsable, lambda: sandbox.play(plays["peer facts"], "--limit=node0").ok())
-            # In turns, so that a slow spell of the machine hits all alike.
-            turns = [_slopes(sandbox, plays) for _ in range(measure.REPEATS)]
-    pings = {name: statistics.median(turn[name] / turn["ping"] for turn in turns) for name in plays}
+        costs = {name: [] for name in plays}
+        for size in SIZES:
+            with fleet(folder, size, api) as sandbox:
+                sandbox.play("configure").ok()
+                own = _requests(sandbox.metadata, lambda: sandbox.play(plays["facts"], "--limit=node0").ok())
+                theirs = _requests(browsable, lambda: sandbox.play(plays["peer facts"], "--limit=node0").ok())
+                # In turns, so that a slow spell of the machine hits all alike.
+                turns = [
+                    {name: measure.playbook(play, sandbox.inventory(), repeats=1).cpu for name, play in plays.items()}
+                    for _ in range(measure.REPEATS)
+                ]
+                for name in plays:
+                    costs[name].append(min(turn[name] for turn in turns))
+    pings = {name: (large - small) / (costs["ping"][1] - costs["ping"][0]) for name, (small, large) in costs.items()}
     row("Hostname facts", f"{pings['facts']:.2f} pings, {own} requests", "1.3 pings, 4 requests")
     row("  ec2_metadata_facts", f"{pings['peer facts']:.2f} pings, {theirs} requests")
     row("configure on a converged host", f"{pings['configure']:.2f} pings", "4 pings")

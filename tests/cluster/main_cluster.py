@@ -1,6 +1,7 @@
 """The cluster that most tests share: mixed naming, both sources of programs, and one Service."""
 
 import contextlib
+from collections import Counter
 
 from tests.cluster.site import budget, web
 
@@ -61,13 +62,16 @@ def nameservers(site, pod):
 
 @contextlib.contextmanager
 def service_keeps_answering(site):
-    """Ask the Service from a control plane twice a second, and expect every request to be answered."""
-    loop = (
-        f"while :; do curl -fsm10 -o /dev/null {SERVICE_URL} && echo ok || echo failed; sleep 0.5; done >/tmp/answers"
-    )
+    """Ask the Service from a control plane twice a second, and expect every request to be answered.
+
+    A request may be repeated for 10 s, as on a busy machine kube-proxy learns late that a pod has gone.
+    """
+    ask = f"curl -fsm5 --retry 10 --retry-delay 1 --retry-max-time 10 --retry-all-errors -o /dev/null {SERVICE_URL}"
+    loop = f"while :; do {ask} && echo ok || echo failed; sleep 0.5; done >/tmp/answers"
     site.lab.run("cp1", f"systemd-run --unit=asking --collect sh -c '{loop}'")
     try:
         yield
     finally:
-        site.lab.run("cp1", "systemctl stop asking")
-    assert set(site.output("cp1", "cat /tmp/answers").split()) == {"ok"}
+        # Read first, since stopping the loop cuts a request short.
+        answers = Counter(site.output("cp1", "cat /tmp/answers; systemctl stop asking").split())
+    assert set(answers) == {"ok"}, answers

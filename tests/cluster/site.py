@@ -129,7 +129,7 @@ def web(name, replicas, **pod):
     }
     spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
     spec = {
-        "terminationGracePeriodSeconds": 5,
+        "terminationGracePeriodSeconds": 10,
         "topologySpreadConstraints": [{**spread, "labelSelector": {"matchLabels": {"app": name}}}],
         "containers": [container],
         **pod,
