@@ -22,6 +22,8 @@ from .purposes import Purpose, purpose_of
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_PATIENCE = 3
+# A playbook that restarts control planes expects their API to drop.
+_OPERATING_PATIENCE = 45
 _LISTS = ("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore")
 
 
@@ -139,7 +141,8 @@ def read_cluster(step: Step) -> dict[str, Any]:
         return {"answered": True}
     purpose, route = purpose_of(step), str(step.args["target"])
     last = route == step.task_vars["__resolve_routes"]["routes"][-1]
-    patience = None if last and purpose.needs_cluster and purpose.name != "drain" else _SHORT_PATIENCE
+    limited = _OPERATING_PATIENCE if purpose.operates else _SHORT_PATIENCE
+    patience = None if last and purpose.needs_cluster and purpose.name != "drain" else limited
     try:
         found = step.api(route, "read", {"parts": list(purpose.parts)}, patience=patience)["cluster"]
     except (NodenameError, AnsibleError) as error:
