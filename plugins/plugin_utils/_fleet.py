@@ -189,7 +189,7 @@ def check_nodes_exist(fleet: Fleet, fatal: bool) -> None:
     cluster = fleet.cluster
     for host, decision in fleet.decided():
         with fleet.about(host.name):
-            if host.unreachable or not host.joined or host.pending or not host.settings.check_nodes:
+            if host.unreachable or not host.settled or not host.settings.check_nodes:
                 continue
             if cluster.failures and not cluster.live:
                 raise NodenameError(f"{cluster.silence} To go on without the check, set nodename_check_nodes=false.")

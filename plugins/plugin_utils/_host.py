@@ -86,6 +86,11 @@ class Host:
         """Whether an init or join was started and did not finish."""
         return self.has(_paths.INIT_PENDING) or self.has(_paths.JOIN_PENDING)
 
+    @property
+    def settled(self) -> bool:
+        """Whether the host has joined, and its init or join has finished."""
+        return self.joined and not self.pending
+
     def has(self, path: str) -> bool:
         return path in self.snapshot.get("present", ())
 

@@ -107,7 +107,7 @@ def _version(host: Host, cluster: Cluster) -> str:
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) -> None:
     require_kubeadm(host, "install")
     require_real(host, "install")
-    cluster, settled = fleet.cluster, host.joined and not host.pending
+    cluster, settled = fleet.cluster, host.settled
     founder, node = is_founder(fleet, host), cluster.node(decision.name)
     _ = host.settings.ready_timeout
     decision.plan.update(
@@ -140,7 +140,7 @@ def plan(fleet: Fleet) -> None:
     route = fleet.cluster.route
     for host, _ in fleet.decided():
         with fleet.about(host.name):
-            if is_founder(fleet, host) and (host.pending or not host.joined):
+            if is_founder(fleet, host) and not host.settled:
                 route = host.name
     for host, decision in list(fleet.decided()):
         with fleet.about(host.name):

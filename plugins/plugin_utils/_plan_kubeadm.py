@@ -73,9 +73,9 @@ def _generated(host: Host, decision: Decision) -> Plan:
     """A joined host's file has done its work, and is written only if it has none."""
     founder = decision.plan["founder"]
     path = _paths.KUBEADM_INIT if founder else _paths.KUBEADM_JOIN
-    version, settled = version_for(host, decision), host.joined and not host.pending
+    version = version_for(host, decision)
     has_one = any(host.files.read(each) is not None for each in (_paths.KUBEADM_INIT, _paths.KUBEADM_JOIN))
-    if settled and (has_one or not version):
+    if host.settled and (has_one or not version):
         return Plan({})
     if not version:
         raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")

@@ -32,7 +32,7 @@ def kubelet(step: Step) -> dict[str, Any]:
     """An upgrade restarts the kubelet even if no file changes, to start the new program."""
     host = step.host
     texts, service = _plan_kubelet.plan(host, step.decision)
-    live = host.joined and not host.pending and host.layout.installed and not host.settings.sandbox
+    live = host.settled and host.layout.installed and not host.settings.sandbox
     owed = host.has(_paths.RESTART_JOURNAL) or step.variables.get("__kubelet_restart")
     if not live or not (texts or owed or _plan_kubelet.runs_otherwise(host, service)):
         return write_files(step, texts)
