@@ -41,4 +41,4 @@ def write_play(path, tasks, hosts="all"):
 
 
 def row(work, result, target=""):
-    print(f"{work:<58}{result:<30}{target and 'target: '}{target}".rstrip(), flush=True)
+    print(f"{work:<54}{result:<42}{target and 'target: '}{target}".rstrip(), flush=True)

@@ -46,8 +46,9 @@ def copy_metadata_module(folder, endpoint):
     (folder / "peer_metadata_facts.py").write_text(f"#!/usr/bin/python{code}")
 
 
-def configure_tasks(folder, kubectl):
+def configure_tasks(folder):
     """Metadata facts, three templates and two looks at the Node."""
+    kubectl = ["{{ nodename_kubectl }}", "--kubeconfig={{ nodename_kubeconfig }}", f"--cache-dir={folder / 'cache'}"]
     template = folder / "name.j2"
     template.write_text("name: {{ inventory_hostname }}\n")
     return [
