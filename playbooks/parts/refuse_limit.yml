@@ -1,11 +1,11 @@
 ---
+# There may be no host to run a task on, so it is the host pattern that fails.
 - name: Check --limit
-  hosts: "{{ 'all' if ansible_limit is defined else 'localhost' }}"
+  hosts: "{{ 'localhost' if __nodename_allowed else undef(__nodename_refusal) }}"
   gather_facts: false
-  tasks:
-    - name: Refuse a limit that leaves out localhost # noqa: run-once[task]
-      ansible.builtin.fail:
-        msg: Nothing was done, as --limit leaves out localhost. Drop it, and choose the Nodes with nodename_targets.
-      when: hostvars.localhost.__drain_targets is not defined
-      run_once: true
-      tags: [always]
+  vars:
+    __nodename_allowed: >-
+      {{ 'localhost' in (ansible_limit | default('localhost')).split(',')
+         or hostvars.localhost.__drain_targets is defined }}
+    __nodename_refusal: >-
+      Nothing was done, as --limit leaves out localhost. Drop it, and choose the Nodes with nodename_targets.

@@ -154,6 +154,11 @@ def test_a_limit_is_refused(sandbox, api):
     assert cordoned(api) == set()
 
 
+def test_a_limit_without_an_inventory_is_refused_too(managed, api):
+    managed("drain", "--limit", "node.a.example", nodename_targets=A).fails("--limit leaves out localhost")
+    assert cordoned(api) == set()
+
+
 def test_a_sandbox_leaves_the_users_default_cluster_alone(sandbox, api):
     sandbox.add("control", "kube_control_plane")
     api.create_node("a")
