@@ -19,7 +19,8 @@ def routes(purpose, batch, control_planes, **variables):
     task_vars = {
         "inventory_hostname": "first",
         "ansible_play_batch": [host.name for host in batch],
-        "groups": {"kube_control_plane": control_planes},
+        "ansible_inventory_sources": [],
+        "groups": {"all": control_planes, "kube_control_plane": control_planes},
         "hostvars": {"outside": {}, **{host.name: {"__resolve_host": {"host": host.dumps()}} for host in batch}},
         "__resolve_purpose": purpose,
         **variables,

@@ -12,7 +12,7 @@ from ...module_utils._errors import NodenameError
 from ...module_utils._imds import choose_endpoint
 from ...module_utils._paths import ADMIN_KUBECONFIGS
 from ...module_utils._secrets import hidden
-from .. import _inventory, _kubespray
+from .. import _inventory, _kubespray, _misread
 from .._cluster import CONTROLLER, Cluster
 from .._host import Host
 from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
@@ -24,7 +24,6 @@ from .purposes import Purpose, purpose_of
 _SHORT_PATIENCE = 3
 # A playbook that restarts control planes expects their API to drop.
 _OPERATING_PATIENCE = 45
-_LISTS = ("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore")
 
 
 def _why(error: Exception) -> str:
@@ -90,16 +89,6 @@ def _in_sandbox(step: Step, host: str) -> bool:
     return str(step.inventory(host).first("nodename_root") or "/").strip() != "/"
 
 
-def _refuse_cut_lists(step: Step) -> None:
-    """Ansible reads -e "NAME=a, b" as "a,", and keeps the stray words in _raw_params."""
-    texts = [name for name in _LISTS if isinstance(step.task_vars.get(name), str)]
-    if texts and "_raw_params" in step.task_vars:
-        raise NodenameError(
-            f"An -e NAME=VALUE has words after a space, which Ansible drops, so {' or '.join(texts)} may be cut short. "
-            "Separate the items with commas alone. Nothing was changed."
-        )
-
-
 def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
     """Those outside the batch come first, since the batch may be about to restart."""
     names = _inventory.members(step.groups, CONTROL_PLANE_GROUPS)
@@ -113,7 +102,8 @@ def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str]
 
 def routes(step: Step) -> dict[str, Any]:
     """Where to try kubectl. A kubeconfig that nobody named may be another cluster's, so it comes last, if at all."""
-    _refuse_cut_lists(step)
+    _misread.refuse_cut_lists(step.task_vars)
+    _misread.refuse_byte_order_mark(step.groups["all"], step.task_vars["ansible_inventory_sources"])
     purpose, settings = purpose_of(step), step.settings
     if not (purpose.needs_cluster or purpose.name == "audit" or settings.check_nodes):
         return {"routes": [], "failures": {}}

@@ -1,0 +1,45 @@
+"""Input that Ansible misreads without a word, before any of it reaches this collection."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from typing import Any, Mapping, Sequence
+
+from ..module_utils._errors import NodenameError, shown
+
+_LISTS = (
+    *("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore"),
+    *("nodename_upgrade_args", "nodename_serial", "nodename_join_batch"),
+)
+_MARK = "\ufeff"
+_SAVE = "Save the inventory as UTF-8 without one. Nothing was changed."
+
+
+def refuse_cut_lists(variables: Mapping[str, Any]) -> None:
+    """Ansible reads -e "NAME=a, b" as "a,", and keeps the stray words in _raw_params."""
+    texts = [name for name in _LISTS if isinstance(variables.get(name), str)]
+    if texts and "_raw_params" in variables:
+        raise NodenameError(
+            f"An -e NAME=VALUE has words after a space, which Ansible drops, so {' or '.join(texts)} may be cut short. "
+            "Separate the items with commas alone. Nothing was changed."
+        )
+
+
+def _has_mark(source: str) -> bool:
+    if not (os.path.isfile(source) and os.access(source, os.R_OK)):  # a folder, a pipe or a list of hosts
+        return False
+    with open(source, "rb") as file:
+        return file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+
+
+def refuse_byte_order_mark(hosts: Sequence[str], sources: Sequence[str]) -> None:
+    """In an INI file the mark becomes part of the first word. Ahead of a comment or a blank line it does no harm."""
+    for host in hosts:
+        if host.startswith(_MARK) and host != _MARK:
+            raise NodenameError(
+                f"A byte-order mark hides the inventory's line for {shown(host[1:])}, with its variables. {_SAVE}"
+            )
+    for source in [] if hosts else sources:
+        if _has_mark(source):
+            raise NodenameError(f"Ansible found no host in {source}, which starts with a byte-order mark. {_SAVE}")
