@@ -51,11 +51,21 @@ class Fleet:
         except NodenameError as error:
             self.problems.setdefault(" ".join(str(error).split()), []).append(host)
 
+    @contextlib.contextmanager
+    def ruling_out(self, host: str) -> Iterator[None]:
+        """As `about`, but a host with an error loses its decision, so that nothing builds on half a plan."""
+        with self.about(host):
+            try:
+                yield
+            except NodenameError:
+                del self.decisions[host]
+                raise
+
     def note(self, host: str, text: str) -> None:
         self.notes.setdefault(text, []).append(host)
 
-    def decided(self) -> Iterator[tuple[Host, Decision]]:
-        return ((self.hosts[name], decision) for name, decision in self.decisions.items())
+    def decided(self) -> list[tuple[Host, Decision]]:
+        return [(self.hosts[name], decision) for name, decision in self.decisions.items()]
 
     def claims(self) -> dict[str, list[Any]]:
         return {name: [decision.name, decision.instance_id] for name, decision in self.decisions.items()}

@@ -60,6 +60,12 @@ def _check_runtime(host: Host) -> None:
         )
 
 
+def _founds(fleet: Fleet, host: Host) -> bool:
+    """With a token and a certificate key, even the inventory's first control plane is to join."""
+    invited = host.settings.join_token and host.settings.certificate_key and not host.has(_paths.INIT_PENDING)
+    return is_founder(fleet, host) and not invited
+
+
 def _check_founding(fleet: Fleet, host: Host) -> None:
     """A second cluster must never come of a first one that is merely out of reach."""
     joined = [name for name, other in fleet.hosts.items() if other.snapshot.get("certificate") and other is not host]
@@ -70,8 +76,8 @@ def _check_founding(fleet: Fleet, host: Host) -> None:
         raise NodenameError(f"it would start a new cluster, but there may be one. {why} Bring its control plane back.")
     if host.settings.join_token:
         raise NodenameError(
-            "it would start a new cluster, although nodename_join_token is set. List a control plane that has joined "
-            "in kube_control_plane, or unset the token."
+            "it would start a new cluster, although nodename_join_token is set. To join, set nodename_certificate_key "
+            "too, or list a control plane that has joined in kube_control_plane. Else unset the token."
         )
     if not host.settings.api_endpoint and len(fleet.control_planes) > 1:
         fleet.note(
@@ -97,9 +103,9 @@ def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
 
 def _version(host: Host, cluster: Cluster) -> str:
     running = cluster.part("version")
-    version = host.settings.version or (_versions.release(running) if running else host.tool("kubeadm"))
-    if not version:
-        raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")
+    version = _versions.required(
+        host.settings.version or (running and _versions.release(running)) or host.tool("kubeadm")
+    )
     _versions.check_kubelet_fits(version, [running] if running else [])
     return version
 
@@ -108,10 +114,9 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
     require_kubeadm(host, "install")
     require_real(host, "install")
     cluster, settled = fleet.cluster, host.settled
-    founder, node = is_founder(fleet, host), cluster.node(decision.name)
+    founder, node = decision.plan["founder"], cluster.node(decision.name)
     _ = host.settings.ready_timeout
     decision.plan.update(
-        founder=founder,
         init=founder and not settled,
         join=not founder and not settled,
         wait=not (settled and node and node["ready"]),
@@ -138,12 +143,11 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
 
 def plan(fleet: Fleet) -> None:
     route = fleet.cluster.route
-    for host, _ in fleet.decided():
-        with fleet.about(host.name):
-            if is_founder(fleet, host) and not host.settled:
+    for host, decision in fleet.decided():
+        with fleet.ruling_out(host.name):
+            decision.plan["founder"] = _founds(fleet, host)
+            if decision.plan["founder"] and not host.settled:
                 route = host.name
-    for host, decision in list(fleet.decided()):
-        with fleet.about(host.name):
-            del fleet.decisions[host.name]
+    for host, decision in fleet.decided():
+        with fleet.ruling_out(host.name):
             _plan_host(fleet, host, decision, route)
-            fleet.decisions[host.name] = decision

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError
-from . import _identity, _kubeadm_config, _yaml
+from . import _identity, _kubeadm_config, _versions, _yaml
 from ._fleet import Decision
 from ._host import Host
 from ._kubeadm_config import HEADER, Discovery
@@ -77,8 +77,7 @@ def _generated(host: Host, decision: Decision) -> Plan:
     has_one = any(host.files.read(each) is not None for each in (_paths.KUBEADM_INIT, _paths.KUBEADM_JOIN))
     if host.settled and (has_one or not version):
         return Plan({})
-    if not version:
-        raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")
+    _versions.required(version)
     if not (host.files.read(path) or HEADER).startswith(HEADER):
         raise NodenameError(
             f"{path} was not written by nodename.kube. Move its settings to nodename_kubeadm_overrides."

@@ -93,6 +93,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     return {
         "pending": True,
         "founder": False,
+        "renaming": True,
         "old": record.old,
         "aliases": [record.old, *([node["hostname_label"]] if node and node["hostname_label"] else [])],
         "resumed": bool(saved),

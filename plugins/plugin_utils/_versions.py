@@ -10,6 +10,12 @@ from ..module_utils._errors import NodenameError, shown
 KUBELET_SKEW = 3
 
 
+def required(version: str) -> str:
+    if not version:
+        raise NodenameError("kube_version is not set, and the host has no kubeadm to tell it. Set it, as in 1.34.3.")
+    return version
+
+
 def numbers(version: str) -> tuple[int, ...]:
     found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", version)
     if not found:

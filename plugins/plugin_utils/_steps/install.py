@@ -58,7 +58,7 @@ def _word(length: int) -> str:
 def _issue(step: Step) -> dict[str, Any]:
     found, route = _plan_kubeadm.given_discovery(step.host), step.decision.plan["route"]
     # A rename must not depend on a token that may have expired since the install.
-    own = not found.token or (route is not None and "old" in step.decision.plan)
+    own = not found.token or (route is not None and step.decision.plan.get("renaming", False))
     if step.host.control_plane and route:
         found = found._replace(certificate_key=secrets.token_hex(32))
         step.kubeadm("upload_certificates", {"key": found.certificate_key})
@@ -95,7 +95,7 @@ def join(step: Step) -> dict[str, Any]:
         "hashes": discovery.hashes,
         "instance_id": decision.instance_id,
         "machine_id": host.machine_id,
-        "proven": "old" in decision.plan,
+        "proven": decision.plan.get("renaming", False),
     }
     given = {
         "config": _plan_kubeadm.join_text(host, decision, decision.plan["version"], discovery),
