@@ -12,6 +12,11 @@
         name: nodename.kube.resolve
         rolespec_validate: false
 
+    - name: Keep the batch sizes
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: batches
+
 - name: Upgrade the control planes, one at a time
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
   gather_facts: false

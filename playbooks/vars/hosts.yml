@@ -2,7 +2,9 @@
 __nodename_pattern: "{{ [nodename_hosts | default(__nodename_default_hosts)] | flatten | join(',') }}"
 __nodename_default_hosts: ~(kube[_-](control[_-]plane|master|node)|calico[_-]rr)$
 __nodename_control_planes: ~kube[_-](control[_-]plane|master)$
-__nodename_batch: "{{ nodename_serial | default(serial) | default('20%') }}"
+__nodename_sizes: "{{ hostvars.localhost.__resolve_batches | default({}) }}"
+__nodename_batch: "{{ __nodename_sizes.batch | default(serial) | default('20%', true) }}"
+__nodename_join_batch: "{{ __nodename_sizes.join_batch | default(25) }}"
 
 # A play without hosts would end in success. This sends it to localhost instead, where it does nothing but refuse.
 __nodename_hosts: "{{ 'localhost' if __nodename_refusal else __nodename_pattern }}"

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any, Collection
 
 from ..module_utils import _paths
+from ..module_utils._errors import NodenameError
 from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
-from ._fleet import Fleet
+from ._fleet import Fleet, listed
 from ._host import Host
+from ._settings import Settings
 
 ROLES = ("kubelet", "kubeadm", "kube_proxy")
 
@@ -27,7 +29,8 @@ def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:
     for host, decision in fleet.decided():
         with fleet.about(host.name):
             _plan_kubelet.require_supported(host)
-            decision.plan.setdefault("founder", is_founder(fleet, host))
+            if "founder" not in decision.plan:
+                decision.plan["founder"] = is_founder(fleet, host)
             if "kubelet" in roles:
                 _plan_kubelet.plan(host, decision)
                 _ = host.settings.restart_timeout
@@ -35,6 +38,23 @@ def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:
                 _plan_kubeadm.plan(host, decision)
             if "kube_proxy" in roles:
                 _plan_kube_proxy.plan(host, decision.name)
+
+
+def batches(fleet: Fleet) -> dict[str, list[str]]:
+    """The batch sizes that are set. Ansible itself would overlook one in the inventory."""
+    found = {}
+    for setting in ("batch", "join_batch"):
+        given: dict[str, list[str]] = {}
+        for host, _ in fleet.decided():
+            with fleet.about(host.name):
+                if sizes := getattr(host.settings, setting):
+                    given.setdefault(",".join(sizes), []).append(host.name)
+                    found[setting] = sizes
+        with fleet.about(""):
+            if len(given) > 1:
+                values = " but ".join(f"{sizes} for {listed(hosts)}" for sizes, hosts in given.items())
+                raise NodenameError(f"{vars(Settings)[setting].variable} is {values}. Give one value, or use --limit.")
+    return found
 
 
 def repairs(fleet: Fleet, roles: Collection[str] = ROLES) -> dict[str, list[Any]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._errors import NodenameError, shown
 from ..module_utils._nodes import Node
 from . import _audit, _plan_drain, _plan_programs, _versions
 from ._cluster import Cluster
@@ -11,6 +11,7 @@ from ._findings import known_codes
 from ._fleet import Decision, Fleet
 from ._host import Host
 from ._plan_install import require_kubeadm, require_real
+from ._settings import Settings
 
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.
@@ -54,6 +55,16 @@ def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: st
     _versions.check_step("its kubelet", node["kubelet_version"], target, _versions.KUBELET_SKEW)
 
 
+def _pauses(settings: Settings) -> dict[str, int]:
+    """A question takes the place of a pause."""
+    return {
+        "ask_before": settings.confirm_before,
+        "pause_before": 0 if settings.confirm_before else settings.pause_before,
+        "ask_after": settings.confirm_after,
+        "pause_after": 0 if settings.confirm_after else settings.pause_after,
+    }
+
+
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target: str) -> None:
     if not host.joined:
         raise NodenameError("it has not joined the cluster. Run nodename.kube.install, or leave it out with --limit.")
@@ -74,6 +85,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target:
         decision.plan["source"] = _plan_programs.source(host, target)
         _plan_programs.plan(host, target, decision.plan["source"])
         _ = _plan_drain.host_options(host.settings), host.settings.upgrade_args, host.settings.ready_timeout
+        decision.plan.update(_pauses(host.settings))
 
 
 def _choose_leader(fleet: Fleet, target: str) -> None:
@@ -99,7 +111,9 @@ def plan(fleet: Fleet) -> None:
     selected = {decision.name for _, decision in fleet.decided()}
     for host, decision in fleet.decided():
         with fleet.about(host.name):
-            node = fleet.cluster.index.by_name[decision.name]
+            node = fleet.cluster.node(decision.name)
+            if not node:  # the audit stops short of the Node of a host that it cannot check
+                raise NodenameError(f"the cluster has no Node {shown(decision.name)}. Run nodename.kube.audit.")
             _check_versions(node, fleet.cluster, selected, target)
             require_real(host, "upgrade")
             _plan_host(fleet, host, decision, node, target)

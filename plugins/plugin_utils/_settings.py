@@ -92,8 +92,15 @@ class Settings:
     certificate_key = Setting("nodename_certificate_key", _KEY, "")
     overrides = Setting("nodename_kubeadm_overrides", parse.mapping, _NO_OVERRIDES)
     manifests = Setting("nodename_manifests", parse.texts, _NO_WORDS)
-    upgrade_args = Setting("nodename_upgrade_args", parse.texts, _NO_WORDS)
     accept_bound = Setting("nodename_rename_accept_bound", parse.boolean, False)
+
+    batch = Setting("nodename_serial", parse.batch_sizes, _NO_WORDS)
+    join_batch = Setting("nodename_join_batch", parse.batch_sizes, _NO_WORDS)
+    upgrade_args = Setting("nodename_upgrade_args", parse.arguments, _NO_WORDS)
+    confirm_before = Setting("upgrade_node_confirm", parse.boolean, False)
+    pause_before = Setting("upgrade_node_pause_seconds", parse.seconds, 0)
+    confirm_after = Setting("upgrade_node_post_upgrade_confirm", parse.boolean, False)
+    pause_after = Setting("upgrade_node_post_upgrade_pause_seconds", parse.seconds, 0)
 
     report = Setting("nodename_report", parse.text, "")
     write_host_vars = Setting("nodename_write_host_vars", parse.boolean, False)

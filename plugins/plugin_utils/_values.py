@@ -76,6 +76,19 @@ def texts(value: object) -> list[str]:
     return list(filter(None, map(text, items)))
 
 
+def arguments(value: object) -> list[str]:
+    """A list, or flags with spaces or commas between. Each comes out as one word, as in --flag=a,b."""
+    items = value if isinstance(value, list) else re.split(r"[\s,]+(?=-)", text(value).strip(","))
+    flags = (re.fullmatch(r"(-[\w-]+)(?:=|[\s,]+)(.*)", item, re.DOTALL) or item for item in texts(items))
+    return [flag if isinstance(flag, str) else f"{flag[1]}={text(flag[2])}" for flag in flags]
+
+
+def batch_sizes(value: object) -> list[str]:
+    """As Ansible's `serial` takes them."""
+    parse = matching(r"-1|\d{1,6}|\d{1,3}%", "a number of hosts or a percentage, or a list of those")
+    return [parse(word) for word in words(re.sub(r" +%", "%", value) if isinstance(value, str) else value)]
+
+
 def path(value: object) -> str:
     word = text(value)
     if not word.startswith("/") or re.search(r"[\x00-\x1f]", word):

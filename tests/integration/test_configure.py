@@ -88,6 +88,17 @@ def test_bad_hosts_are_all_named_before_any_host_is_written(sandbox):
     assert sandbox.files() == before
 
 
+def test_the_batch_size_may_come_from_the_inventory_and_is_checked_first(sandbox):
+    hosts = [sandbox.add(f"w{number}", nodename_serial="1, 100 %") for number in range(3)]
+    hosts[0].vars["nodename_serial"] = 2
+    sandbox.add("typo", nodename_serial="half")
+    sandbox.play("configure").fails("typo: nodename_serial is 'half'", "is 2 for w0 but 1,100% for w1, w2")
+    assert not any(sandbox.files().values())
+
+    del sandbox.hosts["typo"], hosts[0].vars["nodename_serial"]
+    assert sandbox.play("configure").ok().output.count("PLAY [Configure the hosts in batches]") == 2
+
+
 def test_text_from_a_host_never_runs(sandbox):
     canary = sandbox.folder / "canary"
     trap = f"{{{{lookup('pipe','touch {canary}')}}}}$(touch {canary})`touch {canary}`{{%if%}}"

@@ -9,6 +9,7 @@ from ansible_collections.nodename.kube.plugins.module_utils import _paths
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _findings, _tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 from tests.support.sandbox import CERTIFICATE
@@ -315,6 +316,14 @@ def test_an_eks_host_goes_by_its_iam_identity(site):
     assert site.codes() == set()
     site.write(_paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
     assert "its IAM identity says" in " ".join(site.table().split())
+
+
+def test_an_amazon_linux_2_host_is_read_from_its_drop_ins(site):
+    site.host.path(CERTIFICATE).unlink()
+    layouts.lay(site.host, layouts.al2(NAME, "10.96.0.10"))
+    assert site.codes() == set()
+    layouts.lay(site.host, layouts.al2(NAME, "169.254.20.10,10.96.0.10", "--hostname-override=other"))
+    assert site.codes() == {"name_will_change", "cluster_dns_invalid"}
 
 
 def test_a_k3s_host_is_compared_with_its_node(site):

@@ -14,11 +14,8 @@ from tests.support.ansible import ROOT
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 # Variables that are read without a Setting.
-FOR_PLAYBOOKS = {"nodename_hosts", "nodename_serial", "serial", "nodename_join_batch"}
-FOR_ROLES = {
-    *(*PINS, "nodename_targets", "nodename_event", "upgrade_node_confirm", "upgrade_node_pause_seconds"),
-    *("upgrade_node_post_upgrade_confirm", "upgrade_node_post_upgrade_pause_seconds"),
-}
+FOR_PLAYBOOKS = {"nodename_hosts", "serial"}
+FOR_ROLES = {*PINS, "nodename_targets", "nodename_event"}
 # Validation would template or log these.
 UNVALIDATED = {"nodename_event", "nodename_join_token", "nodename_certificate_key", "nodename_kubeadm_overrides"}
 DEFAULTS = {name: setting.default for name, setting in Setting.ALL.items() if setting.default not in ("", [], {})}

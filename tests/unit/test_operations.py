@@ -126,6 +126,12 @@ def test_a_worker_alone_needs_a_token_and_a_control_plane_a_key_too(world):
     world.refuses(_plan_install, "cp2", because="nodename_certificate_key")
 
 
+def test_with_a_token_and_a_key_the_first_control_plane_joins_too(world):
+    world.sandbox.vars.update(JOIN, nodename_certificate_key="b" * 64)
+    plans = world.plan(_plan_install)
+    assert (having(plans, "init"), having(plans, "join")) == ([], ["cp1", "cp2", "w1", "w2"])
+
+
 def test_what_install_refuses_of_a_host(world):
     world.join("cp1").refuses(_plan_install, "w1", because="v1.34.3 would be newer than the API server at v1.33.4")
     world.sandbox.vars["kube_version"] = OLD
@@ -181,6 +187,16 @@ def test_an_interrupted_upgrade_is_told_by_its_annotations(world):
 def test_versions_that_upgrade_refuses(world, version, hosts, because):
     world.sandbox.vars["kube_version"] = version
     world.join().refuses(_plan_upgrade, *hosts, because=because)
+
+
+def test_pauses_are_read_like_other_settings_and_a_question_replaces_one(world):
+    variables = world.join().sandbox.vars
+    variables.update(upgrade_node_pause_seconds="2m", upgrade_node_post_upgrade_pause_seconds=5)
+    variables["upgrade_node_post_upgrade_confirm"] = " Yes"
+    plan = world.plan(_plan_upgrade)["w1"]
+    assert [plan[key] for key in ("ask_before", "pause_before", "ask_after", "pause_after")] == [False, 120, True, 0]
+    variables["upgrade_node_confirm"] = "please"
+    world.refuses(_plan_upgrade, because="upgrade_node_confirm is 'please', but must be true or false")
 
 
 def test_a_node_that_would_fall_too_far_behind_stops_the_upgrade(world):

@@ -72,7 +72,7 @@ def _plan(fleet: Fleet, purpose: Purpose, others: _fleet.Claims, check_mode: boo
 
 
 def _share(host: Host, decision: Decision, route: str | None) -> str:
-    """`via` is the host that tasks for the API are delegated to."""
+    """`via` is the host that tasks for the API are delegated to. Tasks read the plan's switches and numbers."""
     route = decision.plan.setdefault("route", route)
     share = {
         "name": decision.name,
@@ -81,7 +81,7 @@ def _share(host: Host, decision: Decision, route: str | None) -> str:
         "pins": host.pins,
         "via": route or host.name,
         "escalate": not host.settings.sandbox,
-        "plan": {key: value for key, value in decision.plan.items() if isinstance(value, bool)},
+        "plan": {key: value for key, value in decision.plan.items() if isinstance(value, int)},
         "known": json.dumps(host.known),
         "decision": json.dumps(vars(decision)),
     }
@@ -95,12 +95,14 @@ def decide(step: Step) -> dict[str, Any]:
     if purpose.roles:
         _plan_configure.check_hosts(fleet, purpose.roles)
     repairs = _plan_configure.repairs(fleet, purpose.roles) if purpose.name not in ("upgrade", "rename") else {}
+    batches = _plan_configure.batches(fleet) if purpose.name in ("configure", "install", "upgrade") else {}
     fleet.stop_on_problems()
     step.notes += _fleet.sentences(fleet.notes)
     return {
         "hosts": {host.name: _share(host, decision, fleet.cluster.route) for host, decision in fleet.decided()},
         "claims": json.dumps({**others, **fleet.claims()}),
         "repairs": json.dumps(repairs),
+        "batches": batches,
     }
 
 

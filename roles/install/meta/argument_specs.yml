@@ -23,6 +23,9 @@ argument_specs:
       nodename_manifests:
         description: Files on the controller, or URLs, to apply after the joins.
         type: raw
+      nodename_join_batch:
+        description: Workers that join at once, as a number or a percentage. If unset, 25.
+        type: raw
       nodename_ready_timeout:
         description: Time for a Node to register or become Ready.
         type: raw

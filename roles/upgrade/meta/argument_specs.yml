@@ -7,6 +7,9 @@ argument_specs:
       - Serves the playbooks only. Run C(nodename.kube.upgrade), which needs C(kube_version). It takes these options,
         the programs' source as C(install) does, and the options of C(drain_host) in the role C(drain).
     options:
+      nodename_serial:
+        description: Workers to upgrade at once, as a number or a percentage. If unset, C(serial) or 20%.
+        type: raw
       nodename_upgrade_args:
         description: Further arguments for both C(kubeadm upgrade apply) and C(kubeadm upgrade node).
         type: raw
@@ -15,7 +18,7 @@ argument_specs:
         type: raw
         default: false
       upgrade_node_pause_seconds:
-        description: Seconds to wait instead.
+        description: Time to wait instead.
         type: raw
         default: 0
       upgrade_node_post_upgrade_confirm:
@@ -23,6 +26,6 @@ argument_specs:
         type: raw
         default: false
       upgrade_node_post_upgrade_pause_seconds:
-        description: Seconds to wait instead.
+        description: Time to wait instead.
         type: raw
         default: 0

@@ -2,12 +2,12 @@
 - name: Ask before the upgrade
   ansible.builtin.pause:
     prompt: Press Enter to upgrade {{ kube_node_name }}, or Ctrl+C to stop
-  when: upgrade_node_confirm | default(false) | bool
+  when: __resolve_node.plan.ask_before
 
 - name: Pause before the upgrade
   ansible.builtin.pause:
-    seconds: "{{ upgrade_node_pause_seconds }}"
-  when: upgrade_node_pause_seconds | default(0) | int > 0 and not upgrade_node_confirm | default(false) | bool
+    seconds: "{{ __resolve_node.plan.pause_before }}"
+  when: __resolve_node.plan.pause_before > 0
 
 - name: Mark the Node as being upgraded
   nodename.kube.step:
@@ -70,12 +70,12 @@
 - name: Ask before the uncordon
   ansible.builtin.pause:
     prompt: Press Enter to uncordon {{ kube_node_name }}, or Ctrl+C to stop
-  when: upgrade_node_post_upgrade_confirm | default(false) | bool
+  when: __resolve_node.plan.ask_after
 
 - name: Pause before the uncordon
   ansible.builtin.pause:
-    seconds: "{{ upgrade_node_post_upgrade_pause_seconds }}"
-  when: upgrade_node_post_upgrade_pause_seconds | default(0) | int > 0 and not upgrade_node_post_upgrade_confirm | default(false) | bool
+    seconds: "{{ __resolve_node.plan.pause_after }}"
+  when: __resolve_node.plan.pause_after > 0
 
 - name: Uncordon the Node, if the upgrade cordoned it
   nodename.kube.step:

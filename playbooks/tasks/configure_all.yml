@@ -1,0 +1,26 @@
+---
+# What needs no restart, and so no batches.
+- name: Keep the batch sizes
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: batches
+
+- name: Validate kubeadm's files
+  ansible.builtin.import_role:
+    name: nodename.kube.kubeadm
+    tasks_from: validate
+
+- name: Write kubeadm's files
+  ansible.builtin.import_role:
+    name: nodename.kube.kubeadm
+    tasks_from: apply
+
+- name: Mend what the kubelets share
+  ansible.builtin.import_role:
+    name: nodename.kube.kubelet
+    tasks_from: cluster
+
+- name: Mend what the kube-proxies share
+  ansible.builtin.import_role:
+    name: nodename.kube.kube_proxy
+    tasks_from: cluster
