@@ -21,6 +21,10 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def cannot_write(path: str, error: OSError) -> NodenameError:
+    return NodenameError(f"cannot write {path}: {error.strerror}. Make room or make it writable, then run again.")
+
+
 class Disk:
     def __init__(self, root: str = "/") -> None:
         self.root = os.path.realpath(root).rstrip("/")
@@ -104,9 +108,7 @@ class Disk:
             for path, temporary in staged.items():
                 os.replace(temporary, path)
         except OSError as error:
-            raise NodenameError(
-                f"cannot write {path}: {error.strerror}. Make room or make it writable, then run again."
-            ) from None
+            raise cannot_write(path, error) from None
         finally:
             for temporary in staged.values():
                 with contextlib.suppress(OSError):

@@ -103,8 +103,8 @@ class Kubeadm:
 
     def leave(self, socket: str) -> dict[str, Any]:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
-        run(["systemctl", "stop", "kubelet"])
         _stash.save()
+        run(["systemctl", "stop", "kubelet"])
         data = re.search(r"--data-dir=(/\S+)", current_text(self.disk, _paths.ETCD_MANIFEST) or "")
         if data:  # first, because reset deletes the manifest that says where it is
             shutil.rmtree(f"{data[1]}/member", ignore_errors=True)

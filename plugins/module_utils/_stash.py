@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
 
 from . import _paths
+from ._disk import cannot_write
 
 _KUBEADMS_OWN = re.compile(
     r"(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)\.yaml"
@@ -15,17 +17,27 @@ _KUBEADMS_OWN = re.compile(
 )
 
 
+def _copy_whole(source: str, copy: str) -> None:
+    folder, name = os.path.split(copy)
+    partial = os.path.join(folder, f".{name}.nodename")
+    try:
+        os.makedirs(folder, exist_ok=True)
+        if os.path.lexists(partial):
+            os.unlink(partial)
+        os.replace(shutil.copy2(source, partial, follow_symlinks=False), copy)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            os.unlink(partial)
+        raise cannot_write(copy, error) from None
+
+
 def _copy(source: str, target: str) -> None:
     for folder, _, names in os.walk(source):
         for name in names:
             relative = os.path.relpath(os.path.join(folder, name), source)
             copy = os.path.join(target, relative)
             if not _KUBEADMS_OWN.fullmatch(relative) and not os.path.lexists(copy):
-                os.makedirs(os.path.dirname(copy), exist_ok=True)
-                partial = os.path.join(os.path.dirname(copy), f".{name}.nodename")
-                if os.path.lexists(partial):
-                    os.unlink(partial)
-                os.replace(shutil.copy2(os.path.join(folder, name), partial, follow_symlinks=False), copy)
+                _copy_whole(os.path.join(folder, name), copy)
 
 
 def _stash_of(folder: str) -> str:
