@@ -1,8 +1,9 @@
-"""What a host that is about to join can learn about the cluster, with nothing but a bootstrap token."""
+"""What a host that is about to join can learn about the cluster, with a bootstrap token or less."""
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import http.client
 import json
 import re
@@ -16,6 +17,8 @@ from ._nodes import Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 _PATIENCE = 60
+# A ConfigMap holds at most 1 MiB.
+_MAX_ANSWER_BYTES = 2 * 1024 * 1024
 
 
 class ClusterInfo(NamedTuple):
@@ -54,12 +57,27 @@ def _get(endpoint: str, path: str, context: ssl.SSLContext, token: str = "") -> 
         time.sleep(2)
 
 
+def _anonymous() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def serves_a_cluster(endpoint: str) -> bool:
+    """Whether an API server answers, be it with a refusal. A load balancer without backends does not."""
+    with contextlib.closing(http.client.HTTPSConnection(endpoint, timeout=5, context=_anonymous())) as connection:
+        try:
+            connection.request("GET", CLUSTER_INFO)
+            answer = json.loads(connection.getresponse().read(_MAX_ANSWER_BYTES))
+        except (OSError, ValueError, http.client.HTTPException):
+            return False
+    return isinstance(answer, dict) and answer.get("kind") in ("ConfigMap", "Status")
+
+
 def find_node(name: str, endpoint: str, token: str, hashes: Sequence[str]) -> Node | None:
     """The Node of that name. As in kubeadm, the token goes only to a server whose authority has one of `hashes`."""
-    anonymous = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    anonymous.check_hostname = False
-    anonymous.verify_mode = ssl.CERT_NONE
-    authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, anonymous) or {}).authority
+    authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, _anonymous()) or {}).authority
     certificates = re.findall(r"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", authority)
     pinned = [pem for pem in certificates if public_key_hash(pem) in hashes]
     if not pinned:

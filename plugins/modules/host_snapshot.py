@@ -19,6 +19,7 @@ options:
   tools: {description: Programs whose versions to report., type: list, elements: str, default: []}
   bin_dir: {description: Where to look for programs first., type: str, default: ""}
   imds: {description: The options of M(nodename.kube.ec2_hostname_facts). Without them no metadata is read., type: dict}
+  api_endpoint: {description: Where a host that has not joined looks for a cluster., type: str}
 """
 
 EXAMPLES = r"""
@@ -33,6 +34,7 @@ snapshot: {description: What the host holds., returned: success, type: dict}
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._discovery import serves_a_cluster
 from ..module_utils._errors import NodenameError
 from ..module_utils._imds import read_hostnames
 from ..module_utils._snapshot import take
@@ -47,6 +49,7 @@ def main() -> None:
             "tools": {"type": "list", "elements": "str", "default": []},
             "bin_dir": {"type": "str", "default": ""},
             "imds": {"type": "dict"},
+            "api_endpoint": {"type": "str"},
         },
         supports_check_mode=True,
     )
@@ -59,6 +62,8 @@ def main() -> None:
         snapshot["ec2"] = read_hostnames(**params["imds"]) if params["imds"] else None
     except NodenameError as error:
         snapshot["ec2_error"] = str(error)
+    if params["api_endpoint"] and not snapshot["certificate"]:
+        snapshot["endpoint_in_use"] = serves_a_cluster(params["api_endpoint"])
     module.exit_json(changed=False, snapshot=snapshot)
 
 

@@ -79,6 +79,11 @@ def _check_founding(fleet: Fleet, host: Host) -> None:
             "it would start a new cluster, although nodename_join_token is set. To join, set nodename_certificate_key "
             "too, or list a control plane that has joined in kube_control_plane. Else unset the token."
         )
+    if host.snapshot.get("endpoint_in_use"):
+        raise NodenameError(
+            f"it would start a new cluster, but one answers at nodename_api_endpoint, {host.settings.api_endpoint}. "
+            "To join it, list one of its control planes in kube_control_plane; else set another endpoint."
+        )
     if not host.settings.api_endpoint and len(fleet.control_planes) > 1:
         fleet.note(
             host.name,

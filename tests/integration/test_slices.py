@@ -1,5 +1,9 @@
 """Parts of one inventory, as AWX's job slices or --limit make them."""
 
+from urllib.parse import urlsplit
+
+from ansible_collections.nodename.kube.plugins.module_utils._discovery import serves_a_cluster
+from tests.support.apiserver import free_ports
 from tests.support.fleet import through
 
 
@@ -27,3 +31,16 @@ def test_a_clash_outside_the_slice_is_caught_by_its_node_or_its_pin(sandbox, api
         "duplicate name 'pin', shared by pinned-outside, pinned-inside",
     )
     assert {request.key for request in sandbox.metadata.requests} == {"inside", "pinned-inside"}
+
+
+def test_a_slice_that_knows_no_other_host_still_meets_their_nodes(sandbox, api):
+    inside = sandbox.add("inside")
+    api.create_node(inside.ec2_name, "aws:///eu-west-1a/i-0bbbbbbbbbbbbbbbb")
+    sandbox.play("configure", **through(api)).fails("inside: the name", "belongs to the Node of i-0bbbbbbbbbbbbbbbb")
+    assert inside.files() == {}
+
+
+def test_a_control_plane_alone_in_its_slice_can_tell_that_the_cluster_exists(sandbox, api):
+    assert serves_a_cluster(urlsplit(api.url).netloc)
+    assert not serves_a_cluster(f"127.0.0.1:{free_ports(1)[0]}")
+    assert not serves_a_cluster(urlsplit(sandbox.metadata.endpoint()).netloc)

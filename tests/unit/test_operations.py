@@ -119,6 +119,16 @@ def test_no_second_cluster_is_started(world):
     world.refuses(_plan_install, "cp1", because="although nodename_join_token is set")
 
 
+def test_no_cluster_is_started_behind_the_endpoint_of_another(world):
+    world.sandbox.vars["nodename_api_endpoint"] = "api.example.com"
+    fleet = world.fleet(["cp1"])
+    fleet.hosts["cp1"].snapshot["endpoint_in_use"] = True
+    _fleet.decide_names(fleet, {})
+    _plan_install.plan(fleet)
+    with pytest.raises(NodenameError, match=r"cp1: .* one answers at nodename_api_endpoint, api\.example\.com:6443"):
+        fleet.stop_on_problems()
+
+
 def test_a_worker_alone_needs_a_token_and_a_control_plane_a_key_too(world):
     world.refuses(_plan_install, "w1", because="w1: it has no cluster to join")
     world.sandbox.vars.update(JOIN)

@@ -33,7 +33,9 @@ def _why(error: Exception) -> str:
     )
 
 
-def snapshot(step: Step, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False) -> dict[str, Any]:
+def snapshot(
+    step: Step, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_found: bool = False
+) -> dict[str, Any]:
     if imds and settings.imds_endpoint:
         choose_endpoint(settings.imds_endpoint, {})
     result = step.module(
@@ -44,6 +46,7 @@ def snapshot(step: Step, settings: Settings, tools: tuple[str, ...] = (), imds: 
         tools=list(tools),
         bin_dir=settings.bin_dir if tools else "",
         imds={"endpoint": settings.imds_endpoint} if imds else None,
+        api_endpoint=settings.api_endpoint if may_found and not settings.sandbox else None,
     )
     return dict(result["snapshot"])
 
@@ -52,7 +55,8 @@ def _look(step: Step, host: Host, purpose: Purpose) -> None:
     settings = host.settings
     imds = settings.ec2 and not (settings.ec2_api and host.known["instance_id"])
     tools = purpose.tools(bool(settings.values.get("kube_version")))
-    host.snapshot = snapshot(step, settings, tools, imds)
+    may_found = purpose.name == "install" and host.control_plane
+    host.snapshot = snapshot(step, settings, tools, imds, may_found)
     if host.pending and purpose.operates and not settings.sandbox and not step.check:
         step.kubeadm("settle")
         host.snapshot = snapshot(step, settings, tools, imds)
