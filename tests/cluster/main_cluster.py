@@ -1,6 +1,7 @@
 """The cluster that most tests share: mixed naming, both sources of programs, and one Service."""
 
 import contextlib
+import json
 from collections import Counter
 
 from tests.cluster.site import budget, web
@@ -60,14 +61,19 @@ def nameservers(site, pod):
     return [line.split()[1] for line in lines if line.startswith("nameserver")]
 
 
+def etcd_members(site):
+    files = "--cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key"
+    answer = site.output(
+        "cp1", f"cd /etc/kubernetes/pki/etcd; curl -fs {files} -d {{}} https://127.0.0.1:2379/v3/cluster/member/list"
+    )
+    return {member["name"] for member in json.loads(answer)["members"]}
+
+
 @contextlib.contextmanager
 def service_keeps_answering(site):
-    """Ask the Service from a control plane twice a second, and expect every request to be answered.
-
-    A request may be repeated for 10 s, as on a busy machine kube-proxy learns late that a pod has gone.
-    """
-    ask = f"curl -fsm5 --retry 10 --retry-delay 1 --retry-max-time 10 --retry-all-errors -o /dev/null {SERVICE_URL}"
-    loop = f"while :; do {ask} && echo ok || echo failed; sleep 0.5; done >/tmp/answers"
+    """Ask the Service from a control plane twice a second, and expect every request to be answered."""
+    ask = f"curl -fsm10 -o /dev/null {SERVICE_URL} && echo ok || date +failed@%H:%M:%S"
+    loop = f"while :; do {ask}; sleep 0.5; done >/tmp/answers"
     site.lab.run("cp1", f"systemd-run --unit=asking --collect sh -c '{loop}'")
     try:
         yield

@@ -19,6 +19,7 @@ class Site:
 
     def __init__(self, lab, folder, hosts, **variables):
         self.lab, self.folder, self.hosts = lab, Path(folder), hosts
+        self.control_planes = {host for host in lab.hosts if host.startswith("cp")}
         self.vars = {
             "nodename_imds_endpoint": lab.imds_endpoint,
             "nodename_binary_url": lab.binary_url,
@@ -30,7 +31,7 @@ class Site:
     def inventory(self):
         groups = {"kube_control_plane": {"hosts": {}}, "kube_node": {"hosts": {}}}
         for host, variables in self.hosts.items():
-            group = groups["kube_control_plane" if host.startswith("cp") else "kube_node"]
+            group = groups["kube_control_plane" if host in self.control_planes else "kube_node"]
             group["hosts"][host] = {**self.lab.connection_vars(host), **variables}
         path = self.folder / "inventory.json"
         path.write_text(json.dumps({"all": {"vars": self.vars, "children": groups}}))

@@ -1,3 +1,5 @@
+import contextlib
+
 from tests.cluster.main_cluster import DNS, NAMES, nameservers, provider_id, service_keeps_answering, web_pods
 from tests.cluster.site import budget, cordoned, is_ready, web
 from tests.support.kubernetes import NEW, OLD
@@ -33,22 +35,39 @@ def test_control_planes_upgrade_across_a_kill(site):
     site.lab.kubectl("uncordon", NAMES["cp2"])
 
 
-def test_a_budget_blocks_the_drain_and_stops_the_rollout(site):
+@contextlib.contextmanager
+def w1_cannot_be_drained(site):
     site.apply(web("stubborn", 1, nodeSelector={"kubernetes.io/hostname": NAMES["w1"]}), budget("stubborn", 1))
     site.rolled_out("deployment/stubborn")
+    site.hosts["w1"].update(drain_timeout="15s", drain_retries=0)
     try:
-        run = site.play("upgrade", kube_version=NEW, drain_timeout="15s", drain_retries=0)
+        yield
     finally:
+        del site.hosts["w1"]["drain_timeout"], site.hosts["w1"]["drain_retries"]
         site.lab.kubectl("delete", "deployment/stubborn", "poddisruptionbudget/stubborn")
+
+
+def test_a_budget_blocks_the_drain_and_stops_the_rollout(site):
+    with w1_cannot_be_drained(site):
+        run = site.play("upgrade", kube_version=NEW)
     run.fails("w1: cannot drain", "default/stubborn-", "PodDisruptionBudget", "was uncordoned")
     assert cordoned(site.nodes()) == set()
     assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": OLD}
     assert site.output("w2", "kubeadm version -o short") == OLD
 
 
-def test_workers_upgrade_under_load_while_the_first_control_plane_is_out_of_reach(site):
+def test_under_load_a_worker_finishes_although_another_of_its_batch_fails(site):
     site.rolled_out("deployment/web")
     site.rolled_out("daemonset/kube-proxy", "--namespace=kube-system")
+    with w1_cannot_be_drained(site), service_keeps_answering(site):
+        run = site.play("upgrade", kube_version=NEW, nodename_serial=2, upgrade_node_post_upgrade_pause_seconds="1s")
+    run.fails("w1: cannot drain", "Pausing for 1 seconds", "The rollout stops, as w1 failed")
+    assert cordoned(site.nodes()) == set()
+    assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": NEW}
+
+
+def test_the_last_worker_upgrades_under_load_while_the_first_control_plane_is_out_of_reach(site):
+    site.rolled_out("deployment/web")
     site.lab.run("cp1", "systemctl stop ssh")
     try:
         with service_keeps_answering(site):

@@ -1,6 +1,6 @@
 import json
 
-from tests.cluster.main_cluster import NAMES, provider_id, service_keeps_answering
+from tests.cluster.main_cluster import NAMES, etcd_members, provider_id, service_keeps_answering
 from tests.cluster.site import cordoned, is_ready, web
 
 RECORD = "/var/lib/nodename/rename.json"
@@ -9,14 +9,6 @@ STATIC_POD = "/etc/kubernetes/manifests/own.yaml"
 
 def exists(site, host, path):
     return not site.lab.run(host, f"test -e {path}", check=False).returncode
-
-
-def etcd_members(site):
-    files = "--cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key"
-    answer = site.output(
-        "cp1", f"cd /etc/kubernetes/pki/etcd; curl -fs {files} -d {{}} https://127.0.0.1:2379/v3/cluster/member/list"
-    )
-    return {member["name"] for member in json.loads(answer)["members"]}
 
 
 def test_what_cannot_work_is_refused_up_front(site):

@@ -1,14 +1,15 @@
-"""A real kubelet under real systemd, started from the files of kubespray and EKS. No API server answers it."""
+"""A real kubelet and kube-proxy under systemd, started from the files of kubespray and EKS, with no API server."""
 
 import json
 import re
+import shutil
 
 import pytest
 
 from tests.cluster.lab import OVERRIDES, Lab, eventually, unavailable
 from tests.cluster.site import Site
 from tests.support import layouts
-from tests.support.kubernetes import NEW, require
+from tests.support.kubernetes import NEW, binaries, require
 from tests.support.sandbox import CERTIFICATE, certificate
 
 HOST = "w1"
@@ -70,15 +71,42 @@ def test_the_kubelet_takes_the_name_and_the_servers(lone_site, layout):
     assert set(eventually(lambda: re.findall(attempt, lone_site.output(HOST, journal)), 30)) == {NAME}
 
 
-def test_a_full_disk_leaves_every_file_as_it_was(lone_site):
+@pytest.mark.parametrize(("mount", "reason"), [("rw", "No space left on device"), ("ro", "Read-only file system")])
+def test_a_full_or_read_only_disk_leaves_every_file_as_it_was(lone_site, mount, reason):
     lab, folder = lone_site.lab, layouts.NODEADM_ENV.rpartition("/")[0]
     lab.run(HOST, f"mkdir -p {folder} && mount -t tmpfs -o size=4k tmpfs {folder}")
     try:
         lay(lab, layouts.nodeadm(flags=FLAGS))
+        lab.run(HOST, f"mount -o remount,{mount} {folder}")
         listing = "find /etc/eks /etc/kubernetes -type f | sort | xargs sha256sum"
         before = lone_site.output(HOST, listing)
-        lone_site.play("configure").fails(f"{HOST}: cannot write {layouts.NODEADM_ENV}: No space left on device")
+        lone_site.play("configure").fails(f"{HOST}: cannot write {layouts.NODEADM_ENV}: {reason}")
         assert lone_site.output(HOST, listing) == before
         assert lone_site.kubelet_pid(HOST) == "0"
     finally:
         lab.run(HOST, f"umount {folder}")
+
+
+def test_a_kube_proxy_service_is_restarted_once_and_asks_for_its_node(lone_site):
+    lab, config = lone_site.lab, "/etc/kubernetes/proxy.yaml"
+    settings = {
+        "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
+        "kind": "KubeProxyConfiguration",
+        "hostnameOverride": "old",
+        "clientConnection": {"kubeconfig": "/etc/kubernetes/kubelet.conf"},
+        **OVERRIDES["KubeProxyConfiguration"],
+    }
+    unit = f"[Service]\nExecStart=/usr/local/bin/kube-proxy --config={config}\n"
+    files = {config: json.dumps(settings), "/etc/systemd/system/kube-proxy.service": unit}
+    lay(lab, {**layouts.LAYOUTS["kubespray"](flags=FLAGS), **JOINED, **files})
+    shutil.copy(binaries(NEW) / "kube-proxy", lab.root(HOST) / "usr/local/bin")
+    lab.run(HOST, "systemctl start kube-proxy")
+    pid = "systemctl show kube-proxy --property=MainPID --value"
+    try:
+        lone_site.play("configure", nodename_kube_proxy="host").ok()
+        started = lone_site.output(HOST, pid)
+        eventually(lambda: lab.run(HOST, f"journalctl --output=cat _PID={started} | grep -F {NAME}"), 30)
+        assert lone_site.play("configure", nodename_kube_proxy="host").ok().changed == 0
+        assert lone_site.output(HOST, pid) == started
+    finally:
+        lab.run(HOST, "systemctl stop kube-proxy; rm /etc/systemd/system/kube-proxy.service")
