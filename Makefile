@@ -62,7 +62,7 @@ matrix: $(MATRIX:%=matrix-%) ## The integration tests on other releases of ansib
 
 matrix-%: .venv-%/.ready $(LINK)
 	.venv-$*/bin/python -m pytest -n $(JOBS) -m "not peers" tests/integration \
-		$(foreach name,demo packaging python38,--ignore tests/integration/test_$(name).py)
+		$(foreach name,packaging python38,--ignore tests/integration/test_$(name).py)
 
 bench: $(DEV) ## Benchmarks beside amazon.aws and kubernetes.core
 	.venv/bin/python -m tests.benchmarks
