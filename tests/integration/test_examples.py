@@ -67,6 +67,7 @@ def test_mixed(sandbox):
 def test_aws_ec2(sandbox, moto):
     instances = [launch(moto, Role="control-plane"), launch(moto, ClusterDNS="169.254.20.10, 10.96.0.10")]
     launch(moto, Cluster="another")
+    launch(moto, ClusterDNS="{{ '10.0.0.2' }}")
     say = sandbox.folder / "say.yml"
     say.write_text("- {hosts: all, gather_facts: false, tasks: [debug: {var: nodename_kubelet_flags}]}")
     run = play(sandbox, "aws-ec2/inventory.aws_ec2.yml", "nodename.kube.names", say, env=moto.env)
@@ -85,9 +86,10 @@ def test_name_tag(sandbox, moto):
 
     mark = sandbox.folder / "ran"
     lookup = f"{{{{ lookup('pipe', 'touch {mark}') }}}}"
-    tags = (lookup, f"{{% raw %}}{lookup}{{% endraw %}}", f"$(touch {mark})")
-    hostile = [launch(moto, Name=tag)[0] for tag in tags]
+    left_out = [launch(moto, Name=lookup)[0], launch(moto, Note=f"{{% if {lookup[2:-2]} %}}{{% endif %}}")[0]]
+    shell, _ = launch(moto, Name=f"$(touch {mark})")
     launch(moto, Name="web-1")
-    refusals = [f"{instance_id}: kube_node_name gives no valid name" for instance_id in hostile]
-    play(sandbox, "name-tag/inventory.aws_ec2.yml", env=moto.env).fails("duplicate name 'web-1'", *refusals)
+    run = play(sandbox, "name-tag/inventory.aws_ec2.yml", env=moto.env)
+    run.fails("duplicate name 'web-1'", f"{shell}: kube_node_name gives no valid name")
+    assert [instance_id for instance_id in left_out if instance_id in run.output] == []
     assert not mark.exists()

@@ -1,12 +1,14 @@
 ---
 # ansible-playbook -i inventory.aws_ec2.yml nodename.kube.names
 # Needs amazon.aws and boto3 on the controller. The file's name must end in aws_ec2.yml.
-# Use ansible-core 2.19 or later: before it, any expression on ec2_tags runs the Jinja that a tag may hold.
 plugin: amazon.aws.aws_ec2
 regions: [eu-west-1]
 filters:
   tag:Cluster: demo
   instance-state-name: running
+# Before ansible-core 2.19, any expression on ec2_tags runs the Jinja that a tag may hold.
+exclude_filters:
+  - tag-value: !unsafe ["*{{*", "*{%*", "*{#*"]
 hostnames: [instance-id]
 hostvars_prefix: ec2_
 strict: true

@@ -1,12 +1,14 @@
 ---
 # ansible-playbook -i inventory.aws_ec2.yml nodename.kube.names
 # Name each Node after its instance's Name tag. An invalid or repeated tag stops the run.
-# Use ansible-core 2.19 or later: before it, any expression on ec2_tags runs the Jinja that a tag may hold.
 plugin: amazon.aws.aws_ec2
 regions: [eu-west-1]
 filters:
   tag:Cluster: demo
   instance-state-name: running
+# Before ansible-core 2.19, any expression on ec2_tags runs the Jinja that a tag may hold.
+exclude_filters:
+  - tag-value: !unsafe ["*{{*", "*{%*", "*{#*"]
 # Not tag:Name, which would merge two instances of one name into a single host.
 hostnames: [instance-id]
 hostvars_prefix: ec2_
