@@ -55,7 +55,7 @@ def matching(folder):
             },
             "peer": {"kubernetes.core.k8s_info": {"kind": "Node", **config}},
         }
-        options = ("--connection=local", f"--extra-vars=ansible_python_interpreter={sys.executable}")
+        options = ("--connection=local", "-e", json.dumps({"ansible_python_interpreter": sys.executable}))
         own, peer = (
             measure.playbook(measure.write_play(folder / f"{name}.yml", [task]), "localhost,", *options, repeats=2)
             for name, task in tasks.items()

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -23,7 +24,8 @@ def server():
 
 def play(tmp_path, text, variables, *args, env=None):
     (tmp_path / "play.yml").write_text(text)
-    variables = json.dumps({"ansible_python_interpreter": sys.executable, **variables})
+    # Fact modules run side by side through async, which takes no Python whose path has a space.
+    variables = json.dumps({"ansible_python_interpreter": os.path.realpath(sys.executable), **variables})
     return playbook(tmp_path / "play.yml", "-i", "host,", "-c", "local", "-e", variables, *args, env=env)
 
 

@@ -33,7 +33,9 @@ def node_info(api, folder, **calls):
     save = {"content": "{{ {" + results + "} | to_json }}", "dest": str(folder / "results.json")}
     tasks.append({"ansible.builtin.copy": save, "check_mode": False})
     (folder / "play.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
-    run = playbook(folder / "play.yml", "--check", "-e", f"ansible_python_interpreter={sys.executable}").ok()
+    run = playbook(
+        folder / "play.yml", "--check", "-e", json.dumps({"ansible_python_interpreter": sys.executable})
+    ).ok()
     assert api.token not in run.output
     return json.loads((folder / "results.json").read_text())
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import yaml
@@ -37,7 +38,7 @@ def saved(draw, data):
 def test_put_sets_one_value_and_keeps_the_rest(data, before, value):
     text = data.draw(saved(before))
     edited = put(text, "f", ["key"], value)
-    if "{" in text[:2]:
+    if re.match(r'\ufeff?{\s*"', text):
         assert json.loads(edited.lstrip("\ufeff")) == {**before, "key": value}
     else:
         assert yaml.safe_load(edited) == {**before, "key": value}
