@@ -117,11 +117,22 @@ def require_supported(host: Host) -> None:
         raise NodenameError("it runs k3s, whose settings are not written here. Set node-name in its config.yaml.")
 
 
+def _refuse_glued_flags(service: Service) -> None:
+    """Flags pasted from a web page. An edit of the first would take the second with it."""
+    for variable in service.variables:
+        if re.search(r"[^\S \t\r\n]-", service.value_of(variable)):
+            raise NodenameError(
+                f"{service.environment[variable].file} has a no-break space or the like before a flag in {variable}, "
+                "where systemd does not split. Type a plain space."
+            )
+
+
 def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     """The files to write, and the service as they will leave it."""
     require_supported(host)
     files = FlagFiles("kubelet", host.files, host.layout.base)
     files.tidy()
+    _refuse_glued_flags(files.service)
     tidy = copy.copy(host)
     tidy.layout = host.layout._replace(service=files.service)
     for flag, value in _flags(tidy, decision).items():

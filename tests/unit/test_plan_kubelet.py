@@ -264,6 +264,7 @@ def test_eks_refuses_a_name_that_iam_cannot_register(host, layout, setting):
     [
         ({layouts.UNIT: "[Service]\nExecStart=/opt/start-kubelet\n"}, "unknown kubelet layout.*/opt/start-kubelet"),
         ({DEB_ENV: '\nKUBELET_EXTRA_ARGS="--v=2\n'}, f"{DEB_ENV}: the quote that opens on line 2"),
+        ({DEB_ENV: "KUBELET_EXTRA_ARGS=--hostname-override=a\xa0--v=2\n"}, f"{DEB_ENV} has a no-break space"),
         ({DEB_ENV: "#" * 600_000}, f"cannot read {DEB_ENV}: .*512 KiB"),
         ({KUBEADM_CONFIG: "a:\n\tb: 1\n"}, f"{KUBEADM_CONFIG} is not valid YAML or JSON on line 2"),
     ],
