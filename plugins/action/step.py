@@ -12,7 +12,7 @@ from ..plugin_utils._steps.context import Step
 # These speak for many hosts, so their messages name the hosts themselves.
 _FLEET_STEPS = (
     *(gather.routes, gather.read_cluster, decide.decide, report.report_names, report.audit, write.repair_cluster),
-    *(install.manifests, drain.list_targets, drain.match_targets, drain.act_on_targets),
+    *(install.manifests, drain.list_targets, drain.match_targets, drain.act_on_targets, upgrade.plan_pause),
 )
 _HOST_STEPS = (
     *(gather.inspect, decide.adopt, write.kubelet, write.validate_kubeadm, write.kubeadm, write.kube_proxy),

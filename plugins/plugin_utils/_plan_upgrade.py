@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any, Mapping
+
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
 from ..module_utils._nodes import Node
@@ -56,13 +58,21 @@ def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: st
 
 
 def _pauses(settings: Settings) -> dict[str, int]:
-    """A question takes the place of a pause."""
     return {
-        "ask_before": settings.confirm_before,
-        "pause_before": 0 if settings.confirm_before else settings.pause_before,
-        "ask_after": settings.confirm_after,
-        "pause_after": 0 if settings.confirm_after else settings.pause_after,
+        "ask_to_upgrade": settings.confirm_before,
+        "wait_to_upgrade": settings.pause_before,
+        "ask_to_uncordon": settings.confirm_after,
+        "wait_to_uncordon": settings.pause_after,
     }
+
+
+def batch_pause(plans: Mapping[str, Mapping[str, Any]], verb: str) -> dict[str, Any]:
+    """From a batch's plans by node name: a question if any host asks for one, or else the longest wait."""
+    pending = {name: plan for name, plan in plans.items() if plan["pending"]}
+    if any(plan[f"ask_to_{verb}"] for plan in pending.values()):
+        return {"prompt": f"Press Enter to {verb} {', '.join(pending)}, or Ctrl+C to stop"}
+    seconds = max((plan[f"wait_to_{verb}"] for plan in pending.values()), default=0)
+    return {"seconds": seconds} if seconds else {}
 
 
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target: str) -> None:

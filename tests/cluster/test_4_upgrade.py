@@ -59,9 +59,11 @@ def test_a_budget_blocks_the_drain_and_stops_the_rollout(site):
 def test_under_load_a_worker_finishes_although_another_of_its_batch_fails(site):
     site.rolled_out("deployment/web")
     site.rolled_out("daemonset/kube-proxy", "--namespace=kube-system")
+    site.hosts["w2"]["upgrade_node_pause_seconds"] = 2
     with w1_cannot_be_drained(site), service_keeps_answering(site):
         run = site.play("upgrade", kube_version=NEW, nodename_serial=2, upgrade_node_post_upgrade_pause_seconds="1s")
-    run.fails("w1: cannot drain", "Pausing for 1 seconds", "The rollout stops, as w1 failed")
+    del site.hosts["w2"]["upgrade_node_pause_seconds"]
+    run.fails("Pausing for 2 seconds", "w1: cannot drain", "Pausing for 1 seconds", "The rollout stops, as w1 failed")
     assert cordoned(site.nodes()) == set()
     assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": NEW}
 

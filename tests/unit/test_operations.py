@@ -203,8 +203,11 @@ def test_pauses_are_read_like_other_settings_and_a_question_replaces_one(world):
     variables = world.join().sandbox.vars
     variables.update(upgrade_node_pause_seconds="2m", upgrade_node_post_upgrade_pause_seconds=5)
     variables["upgrade_node_post_upgrade_confirm"] = " Yes"
-    plan = world.plan(_plan_upgrade)["w1"]
-    assert [plan[key] for key in ("ask_before", "pause_before", "ask_after", "pause_after")] == [False, 120, True, 0]
+    batch = {"node-1": world.plan(_plan_upgrade)["w1"]}
+    assert _plan_upgrade.batch_pause(batch, "upgrade") == {"seconds": 120}
+    assert _plan_upgrade.batch_pause(batch, "uncordon") == {
+        "prompt": "Press Enter to uncordon node-1, or Ctrl+C to stop"
+    }
     variables["upgrade_node_confirm"] = "please"
     world.refuses(_plan_upgrade, because="upgrade_node_confirm is 'please', but must be true or false")
 

@@ -7,9 +7,16 @@ from typing import Any
 from ...module_utils._nodes import UPGRADING
 from ...module_utils._paths import INSTANCE_CONFIG
 from .._plan_kubelet import runtime_socket
+from .._plan_upgrade import batch_pause
 from .context import Step
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
+
+
+def plan_pause(step: Step) -> dict[str, Any]:
+    """`target` is what comes next: upgrade or uncordon."""
+    nodes = [step.task_vars["hostvars"][host]["__resolve_node"] for host in step.batch]
+    return batch_pause({node["name"]: node["plan"] for node in nodes}, step.args["target"])
 
 
 def mark_upgrade(step: Step) -> dict[str, Any]:

@@ -1,13 +1,8 @@
 ---
-- name: Ask before the upgrade
-  ansible.builtin.pause:
-    prompt: Press Enter to upgrade {{ kube_node_name }}, or Ctrl+C to stop
-  when: __resolve_node.plan.ask_before
-
-- name: Pause before the upgrade
-  ansible.builtin.pause:
-    seconds: "{{ __resolve_node.plan.pause_before }}"
-  when: __resolve_node.plan.pause_before > 0
+- name: Ask or pause before the upgrade
+  ansible.builtin.import_tasks: pause.yml
+  vars:
+    __upgrade_next: upgrade
 
 - name: Mark the Node as being upgraded
   nodename.kube.step:
@@ -67,15 +62,10 @@
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
-- name: Ask before the uncordon
-  ansible.builtin.pause:
-    prompt: Press Enter to uncordon {{ kube_node_name }}, or Ctrl+C to stop
-  when: __resolve_node.plan.ask_after
-
-- name: Pause before the uncordon
-  ansible.builtin.pause:
-    seconds: "{{ __resolve_node.plan.pause_after }}"
-  when: __resolve_node.plan.pause_after > 0
+- name: Ask or pause before the uncordon
+  ansible.builtin.import_tasks: pause.yml
+  vars:
+    __upgrade_next: uncordon
 
 - name: Uncordon the Node, if the upgrade cordoned it
   nodename.kube.step:
