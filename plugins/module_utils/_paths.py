@@ -29,7 +29,7 @@ K3S_CERTIFICATES = tuple(f"/var/lib/rancher/{name}/agent/client-kubelet.crt" for
 ADMIN_KUBECONFIGS = (ADMIN_KUBECONFIG, "/etc/rancher/k3s/k3s.yaml")
 
 CALICO_NODENAME = "/var/lib/calico/nodename"
-CALICO_CONFIGS = "/etc/cni/net.d/*calico*.conflist"
+CNI_CONFIGS = tuple(f"/etc/cni/net.d/*.{ending}" for ending in ("conflist", "conf", "json"))
 RESOLV_CONFS = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
 RUNTIME_SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/cri-dockerd.sock")
 BIN_FOLDERS = ("/usr/local/bin", "/usr/bin", "/opt/bin")

@@ -141,7 +141,7 @@ def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
 
 
 def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
-    patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, _paths.CALICO_CONFIGS)
+    patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, *_paths.CNI_CONFIGS)
     fixed = (_paths.INSTANCE_CONFIG, _paths.KUBE_PROXY_CONFIG, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS)
     for path in (*paths, *fixed, *(path for pattern in patterns for path in reader.glob(pattern))):
         reader.read(path)

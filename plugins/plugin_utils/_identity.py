@@ -188,7 +188,7 @@ def _cni(host: Host) -> Iterator[Claim]:
     name = (host.files.read(_paths.CALICO_NODENAME) or "").strip()
     if name:
         yield _claim(host, "cni", name, _paths.CALICO_NODENAME)
-    for path in host.files.glob(_paths.CALICO_CONFIGS):
+    for path in [path for pattern in _paths.CNI_CONFIGS for path in host.files.glob(pattern)]:
         for plugin in _yaml.dig(_yaml.document(host.files.read(path) or "", path), "plugins") or []:
             if _yaml.dig(plugin, "nodename"):
                 yield _claim(host, "cni", plugin["nodename"], path)
