@@ -2,6 +2,7 @@
 - name: Audit the node names
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   tasks:

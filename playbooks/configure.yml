@@ -2,6 +2,7 @@
 - name: Decide the node names and write what needs no restart
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:

@@ -2,6 +2,7 @@
 - name: Decide the node names and install the programs
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:
@@ -26,6 +27,7 @@
 - name: Start or join the control planes, one at a time
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   serial: 1
@@ -39,6 +41,7 @@
 - name: Join the workers
   hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}"]
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   serial: "{{ __nodename_join_batch }}"
   tasks:
@@ -50,6 +53,7 @@
 - name: Wait for the Nodes
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   tasks:
     - name: Finish

@@ -2,6 +2,7 @@
 - name: Decide the node names
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:

@@ -2,6 +2,7 @@
 - name: Check every rename before the first begins
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   any_errors_fatal: true
   vars:
@@ -20,6 +21,7 @@
 - name: Rename the hosts, one at a time
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   serial: 1
   vars:

@@ -2,6 +2,7 @@
 - name: Check that the upgrade is safe
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:
@@ -20,6 +21,7 @@
 - name: Upgrade the control planes, one at a time
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   serial: 1
   vars:
@@ -33,6 +35,7 @@
 - name: Upgrade the workers in batches
   hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}"]
   gather_facts: false
+  strategy: linear
   vars_files: [vars/hosts.yml]
   serial: "{{ __nodename_batch }}"
   vars:

@@ -2,6 +2,7 @@
 - name: Configure the hosts in batches
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  strategy: linear
   vars_files: [../vars/hosts.yml]
   any_errors_fatal: true
   serial: "{{ __nodename_batch }}"

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._action import StepAction
-from ..plugin_utils._steps import decide, drain, gather, install, rename, report, upgrade, write
+from ..plugin_utils._steps import decide, drain, gather, install, lock, rename, report, upgrade, write
 from ..plugin_utils._steps.context import Step
 
 # These speak for many hosts, so their messages name the hosts themselves.
@@ -20,7 +20,8 @@ _HOST_STEPS = (
     *(install.join, install.revoke_token, install.wait_for_node, upgrade.mark_upgrade, upgrade.upgrade),
     *(drain.drain_host, drain.wait_for_host, drain.uncordon_host, rename.check_rename, rename.describe_node),
     *(rename.save_record, rename.drop_record, rename.drain_old, rename.leave, rename.replace_node, rename.put_back),
-    *(rename.restore_node, rename.verify_name),
+    *(rename.restore_node, rename.verify_name, rename.stash, rename.call_off, install.drain_half_joined),
+    *(lock.lock_host, lock.unlock_host, lock.lock_control_planes, lock.unlock_control_planes, install.drop_markers),
 )
 STEPS = {function.__name__: function for function in (*_FLEET_STEPS, *_HOST_STEPS)}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any, Callable, Mapping
 
-from . import _cluster_read, _drain, _node_changes, _node_move, _paths, _tokens
+from . import _cluster_read, _drain, _lease, _node_changes, _node_move, _paths, _tokens
 from ._disk import Disk
 from ._errors import NodenameError
 from ._kubectl import Kubectl
@@ -21,9 +21,11 @@ OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
     "drain": _drain.drain,
     "patch": _node_changes.patch,
     "read": _cluster_read.read,
+    "release_lease": _lease.release,
     "replace_node": _node_move.replace,
     "restore_node": _node_move.restore,
     "revoke_token": _tokens.revoke,
+    "take_lease": _lease.take,
     "uncordon": _drain.uncordon,
     "wait": _node_changes.wait,
 }

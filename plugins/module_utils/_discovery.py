@@ -75,17 +75,40 @@ def serves_a_cluster(endpoint: str) -> bool:
     return isinstance(answer, dict) and answer.get("kind") in ("ConfigMap", "Status")
 
 
-def find_node(name: str, endpoint: str, token: str, hashes: Sequence[str]) -> Node | None:
-    """The Node of that name. As in kubeadm, the token goes only to a server whose authority has one of `hashes`."""
-    authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, _anonymous()) or {}).authority
-    certificates = re.findall(r"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", authority)
-    pinned = [pem for pem in certificates if public_key_hash(pem) in hashes]
-    if not pinned:
+class TokenApi:
+    """As in kubeadm, the token goes only to a server whose authority has one of `hashes`."""
+
+    def __init__(self, endpoint: str, token: str, hashes: Sequence[str]) -> None:
+        authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, _anonymous()) or {}).authority
+        certificates = re.findall(r"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", authority)
+        pinned = [pem for pem in certificates if public_key_hash(pem) in hashes]
+        if not pinned:
+            raise NodenameError(
+                f"the cluster at {endpoint} has no certificate authority with the hash {', '.join(hashes)}. "
+                "Check nodename_api_endpoint and nodename_ca_cert_hash."
+            )
+        self._endpoint, self._token, self._context = endpoint, token, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._context.load_verify_locations(cadata="\n".join(pinned))
+
+    def node(self, name: str) -> Node | None:
+        node = _get(self._endpoint, f"/api/v1/nodes/{name}", self._context, self._token)
+        return summarise(node) if node else None
+
+    def cluster_version(self) -> str:
+        path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
+        data = (_get(self._endpoint, path, self._context, self._token) or {}).get("data") or {}
+        return configured_version(data.get("ClusterConfiguration", ""))
+
+
+def configured_version(cluster_configuration: str) -> str:
+    """The version to which kubeadm last initialised or upgraded the cluster, or "" if it does not say."""
+    found = re.search(r"""^kubernetesVersion: *["']?v?(\d+\.\d+\.\d+)""", cluster_configuration, re.MULTILINE)
+    return f"v{found[1]}" if found else ""
+
+
+def check_join_version(kubeadm: str, cluster: str) -> None:
+    if kubeadm and cluster and kubeadm.split(".")[:2] != cluster.split(".")[:2]:
         raise NodenameError(
-            f"the cluster at {endpoint} has no certificate authority with the hash {', '.join(hashes)}. "
-            "Check nodename_api_endpoint and nodename_ca_cert_hash."
+            f"kubeadm {kubeadm} cannot join a cluster at {cluster}, as it must be of the same minor version. "
+            f"For a new host set kube_version to {cluster}; take a joined one there with nodename.kube.upgrade."
         )
-    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    trusting.load_verify_locations(cadata="\n".join(pinned))
-    node = _get(endpoint, f"/api/v1/nodes/{name}", trusting, token)
-    return summarise(node) if node else None

@@ -8,7 +8,7 @@ from typing import Any, Mapping, Sequence
 from ._errors import NodenameError, shown
 from ._kubectl import TRANSIENT, ApiError, Kubectl
 from ._node_changes import get_node, patch_node
-from ._nodes import CORDONED_BY, summarise
+from ._nodes import CORDONED_BY, Node, summarise
 
 TAINTED_WITH = "nodename.kube/tainted-with"
 _LISTED_PODS = 20
@@ -67,11 +67,22 @@ def drain_arguments(name: str, ready: bool, selector: str, attempt: Mapping[str,
     ]
 
 
+def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
+    """kubectl would cordon the Node again, against the will of whoever uncordoned it."""
+    node = summarise(get_node(kubectl, name))
+    if not node["unschedulable"]:
+        raise NodenameError(
+            f"the Node {shown(name)} was uncordoned during its drain, so the drain stops. Run again to drain it."
+        )
+    return node
+
+
 def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Mapping[str, Any]]) -> str:
     """Returns why pods remain, or "" if none does. An attempt that the API cut short does not count."""
     pending, drops, said = list(attempts), 0, ""
     while True:
-        ready = summarise(get_node(kubectl, name))["ready"]
+        time.sleep(pending[0]["delay"] if said and pending else 0)
+        ready = _still_cordoned(kubectl, name)["ready"]
         pods = _pods(kubectl, name, ready, selector)
         if not pods:
             return ""
@@ -82,10 +93,10 @@ def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Mappin
             )
             return f"cannot drain {shown(name)}. These pods block it: {', '.join(pods[:_LISTED_PODS])}{more}. {cause}"
         attempt = pending.pop(0)
-        time.sleep(attempt["delay"] if said else 0)
         try:
             limit = attempt["timeout"] and attempt["timeout"] + _SPARE_SECONDS
             kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=limit, retry=False)
+            _still_cordoned(kubectl, name)
             return ""
         except ApiError as error:
             said = error.stderr or str(error)

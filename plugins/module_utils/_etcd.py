@@ -7,11 +7,12 @@ import re
 import ssl
 import time
 import urllib.request
-from typing import Any, Mapping, Sequence
+from typing import Any, Collection, Mapping, Sequence
+from urllib.parse import urlsplit
 
 from . import _paths
 from ._disk import Disk
-from ._errors import NodenameError
+from ._errors import NodenameError, shown
 from ._writer import current_text
 
 # etcd refuses a change of members for some seconds after one has connected.
@@ -42,16 +43,46 @@ def check_quorum(staying: Sequence[Mapping[str, Any]], healthy: Sequence[str]) -
         )
 
 
-def remove_member(address: str, check: bool) -> dict[str, Any]:
-    """Take the member at `address` out, if the others keep their quorum. Runs on another control plane."""
+def _hosts(member: Mapping[str, Any]) -> set[str]:
+    return {urlsplit(url).hostname or "" for url in member["peerURLs"]}
+
+
+def _named(members: Sequence[Mapping[str, Any]]) -> str:
+    return ", ".join(f"{each.get('name') or 'unstarted'} at {' '.join(each['peerURLs'])}" for each in members)
+
+
+def own_members(
+    members: Sequence[Mapping[str, Any]], name: str, addresses: Collection[str], others: Collection[str] | None
+) -> list[Mapping[str, Any]]:
+    """The host's one member, or none if it has evidently gone.
+
+    It may have gone only if `others` is given: the names and addresses of the other control planes, which must then
+    account for every member.
+    """
+    own = [each for each in members if _hosts(each) & set(addresses)]
+    elsewhere = [each for each in members if each.get("name") == name and each not in own]
+    unknown = others is None or [each for each in members if not {each.get("name"), *_hosts(each)} & set(others)]
+    if len(own) > 1 or elsewhere or (not own and unknown):
+        raise NodenameError(
+            f"no one etcd member matches {shown(name)} at {', '.join(addresses) or 'an unknown address'}. The members "
+            f"are {_named(members)}. Correct its peer URL with `etcdctl member update`, or remove a stale member."
+        )
+    return own
+
+
+def remove_member(name: str, addresses: Sequence[str], others: Sequence[str] | None, check: bool) -> dict[str, Any]:
+    """Take a host's member out, if the rest keep their quorum. Runs on another control plane."""
     found = re.search(r"--advertise-client-urls=([^\s,]+)", current_text(Disk(), _paths.ETCD_MANIFEST) or "")
     if not found:
         raise NodenameError(f"{_paths.ETCD_MANIFEST} is missing on the control plane that serves this run.")
     deadline = time.monotonic() + _REMOVE_PATIENCE
+    leaving: list[Mapping[str, Any]] = []
     while True:
         try:
             members = _call(f"{found[1]}/v3/cluster/member/list", {})["members"]
-            leaving = [each for each in members if any(f"//{address}:" in url for url in each["peerURLs"])]
+            if leaving and leaving[0]["ID"] not in [each["ID"] for each in members]:  # only the answer was lost
+                return {"changed": True}
+            leaving = own_members(members, name, addresses, others)
             staying = [each for each in members if each not in leaving and not each.get("isLearner")]
             check_quorum(staying, [each.get("name", "") for each in staying if _healthy(each)])
             for member in [] if check else leaving:

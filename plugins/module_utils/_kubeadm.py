@@ -2,30 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import os
 import re
 import shutil
 import subprocess
 import time
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
 from . import _paths, _stash
 from ._cluster_ops import on_host
 from ._cluster_read import config_map
-from ._discovery import find_node
+from ._discovery import TokenApi, check_join_version
 from ._disk import Disk
-from ._errors import NodenameError, shown
-from ._nodes import is_machine
-from ._programs import find_program, last_words, run
+from ._errors import NodenameError
+from ._evidence import Machine, taken, weigh
+from ._interrupt import hung_up, interrupted_when
+from ._nodes import Node
+from ._programs import find_program, last_words, run, version_of
 from ._writer import current_text
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
-_CONFIG = "/run/nodename/kubeadm.yaml"
+_CONFIG = f"{_paths.RUN}/kubeadm.yaml"
 # The shell, not this process, clears up: it goes on when the connection is lost.
 _WRAPPER = 'marker=$1; shift; "$@"; status=$?; rm -f "$0"; [ $status != 0 ] || rm -f "$marker"; exit $status'
 _NOT_READY_SECONDS = 120
+_HEALTH_CHECK_RETRIES = 3
+
+
+class KubeadmFailed(NodenameError):
+    def __init__(self, command: str, output: str) -> None:
+        super().__init__(
+            f"kubeadm {command} failed. Mend the cause and run again; {_paths.KUBEADM_LOG} has it all: "
+            f"{last_words(output)}"
+        )
+        self.output = output
 
 
 class Kubeadm:
@@ -34,11 +44,15 @@ class Kubeadm:
     def __init__(self, lock: int, bin_dir: str) -> None:
         self.lock, self.bin_dir, self.disk = lock, bin_dir, Disk()
 
-    def run(self, *args: str, config: str = "", marker: str = "") -> None:
-        """`marker` is a file that stays on the host until kubeadm has succeeded."""
+    def _program(self) -> str:
         program = find_program("kubeadm", self.bin_dir)
         if not program:
             raise NodenameError("kubeadm is not installed. Set nodename_kube_source to package or binary.")
+        return program
+
+    def run(self, *args: str, config: str = "", marker: str = "") -> None:
+        """`marker` is a file that stays on the host until kubeadm has succeeded."""
+        program = self._program()
         texts = {_paths.KUBEADM_LOG: "", **({_CONFIG: config} if config else {}), **({marker: ""} if marker else {})}
         self.disk.write(texts, dict.fromkeys(texts, 0o600))
         path = os.pathsep.join([os.path.dirname(program), os.environ.get("PATH", ""), *_paths.BIN_FOLDERS, "/usr/sbin"])
@@ -64,10 +78,7 @@ class Kubeadm:
             )
             log.seek(0)
             if done.returncode:
-                raise NodenameError(
-                    f"kubeadm {args[0]} failed. Mend the cause and run again; {_paths.KUBEADM_LOG} has it all: "
-                    f"{last_words(log.read())}"
-                )
+                raise KubeadmFailed(args[0], log.read())
 
     def _finished(self, marker: str) -> bool:
         return self.disk.exists(_paths.KUBELET_KUBECONFIG) and not self.disk.exists(marker)
@@ -83,28 +94,62 @@ class Kubeadm:
         """`identity` says where to look for a Node of that name, and how to tell that it is this host's."""
         if self._finished(_paths.JOIN_PENDING):
             return {}
-        node = find_node(name, identity["endpoint"], token, identity["hashes"])
-        if node and not identity["proven"] and not is_machine(node, identity["instance_id"], identity["machine_id"]):
-            raise NodenameError(
-                f"the name {shown(name)} belongs to the Node of {node['instance_id'] or 'another machine'}. "
-                f"If that one is gone, run `kubectl delete node {name}`; else pin another kube_node_name."
-            )
+        with interrupted_when(hung_up):
+            api = TokenApi(identity["endpoint"], token, identity["hashes"])
+            check_join_version(version_of(self._program()), api.cluster_version())
+            node = api.node(name)
+        if node:
+            _require_own(node, Machine(**identity["machine"]), identity["proven"])
         if self.disk.exists(_paths.JOIN_PENDING):
+            if node and node["ready"] and self._has_certificate() and not identity["drained"]:
+                return self._accept_joined(name)
             self.leave(socket)
         # kubeadm refuses the name of a Ready Node, and this host's own stays Ready for a while after a reset.
         deadline = time.monotonic() + _NOT_READY_SECONDS
-        while node and node["ready"] and time.monotonic() < deadline:
-            time.sleep(5)
-            node = find_node(name, identity["endpoint"], token, identity["hashes"])
-        _stash.put_back(_paths.PKI)
+        with interrupted_when(hung_up):
+            while node and node["ready"] and time.monotonic() < deadline:
+                time.sleep(5)
+                node = api.node(name)
+        _stash.put_back(_paths.PKI, _paths.KUBELET_FOLDER)
         _enable_kubelet()
         self.run("join", config=config, marker=_paths.JOIN_PENDING)
         return {"changed": True}
 
+    def _accept_joined(self, name: str) -> dict[str, Any]:
+        """Nobody has drained the Node, so no reset may follow. A worker needs none: its kubelet has what it needs."""
+        if self.disk.exists(_paths.APISERVER_MANIFEST):
+            raise NodenameError(
+                f"its join is unfinished, but the Node {name} is Ready and may run pods. List a control plane that has "
+                "joined in kube_control_plane, so that the Node can be drained before the join starts over."
+            )
+        self.disk.remove(_paths.JOIN_PENDING)
+        return {"changed": True}
+
+    def stash(self) -> dict[str, Any]:
+        _stash.save()
+        return {"changed": True}
+
     def leave(self, socket: str) -> dict[str, Any]:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
+        self._program()
         _stash.save()
-        run(["systemctl", "stop", "kubelet"])
+        _stash.begin_reset()
+        try:
+            run(["systemctl", "stop", "kubelet"])
+            self._reset(socket)
+        except NodenameError:
+            if self._has_certificate() and self.disk.exists(_paths.KUBELET_KUBECONFIG):
+                run(["systemctl", "start", "kubelet"], check=False)
+            raise
+        # The journal's files hold the old name.
+        for path in (_paths.RESTART_JOURNAL, _paths.INIT_PENDING, _paths.JOIN_PENDING):
+            self.disk.remove(path)
+        return {"changed": True}
+
+    def _has_certificate(self) -> bool:
+        return bool(self.disk.glob("/var/lib/kubelet/pki/kubelet-client*"))
+
+    def _reset(self, socket: str) -> None:
         data = re.search(r"--data-dir=(/\S+)", current_text(self.disk, _paths.ETCD_MANIFEST) or "")
         if data:  # first, because reset deletes the manifest that says where it is
             shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
@@ -115,19 +160,32 @@ class Kubeadm:
         )
         if data:  # again, for what a running etcd wrote meanwhile
             shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
-        if self.disk.glob("/var/lib/kubelet/pki/kubelet-client*"):
+        if self._has_certificate():
             raise NodenameError(f"kubeadm reset left the old certificate in place. Read {_paths.KUBEADM_LOG}.")
-        self.disk.remove(_paths.JOIN_PENDING)
-        return {"changed": True}
-
-    def settle(self) -> dict[str, Any]:
-        """Having the lock is all."""
-        return {}
 
     def put_back(self) -> dict[str, Any]:
         return {"changed": _stash.finish()}
 
+    def save_record(self, text: str) -> dict[str, Any]:
+        self.disk.write({_paths.RENAME_RECORD: text}, {_paths.RENAME_RECORD: 0o600})
+        return {"changed": True}
+
+    def call_off_rename(self) -> dict[str, Any]:
+        _stash.discard_unused()
+        self.disk.remove(_paths.RENAME_RECORD)
+        return {"changed": True}
+
     def upgrade(self, args: Sequence[str]) -> dict[str, Any]:
+        """kubeadm gives its test Job 15 seconds, which a busy cluster misses. It has changed nothing by then."""
+        for _ in range(_HEALTH_CHECK_RETRIES):
+            try:
+                self.run("upgrade", *args)
+                return {"changed": True}
+            except KubeadmFailed as error:
+                if set(re.findall(r"\[ERROR (\w+)\]", error.output)) != {"CreateJob"}:
+                    raise
+            with interrupted_when(hung_up):
+                time.sleep(5)
         self.run("upgrade", *args)
         return {"changed": True}
 
@@ -147,10 +205,8 @@ def _enable_kubelet() -> None:
     run(["systemctl", "enable", "kubelet"])
 
 
-@contextlib.contextmanager
-def locked(bin_dir: str) -> Iterator[Kubeadm]:
-    """Waits for a kubeadm that an interrupted run left working."""
-    os.makedirs(os.path.dirname(_CONFIG), mode=0o700, exist_ok=True)
-    with open(f"{os.path.dirname(_CONFIG)}/lock", "wb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield Kubeadm(lock.fileno(), bin_dir)
+def _require_own(node: Node, machine: Machine, proven: bool) -> None:
+    """`proven` says that the run has made the Node, or has seen that it is the host's."""
+    verdict = weigh(node, machine)
+    if verdict.ours is False or not (verdict.ours or proven):
+        raise NodenameError(taken(node, verdict))

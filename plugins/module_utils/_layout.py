@@ -8,6 +8,7 @@ from typing import NamedTuple
 from . import _paths
 from ._errors import NodenameError, shown
 from ._files import FileCopies, Files
+from ._kubelet_unit import USUAL, kubelet_service
 from ._units import Service, load_service
 
 # Each installer's unit, cut down to what decides the flags. It stands in where no unit is installed yet.
@@ -32,7 +33,7 @@ _RPM_SYSTEMS = re.compile(r"^ID(?:_LIKE)?=.*(?:rhel|fedora|centos|amzn|suse)", r
 
 
 class Layout(NamedTuple):
-    """`name` is kubeadm, kubespray, eks or k3s. `installed` says whether the host has a kubelet unit."""
+    """`name` is kubeadm, kubespray, eks, k3s or other. `installed` says whether the host has a kubelet unit."""
 
     name: str
     service: Service
@@ -78,7 +79,10 @@ def _stock(wanted: str, files: Files) -> tuple[str, str]:
     return name, _STOCK_UNITS[name].format(extra_args_files=f"EnvironmentFile={path}")
 
 
-def find_layout(files: Files, wanted: str = "auto", k3s: bool = False) -> Layout:
+def find_layout(files: Files, wanted: str = "auto", k3s: bool = False, unit: str = USUAL) -> Layout:
+    """`unit` starts the host's kubelet. It is empty for a kubelet that runs without one."""
+    if unit != USUAL:
+        return Layout("other", kubelet_service(unit, files) if unit else Service([], "", {}, []), installed=True)
     service = load_service("kubelet", files)
     if not service.command:
         if k3s:

@@ -28,6 +28,16 @@ def patch_node(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None
     kubectl.run("patch", "node", name, "--type=merge", f"--patch={json.dumps(change)}")
 
 
+def delete_object(kubectl: Kubectl, path: str, **preconditions: str) -> None:
+    """Delete the very object that was looked at. One that has taken its place stays."""
+    options = {"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": preconditions}
+    try:
+        kubectl.run("delete", f"--raw={path}", "--filename=-", stdin=json.dumps(options))
+    except ApiError as error:
+        if error.reason not in ("NotFound", "Conflict"):
+            raise
+
+
 def annotate(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None]) -> dict[str, Any]:
     patch_node(kubectl, name, annotations)
     return {"changed": True}

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Collection, Iterator, Mapping, Sequence
 
 from ._drain import TAINTED_WITH, must_leave
+from ._errors import NodenameError
+from ._evidence import Machine, taken, weigh
 from ._kubectl import Kubectl
-from ._node_changes import get_node, patch_node
+from ._node_changes import delete_object, get_node, patch_node
 from ._nodes import CORDONED_BY, HOSTNAME_LABEL, summarise
 from ._tokens import create_object
 
@@ -27,6 +30,8 @@ _OWN_ANNOTATIONS = (
     *("flannel.alpha.coreos.com/backend-", "flannel.alpha.coreos.com/kube-", "nodename.kube/"),
 )
 _OWN_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
+_UNINITIALISED = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
+_TOPOLOGY_KEY = re.compile(r"topology|csi|(?:^|/)(?:node|host)[-_]?(?:name|id)$|/node$", re.IGNORECASE)
 _NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 
 
@@ -64,14 +69,24 @@ def bindings(kubectl: Kubectl, aliases: Mapping[str, Sequence[str]]) -> dict[str
     return {"bound": bound}
 
 
-def carried(node: Mapping[str, Any]) -> dict[str, Any]:
+def _holds_name(key: str, value: str, names: Collection[str], topology_keys: Collection[str]) -> bool:
+    """A storage driver sets such a label itself, and does not register while it holds another value."""
+    return key == HOSTNAME_LABEL or (value in names and (key in topology_keys or bool(_TOPOLOGY_KEY.search(key))))
+
+
+def carried_labels(labels: Mapping[str, str], name: str, topology_keys: Collection[str] = ()) -> dict[str, str]:
+    names = {name, name.partition(".")[0], labels.get(HOSTNAME_LABEL, name)}
+    return {key: value for key, value in labels.items() if not _holds_name(key, value, names, topology_keys)}
+
+
+def carried(node: Mapping[str, Any], topology_keys: Collection[str] = ()) -> dict[str, Any]:
     """What moves to the new Node. A cordon that the rename itself set does not."""
     metadata, spec = node["metadata"], node.get("spec") or {}
     annotations = metadata.get("annotations") or {}
     cordoned = bool(spec.get("unschedulable")) and annotations.get(CORDONED_BY) != OWNER
     kept = (CORDONED_BY, TAINTED_WITH) if cordoned else ()
     return {
-        "labels": {key: value for key, value in (metadata.get("labels") or {}).items() if key != HOSTNAME_LABEL},
+        "labels": carried_labels(metadata.get("labels") or {}, metadata["name"], topology_keys),
         "annotations": {
             key: value for key, value in annotations.items() if key in kept or not key.startswith(_OWN_ANNOTATIONS)
         },
@@ -82,15 +97,27 @@ def carried(node: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def describe(kubectl: Kubectl, name: str) -> dict[str, Any]:
-    return {"node": carried(get_node(kubectl, name))}
+def describe(kubectl: Kubectl, name: str, machine: Mapping[str, Any]) -> dict[str, Any]:
+    """What carries over, and the uid of the Node that it was read from."""
+    node = get_node(kubectl, name)
+    verdict = weigh(summarise(node), Machine(**machine))
+    if verdict.ours is False:
+        raise NodenameError(taken(summarise(node), verdict))
+    drivers = ((kubectl.get(f"/apis/storage.k8s.io/v1/csinodes/{name}") or {}).get("spec") or {}).get("drivers") or []
+    keys = [key for driver in drivers for key in driver.get("topologyKeys") or []]
+    return {"node": carried(node, keys), "uid": node["metadata"]["uid"]}
 
 
-def replace(kubectl: Kubectl, old: str, new: str, node: Mapping[str, Any]) -> dict[str, Any]:
-    """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range."""
-    kubectl.run("delete", "node", old, "--ignore-not-found")
+def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: Mapping[str, Any], external: bool) -> dict[str, Any]:
+    """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range.
+
+    The old Node is deleted only if it has `uid`. A kubelet with an `external` cloud provider would taint a new Node.
+    """
+    if uid:
+        delete_object(kubectl, f"/api/v1/nodes/{old}", uid=uid)
     used = {cidr for other in kubectl.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
-    spec = {"unschedulable": True, "taints": node["taints"], "providerID": node["provider_id"]}
+    taints = [*node["taints"], *([_UNINITIALISED] if external else [])]
+    spec = {"unschedulable": True, "taints": taints, "providerID": node["provider_id"]}
     if node["pod_cidrs"] and not used.intersection(node["pod_cidrs"]):
         spec.update(podCIDR=node["pod_cidrs"][0], podCIDRs=node["pod_cidrs"])
     metadata = {
@@ -103,13 +130,15 @@ def replace(kubectl: Kubectl, old: str, new: str, node: Mapping[str, Any]) -> di
 
 
 def restore(kubectl: Kubectl, name: str, node: Mapping[str, Any]) -> dict[str, Any]:
-    """Undo what the join added, and put the cordon back as it was."""
+    """Undo what the join added, and put the cordon back as it was. What was changed on the new Node since stays."""
     live = get_node(kubectl, name)
     if _NO_BALANCER in live["metadata"]["labels"] and _NO_BALANCER not in node["labels"]:
         kubectl.run("label", "node", name, f"{_NO_BALANCER}-")
-    if node["labels"]:
-        kubectl.run("label", "node", name, "--overwrite", *(f"{key}={value}" for key, value in node["labels"].items()))
+    lost = [f"{key}={value}" for key, value in node["labels"].items() if key not in live["metadata"]["labels"]]
+    if lost:
+        kubectl.run("label", "node", name, "--overwrite", *lost)
     if summarise(live)["cordoned_by"] == OWNER:
-        annotations = {CORDONED_BY: None, **node["annotations"]}
-        patch_node(kubectl, name, annotations, unschedulable=node["unschedulable"] or None)
+        cordoned = node["unschedulable"] and summarise(live)["unschedulable"]
+        annotations = {CORDONED_BY: node["annotations"].get(CORDONED_BY)}
+        patch_node(kubectl, name, annotations, unschedulable=cordoned or None)
     return {"changed": True}

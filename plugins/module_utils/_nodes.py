@@ -60,13 +60,6 @@ def summarise(api_node: object) -> Node:
     )
 
 
-def is_machine(node: Node, instance_id: str | None, machine_id: str) -> bool:
-    """Whether the Node provably stands for this machine."""
-    if node["instance_id"] and instance_id:
-        return node["instance_id"] == instance_id
-    return bool(machine_id) and node["machine_id"] == machine_id
-
-
 def _provider(provider_id: str) -> tuple[str | None, str | None]:
     try:
         parsed = parse_provider_id(provider_id)

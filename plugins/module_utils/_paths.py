@@ -8,7 +8,10 @@ KUBERNETES = "/etc/kubernetes"
 MANIFESTS = f"{KUBERNETES}/manifests"
 PKI = f"{KUBERNETES}/pki"
 ADMIN_KUBECONFIG = f"{KUBERNETES}/admin.conf"
+SUPER_ADMIN_KUBECONFIG = f"{KUBERNETES}/super-admin.conf"
 KUBELET_KUBECONFIG = f"{KUBERNETES}/kubelet.conf"
+# Where EKS, kops and hand-made set-ups keep it.
+OTHER_KUBELET_KUBECONFIG = "/var/lib/kubelet/kubeconfig"
 APISERVER_MANIFEST = f"{MANIFESTS}/kube-apiserver.yaml"
 ETCD_MANIFEST = f"{MANIFESTS}/etcd.yaml"
 KUBE_PROXY_MANIFESTS = f"{MANIFESTS}/kube-proxy*"
@@ -16,6 +19,7 @@ KUBE_PROXY_MANIFESTS = f"{MANIFESTS}/kube-proxy*"
 KUBEADM_INIT = f"{KUBERNETES}/kubeadm-init.yaml"
 KUBEADM_JOIN = f"{KUBERNETES}/kubeadm-join.yaml"
 KUBEADM_FILES = tuple(f"{KUBERNETES}/kubeadm*.{ending}" for ending in ("yaml", "yml", "conf"))
+KUBELET_FOLDER = "/var/lib/kubelet"
 KUBEADM_FLAGS = "/var/lib/kubelet/kubeadm-flags.env"
 INSTANCE_CONFIG = "/var/lib/kubelet/instance-config.yaml"
 KUBE_PROXY_CONFIG = "/var/lib/kube-proxy/config.conf"
@@ -42,6 +46,9 @@ JOIN_PENDING = f"{STATE}/join-pending"
 RENAME_RECORD = f"{STATE}/rename.json"
 STASH = f"{STATE}/stash"
 KUBEADM_LOG = f"{STATE}/kubeadm.log"
+# /run is kept in memory, so none of this outlives a reboot or gets into an image.
+RUN = "/run/nodename"
+LOCK_HOLDER = f"{RUN}/holder.json"
 
 
 def apiserver_endpoint(manifest: str) -> str:

@@ -6,21 +6,22 @@ import base64
 import contextlib
 import os
 import re
-import socket
 from typing import Any, Sequence
 
-from . import _flags, _paths
+from . import _paths, _proc
 from ._certificate import common_name
 from ._disk import Disk, digest
 from ._errors import NodenameError, shown
 from ._files import FileCopies
+from ._kubelet_unit import USUAL, candidates, starts_kubelet
 from ._layout import Layout, find_layout, uses_rpm
+from ._lock import read_holder
 from ._programs import find_program, version_of
 from ._secrets import hidden
-from ._units import load_service, tidied
+from ._units import Service, load_service, tidied
 
 NODE_USER = "system:node:"
-_PROCESS_FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config")
+_USUAL_KUBECONFIGS = (_paths.KUBELET_KUBECONFIG, _paths.OTHER_KUBELET_KUBECONFIG)
 _LANDMARKS = (
     *_paths.ADMIN_KUBECONFIGS,
     *_paths.RUNTIME_SOCKETS,
@@ -99,37 +100,48 @@ def _certificate(reader: _Recorder, cert_dir: str, kubeconfig: str) -> dict[str,
     return None
 
 
-def _kubelet_process(disk: Disk) -> dict[str, Any] | None:
-    """The kubelet that init started. Kubelets in containers on this host have other parents."""
-    proc = disk.locate("/proc")
-    for pid in os.listdir(proc) if os.path.isdir(proc) else []:
-        with contextlib.suppress(OSError):  # processes come and go
-            if pid.isdigit():
-                with open(f"{proc}/{pid}/stat", "rb") as file:
-                    if not re.match(rb"\d+ \(kubelet\) [^Z] 1 ", file.read()):
-                        continue
-                with open(f"{proc}/{pid}/cmdline", "rb") as file:
-                    flags = _flags.parse(file.read().decode(errors="replace").rstrip("\0").split("\0"))
-                given = {name: [flag.value for flag in flags if flag.name == name] for name in _PROCESS_FLAGS}
-                return {"pid": int(pid), "flags": given}
-    return None
+class _Skimmer:
+    """Files to search through, of which no copy is kept."""
+
+    def __init__(self, disk: Disk) -> None:
+        self.disk = disk
+
+    def read(self, path: str) -> str | None:
+        with contextlib.suppress(OSError, ValueError):
+            return self.disk.read(path)
+        return None
+
+    def glob(self, pattern: str) -> list[str]:
+        with contextlib.suppress(OSError):
+            return self.disk.glob(pattern)
+        return []
 
 
-def _default_address(reader: _Recorder) -> str:
-    """The IPv4 address that faces the default gateway. Connecting a datagram socket sends nothing."""
-    route = re.search(r"^\S+\t00000000\t([0-9A-F]{8})\t", reader.peek("/proc/net/route") or "", re.MULTILINE)
-    if not route or reader.disk.root:
-        return ""
-    with contextlib.suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.connect((socket.inet_ntoa(bytes.fromhex(route[1])[::-1]), 1))
-        return str(probe.getsockname()[0])
-    return ""
+def _running_with(process: dict[str, Any] | None, flag: str) -> str:
+    return "".join(process["flags"][flag][-1:]) if process else ""
 
 
-def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
+def _kubelet_unit(disk: Disk, process: dict[str, Any] | None) -> str:
+    """The unit that starts the kubelet, or "" if it runs without one. An unused kubelet.service does not count."""
+    if process and process["unit"]:
+        return str(process["unit"])
+    files = _Skimmer(disk)
+    with contextlib.suppress(NodenameError):
+        usual = load_service(USUAL, files)
+        if usual.command and disk.exists(usual.option("kubeconfig", _paths.KUBELET_KUBECONFIG)):
+            return USUAL
+        for unit in candidates(files):
+            if starts_kubelet(unit, files):
+                return unit
+        if not usual.command and _running_with(process, "kubeconfig") not in ("", *_USUAL_KUBECONFIGS):
+            return ""
+    return USUAL
+
+
+def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool, unit: str) -> Layout | None:
     # The controller repeats this on the copies, and reports what is wrong with them.
     with contextlib.suppress(NodenameError):
-        layout = find_layout(reader, wanted, k3s)
+        layout = find_layout(reader, wanted, k3s, unit)
         copies = FileCopies({path: file["text"] for path, file in reader.files.items()})
         # Tidying an environment file can bring back a --config that systemd did not see.
         for service in (layout.service, layout.reload(copies.with_texts(tidied(layout.service, copies)))):
@@ -138,6 +150,20 @@ def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool) -> Layout | None:
                 reader.read(path)
         return layout
     return None
+
+
+def _next_start(reader: _Recorder, layout: Layout | None) -> Service:
+    """A unit of an unknown layout still tells where its kubeconfig is."""
+    with contextlib.suppress(NodenameError):
+        return layout.service if layout else load_service(USUAL, reader)
+    return Service([], "", {}, [])
+
+
+def _kubeconfig(disk: Disk, given: str, installed: bool) -> str:
+    """Without a unit, `given` is only the stock layout's."""
+    if given and (installed or disk.exists(given)):
+        return given
+    return next(filter(disk.exists, _USUAL_KUBECONFIGS), given or _paths.KUBELET_KUBECONFIG)
 
 
 def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
@@ -161,25 +187,30 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
     disk = Disk(root)
     reader = _Recorder(disk)
     k3s = any(disk.exists(path) for path in _paths.K3S_CERTIFICATES)
-    found = _read_kubelet(reader, layout, k3s)
+    process = _proc.kubelet_process(disk)
+    unit = USUAL if k3s else _kubelet_unit(disk, process)
+    found = _read_kubelet(reader, layout, k3s, unit)
     _read_others(reader, paths)
-    cert_dir, kubeconfig, kubelet = "/var/lib/kubelet/pki", _paths.KUBELET_KUBECONFIG, ""
-    if found:
-        cert_dir = found.service.option("cert-dir", cert_dir)
-        kubeconfig = found.service.option("kubeconfig", kubeconfig)
-        kubelet = found.service.command[0] if found.installed and found.service.command else ""
+    service, installed = _next_start(reader, found), not found or found.installed
+    cert_dir = _running_with(process, "cert-dir") or service.option("cert-dir", "/var/lib/kubelet/pki")
+    running = _running_with(process, "kubeconfig")
+    kubeconfig = _kubeconfig(disk, running or service.option("kubeconfig"), installed or bool(running))
+    kubelet = service.command[0] if installed and service.command else ""
     programs = {tool: find_program(tool, os.path.dirname(kubelet) or bin_dir, root) for tool in tools}
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
         "machine_id": _first_line(reader, "/etc/machine-id"),
-        "address": _default_address(reader),
+        "address": _proc.default_address(disk),
+        "addresses": _proc.addresses(disk),
         "machine": os.uname().machine,
         "rpm": uses_rpm(reader),
         "k3s": k3s,
+        "unit": unit,
         "apiserver": _paths.apiserver_endpoint(reader.peek(_paths.APISERVER_MANIFEST) or ""),
         "certificate": _certificate(reader, cert_dir, kubeconfig),
         "has_kubeconfig": disk.exists(kubeconfig),
-        "process": _kubelet_process(disk),
+        "process": process,
+        "lock": read_holder(disk),
         "present": [path for path in (*_LANDMARKS, *paths) if disk.exists(path)],
         "tools": {tool: {"path": path, "version": version_of(path)} for tool, path in programs.items() if path},
         "rename_record": reader.peek(_paths.RENAME_RECORD),

@@ -92,15 +92,17 @@ def _restart_kubelet(port: int, timeout: float) -> bool:
 
 
 def _journal(disk: Disk) -> dict[str, str | None]:
-    """The files as they were before a write whose restart is still owed."""
+    """The files as they were before a write whose restart is still owed, but for those that were edited since."""
     text = current_text(disk, _paths.RESTART_JOURNAL)
     if text is None:
         return {}
     try:
         journal = json.loads(text)
         if journal["schema"] == JOURNAL_SCHEMA:
-            return dict(journal["previous"])
-    except (ValueError, KeyError, TypeError):
+            written = journal.get("written", {})
+            edited = [path for path, held in written.items() if digest(current_text(disk, path) or "") != held]
+            return {path: text for path, text in journal["previous"].items() if path not in edited}
+    except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise NodenameError(
         f"{_paths.RESTART_JOURNAL} is damaged or from a later release. Use that release, or delete the file."
@@ -111,7 +113,8 @@ def write_and_restart(
     disk: Disk, new: Mapping[str, str], old: Mapping[str, str | None], port: int, timeout: float
 ) -> None:
     previous = {**old, **_journal(disk)}
-    journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous})
+    written = {path: digest(new[path] if path in new else current_text(disk, path) or "") for path in previous}
+    journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous, "written": written})
     # The journal takes its place first, and only once every file has been staged.
     disk.write({_paths.RESTART_JOURNAL: journal, **new}, {_paths.RESTART_JOURNAL: 0o600})
     if _restart_kubelet(port, timeout):

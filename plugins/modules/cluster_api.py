@@ -30,6 +30,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._cluster_ops import OPERATION_SPEC, NoKubeconfig, on_host, perform
 from ..module_utils._errors import NodenameError
+from ..module_utils._interrupt import until_hang_up
 
 
 def main() -> None:
@@ -44,7 +45,8 @@ def main() -> None:
     params = module.params
     try:
         kubectl = on_host(params["kubeconfig"], params["bin_dir"], params["patience"])
-        result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
+        with until_hang_up():
+            result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
     except NodenameError as error:
         module.fail_json(msg=str(error), no_kubeconfig=isinstance(error, NoKubeconfig))
     module.exit_json(**result)

@@ -31,6 +31,7 @@ options:
   validate: {description: A configuration for C(kubeadm config validate)., type: str}
   version: {description: The Kubernetes version that O(validate) is for., type: str, default: ""}
   bin_dir: {description: Where to look for kubeadm first., type: str, default: ""}
+  lock: {description: The run that takes the host's lock. A folder has none., type: dict}
 """
 
 EXAMPLES = r"""
@@ -43,6 +44,7 @@ RETURN = r"""
 notes: {description: Warnings for the user., returned: success, type: list, elements: str}
 """
 
+import contextlib
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -50,6 +52,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import _writer
 from ..module_utils._disk import Disk
 from ..module_utils._errors import NodenameError
+from ..module_utils._lock import Busy, working
 from ..module_utils._programs import find_program
 
 
@@ -85,20 +88,25 @@ def main() -> None:
             "validate": {"type": "str", "no_log": True},
             "version": {"type": "str", "default": ""},
             "bin_dir": {"type": "str", "default": ""},
+            "lock": {"type": "dict"},
         },
         supports_check_mode=True,
     )
     params = module.params
+    changed = bool(params["files"] or params["remove"] or params["restart"])
     try:
         kubeadm = params["validate"] and find_program("kubeadm", params["bin_dir"], params["root"])
         notes = _writer.validate_kubeadm(kubeadm, params["validate"], params["version"]) if kubeadm else []
-        if not module.check_mode:
-            write(params)
+        if changed and not module.check_mode:
+            with working(Disk(), params["lock"]) if params["lock"] else contextlib.nullcontext():
+                write(params)
+    except Busy as busy:
+        module.exit_json(busy=busy.holder)
     except NodenameError as error:
         module.fail_json(msg=str(error))
     except OSError as error:
         module.fail_json(msg=f"cannot use the disk: {error}. Make room or make it writable, then run again.")
-    module.exit_json(changed=bool(params["files"] or params["remove"] or params["restart"]), notes=notes)
+    module.exit_json(changed=changed, notes=notes)
 
 
 if __name__ == "__main__":

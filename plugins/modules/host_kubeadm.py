@@ -17,6 +17,7 @@ options:
   params: {description: The operation's parameters., type: dict, default: {}}
   secrets: {description: Parameters that must not be logged., type: dict, default: {}}
   bin_dir: {description: Where to look for programs first., type: str, default: ""}
+  lock: {description: The run that takes the host's lock., type: dict}
 """
 
 EXAMPLES = r"""
@@ -29,23 +30,36 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._cluster_ops import OPERATION_SPEC
+from ..module_utils._disk import Disk
 from ..module_utils._errors import NodenameError
 from ..module_utils._etcd import remove_member
-from ..module_utils._kubeadm import locked
+from ..module_utils._interrupt import until_hang_up
+from ..module_utils._kubeadm import Kubeadm
+from ..module_utils._lock import Busy, Request, serving, working
 
 
-def perform(operation: str, params: dict[str, Any], bin_dir: str) -> dict[str, Any]:
+def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request, check: bool) -> dict[str, Any]:
+    """A control plane that only serves the run of another host takes no lock."""
     if operation == "remove_etcd_member":
-        return remove_member(**params)
-    with locked(bin_dir) as kubeadm:
-        return dict(getattr(kubeadm, operation)(**params))
+        with until_hang_up():
+            return remove_member(**{**params, "check": params["check"] or check})
+    if check:
+        return {"changed": True}
+    if operation == "upload_certificates":
+        with serving(Disk()) as descriptor:
+            return Kubeadm(descriptor, bin_dir).upload_certificates(**params)
+    with working(Disk(), lock) as descriptor:
+        return dict(getattr(Kubeadm(descriptor, bin_dir), operation)(**params))
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=OPERATION_SPEC, supports_check_mode=True)
+    module = AnsibleModule(argument_spec={**OPERATION_SPEC, "lock": {"type": "dict"}}, supports_check_mode=True)
     params = module.params
+    given = {**params["params"], **params["secrets"]}
     try:
-        result = perform(params["operation"], {**params["params"], **params["secrets"]}, params["bin_dir"])
+        result = perform(params["operation"], given, params["bin_dir"], params["lock"], module.check_mode)
+    except Busy as busy:
+        result = {"busy": busy.holder}
     except (NodenameError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(**result)

@@ -52,7 +52,7 @@ ansible_facts:
       type: dict
       contains:
         layout:
-          description: V(kubeadm), V(kubespray), V(eks) or V(k3s).
+          description: V(kubeadm), V(kubespray), V(eks), V(k3s), or V(other) for a kubelet outside C(kubelet.service).
           type: str
         hostname:
           description: The operating system's hostname.

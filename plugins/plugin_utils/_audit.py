@@ -8,24 +8,26 @@ from typing import Any, Collection, Iterable, Iterator, Mapping
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
-from . import _audit_cluster, _audit_host, _identity, _naming
+from . import _audit_cluster, _audit_host, _audit_state, _identity, _naming
 from ._audit_host import Subject, is_valid
 from ._cluster import Cluster
 from ._findings import Finding, finding
 from ._fleet import Claims, duplicates
 from ._host import Host
+from ._ownership import Ownership, State, ownership
 
 REPORT_SCHEMA = 1
 
 
 @dataclass
 class Row:
-    """One host's result. `checked` holds the components that were compared."""
+    """One host's result. `checked` holds the components that were compared. `node` may have another name."""
 
     name: str | None = None
     source: str | None = None
     findings: list[Finding] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
+    node: str | None = None
 
     @property
     def healthy(self) -> bool:
@@ -63,15 +65,6 @@ def _ec2_error(host: Host) -> str:
     return str(host.snapshot.get("ec2_error") or host.known.get("ec2_error") or "")
 
 
-def _held_name(host: Host) -> tuple[str, str] | None:
-    """The name that the cluster knows the host by, and what says so."""
-    if host.registered:
-        return host.registered, f"its certificate ({host.snapshot['certificate']['file']})"
-    if _naming.is_eks(host) and host.joined:
-        return _naming.eks_name(host), "its IAM identity"
-    return None
-
-
 def _against_inventory(subject: Subject) -> Iterator[Finding]:
     host, name = subject.host, subject.name
     if not is_valid(name):
@@ -100,8 +93,8 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _subject(host: Host, cluster: Cluster, row: Row) -> Subject:
-    held = _held_name(host)
+def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row) -> Subject:
+    held = _naming.held_name(host, owned)
     if held:
         name, origin = held
         pinned = name in (str(pin).strip().lower().rstrip(".") for pin in host.pins.values())
@@ -113,26 +106,61 @@ def _subject(host: Host, cluster: Cluster, row: Row) -> Subject:
     return Subject(host, _identity.identify(host), name, origin, cluster.node(name))
 
 
+def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
+    needed = _naming.in_tree_name(subject.host)
+    if needed not in ("", subject.name):
+        yield finding(
+            "in_tree_provider",
+            "kubelet",
+            f"The kubelet has --cloud-provider=aws, so it takes EC2's name {shown(needed)} whatever its override says, "
+            f"but {subject.expected}. It cannot keep its Node. Fix: move to an external cloud provider, or join the "
+            "host again under EC2's name",
+        )
+
+
+def _conflict(host: Host, owned: Ownership) -> Finding:
+    stale = owned.node and host.instance_id and owned.node["instance_id"] not in (None, host.instance_id)
+    effect = "The other playbooks refuse the host."
+    return finding(
+        "node_stale" if stale else "node_conflict", "node", f"{_sentence(owned.problem)} {effect} Fix: {owned.remedy}"
+    )
+
+
+def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
+    node, host = subject.node, subject.host
+    row.findings += _audit_cluster.node_findings(subject, cluster)
+    row.findings += _audit_cluster.daemon_set_findings(subject, cluster)
+    if node and host.joined:
+        explained = any(each.severity == "error" or each.code == "not_checked" for each in row.findings)
+        row.findings += [] if node["ready"] or explained else [_audit_state.not_ready(node)]
+        row.findings += _audit_state.node_findings(node, cluster, renaming=host.has(_paths.RENAME_RECORD))
+
+
 def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
     unread = _ec2_error(host)
     try:
-        subject = _subject(host, cluster, row)
+        owned = ownership(host, cluster)
+        subject = _subject(host, owned, cluster, row)
     except NodenameError as error:
-        blind = str(error) == unread or "error" in (host.snapshot["certificate"] or {})
+        blind = str(error) == unread or host.joined
         row.findings.append(finding("not_checked" if blind else "name_invalid", "", _sentence(error)))
         return
     row.checked = {claim.component for claim in subject.identity.names} | {"os"}
     row.checked |= {"dns"} if any(found.servers for found in subject.identity.cluster_dns) else set()
+    row.node = owned.node["name"] if owned.node else None
     row.findings += [finding("not_checked", "os", _sentence(unread))] if unread else []
-    if host.has(_paths.RENAME_RECORD):
-        message = f"{_paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
-        row.findings.append(finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}"))
-    row.findings += _against_inventory(subject) if host.joined else []
-    row.findings += _audit_host.audit(subject, cluster.parts.get("dns") or [])
+    on_host = _audit_host.audit(subject, cluster.parts.get("dns") or [])
+    if owned.state is State.CONFLICT:
+        # There is no one name to compare with, and the fixes for the rest would be refused.
+        row.checked &= {"os"}
+        row.findings += [_conflict(host, owned), *(each for each in on_host if each.code == "not_checked")]
+        return
+    row.findings += _audit_state.host_findings(subject)
+    row.findings += [*_against_inventory(subject), *_in_tree_provider(subject)] if host.joined else []
+    row.findings += on_host
     if cluster.live:
         row.checked |= {"node"} | ({"kube_proxy"} if cluster.parts.get("kube_proxy") and subject.node else set())
-        row.findings += _audit_cluster.node_findings(subject, cluster)
-        row.findings += _audit_cluster.daemon_set_findings(subject, cluster)
+        _against_node(subject, cluster, row)
 
 
 def _audit_one(host: Host, cluster: Cluster) -> Row:
@@ -154,8 +182,12 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
             yield from _audit_cluster.shared_findings(cluster)
         except NodenameError as error:
             yield finding("not_checked", "", str(error))
+        yield from _audit_state.shared_findings(cluster)
         if whole:
-            yield from _audit_cluster.nodes_without_host(cluster, {row.name for row in report.rows.values()})
+            names = {name for row in report.rows.values() for name in (row.name, row.node or row.name)}
+            yield from _audit_cluster.nodes_without_host(cluster, names)
+            for node in [node for node in cluster.nodes if node["name"] not in names and not node["fargate"]]:
+                yield from _audit_state.node_findings(node, cluster)
     elif sandbox and not cluster.failures:
         yield finding("not_checked", "node", "The Nodes were not checked, as nodename_root is a folder.", "info")
     else:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, Collection, Iterator
 
 from ..module_utils import _flags
-from ..module_utils._errors import shown
-from ..module_utils._nodes import HOSTNAME_LABEL
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._nodes import HOSTNAME_LABEL, Node
 from . import _identity, _yaml
 from ._audit_host import Subject, invalid_servers
 from ._cluster import Cluster
 from ._findings import Finding, finding
-from ._fleet import is_other_instance
+from ._ownership import require_own
 from ._plan_cluster import source_of
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
@@ -38,15 +38,15 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     if not node:
         yield _missing(subject, cluster)
         return
-    if is_other_instance(node, instance_id):
-        yield finding(
-            "node_stale",
-            "node",
-            f"The Node {shown(name)} has the providerID {shown(node['provider_id'])}, but this host is {instance_id}. "
-            "Volumes and load balancers go to the other instance, and the Node is deleted along with it. "
-            f"Fix: restart the host's kubelet after: kubectl delete node {name}",
-        )
-    elif instance_id and not node["provider_id"]:
+    if not subject.host.joined:
+        try:
+            require_own(subject.host, node, proof=True)
+        except NodenameError as error:
+            problem, _, remedy = str(error).partition(". ")
+            code = "node_stale" if node["instance_id"] and instance_id else "node_conflict"
+            yield finding(code, "node", f"The host has not joined, and {problem}. It cannot join. Fix: {remedy}")
+            return
+    if instance_id and not node["provider_id"]:
         yield finding(
             "provider_id_missing",
             "node",
@@ -112,6 +112,14 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
     yield from invalid_servers(_identity.entries(servers), source, _CONFIGURE)
 
 
+def _stray_fix(node: Node) -> str:
+    """A Ready Node has a machine. A control plane leaves an etcd member behind, which blocks the next join."""
+    if node["ready"]:
+        return "add its host to the inventory"
+    etcd = ", remove its etcd member (etcdctl member remove) and then" if node["control_plane"] else ""
+    return f"add its host to the inventory, or if the machine is gone{etcd}: kubectl delete node {node['name']}"
+
+
 def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Iterator[Finding]:
     """None among the `names` stands for hosts whose name is unknown."""
     doubt = ", unless it is one of those whose name is unknown" if None in names else ""
@@ -121,6 +129,5 @@ def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Itera
                 "node_without_host",
                 "",
                 f"The cluster has the Node {shown(node['name'])} ({node['provider_id'] or 'no providerID'}), but no "
-                f"host in the inventory has that name{doubt}. Upgrades pass it by. Fix: add its host to the inventory, "
-                f"or if the machine is gone: kubectl delete node {node['name']}",
+                f"host in the inventory has that name{doubt}. Upgrades pass it by. Fix: {_stray_fix(node)}",
             )

@@ -9,6 +9,7 @@ from typing import Iterator, NamedTuple
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
+from ..module_utils._kubelet_unit import USUAL, started_by
 from ..module_utils._names import valid_name
 from ..module_utils._nodes import Node
 from ._findings import Finding, finding
@@ -37,6 +38,8 @@ class Subject(NamedTuple):
         return f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
 
     def fix(self, playbook: str = "configure", options: str = "") -> str:
+        if self.host.snapshot["unit"] != USUAL:
+            return f"Fix: correct it where {started_by(self.host.snapshot['unit'])} has its settings"
         return f"Fix: {self.command(playbook, options)}"
 
 

@@ -40,6 +40,14 @@ class Cluster:
                 found.setdefault(node["instance_id"], []).append(node)
         return found
 
+    @cached_property
+    def by_address(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            for address in node["addresses"]:
+                found.setdefault(address, []).append(node)
+        return found
+
     def node(self, name: str | None) -> Node | None:
         return self.index.by_name.get(name or "")
 

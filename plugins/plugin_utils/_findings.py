@@ -12,10 +12,12 @@ _BY_SEVERITY = {
         *("name_invalid", "kubelet_certificate_mismatch", "name_will_change", "kubeadm_name_mismatch"),
         *("kube_proxy_name_mismatch", "cni_name_mismatch", "duplicate_name", "duplicate_instance_id", "node_missing"),
         *("node_stale", "cluster_dns_invalid", "pin_mismatch", "rename_unfinished", "not_checked"),
+        *("node_conflict", "upgrade_unfinished", "join_unfinished", "cordon_left", "version_skew"),
     ),
     "warning": (
         *("name_not_pinned", "kube_proxy_shared_name", "provider_id_missing", "cluster_dns_mismatch"),
-        *("hostname_mangled", "hostname_label_differs", "node_without_host"),
+        *("hostname_mangled", "hostname_label_differs", "node_without_host", "in_tree_provider", "node_not_ready"),
+        *("node_drained", "restart_unfinished", "version_differs"),
     ),
     "info": ("strategy_differs",),
 }

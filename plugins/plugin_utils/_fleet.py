@@ -8,11 +8,12 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
-from ..module_utils._nodes import Node, is_machine
+from ..module_utils._nodes import Node
 from ..module_utils._provider_id import parse_provider_id, provider_id
 from . import _naming
 from ._cluster import Cluster
 from ._host import Host
+from ._ownership import Ownership, State, ownership, require_own
 
 _LISTED = 12
 _DNS_SERVERS_USED = 3
@@ -101,29 +102,16 @@ def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:
                 yield code, hosts, f"duplicate {what} {shown(value)}, shared by {listed(hosts)}", remedy
 
 
-def is_other_instance(node: Node, instance_id: str | None) -> bool:
-    return bool(node["instance_id"] and instance_id and node["instance_id"] != instance_id)
-
-
-def check_name_is_free(host: Host, name: str, cluster: Cluster) -> None:
-    """A joined host's certificate proves its claim. One that has not joined needs the Node to be its own."""
+def _check_name_is_free(host: Host, name: str, owned: Ownership, cluster: Cluster) -> None:
+    """A host that has not joined needs proof that a Node of its name is its own, and may have no other."""
     node = cluster.node(name)
-    if not node:
-        return
-    unproven = not (host.joined or host.unreachable or is_machine(node, host.instance_id, host.machine_id))
-    if unproven or is_other_instance(node, host.instance_id):
-        raise NodenameError(
-            f"the name {shown(name)} belongs to the Node of {node['instance_id'] or 'another machine'}, not to "
-            f"{host.instance_id or 'this one'}. If that machine is gone, run `kubectl delete node {name}`; "
-            "else pin another kube_node_name."
-        )
-
-
-def _check_has_no_other_node(host: Host, name: str, cluster: Cluster) -> None:
-    others = [node["name"] for node in cluster.by_instance.get(host.instance_id, []) if node["name"] != name]
+    if node and owned.state is not State.OWNS:
+        require_own(host, node, proof=not host.unreachable)
+    others = [each["name"] for each in cluster.by_instance.get(host.instance_id, []) if each["name"] != name]
+    others += [owned.node["name"]] if owned.node and owned.node["name"] != name else []
     if others and not host.joined:
         raise NodenameError(
-            f"it would be named {shown(name)}, but {host.instance_id} already has the Node {shown(others[0])}. "
+            f"it would be named {shown(name)}, but {host.instance_id or 'it'} already has the Node {shown(others[0])}. "
             f"Pin that name with kube_node_name, or run `kubectl delete node {others[0]}`."
         )
 
@@ -148,6 +136,7 @@ def require_readable(host: Host) -> None:
 
 
 def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
+    owned = ownership(host, fleet.cluster)
     if host.unreachable and allow_unreachable:
         naming = _naming.decide_unreachable(host, fleet.cluster)
         fleet.note(host.name, f"unreachable, so its name {shown(naming.name)} comes from what the inventory knows.")
@@ -157,9 +146,8 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
             raise NodenameError(
                 f"a rename is unfinished. Run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
             )
-        naming = _naming.decide(host)
-    check_name_is_free(host, naming.name, fleet.cluster)
-    _check_has_no_other_node(host, naming.name, fleet.cluster)
+        naming = _naming.decide(host, owned)
+    _check_name_is_free(host, naming.name, owned, fleet.cluster)
     decision = decision_for(host, naming)
     if host.unreachable and not decision.provider_id:
         decision.provider_id = _provider_id_of(fleet.cluster.node(naming.name))

@@ -44,7 +44,7 @@ class Host:
 
     @cached_property
     def layout(self) -> Layout:
-        return find_layout(self.files, self.settings.layout, self.snapshot["k3s"])
+        return find_layout(self.files, self.settings.layout, self.snapshot["k3s"], self.snapshot["unit"])
 
     @property
     def registered(self) -> str | None:
@@ -59,10 +59,16 @@ class Host:
 
     @property
     def joined(self) -> bool:
-        """EKS nodes have no certificate: they sign in through IAM."""
-        if self.snapshot.get("certificate"):
-            return True
-        return bool(self.snapshot.get("has_kubeconfig")) and self.layout.name == "eks"
+        """Certificates get lost, and EKS nodes have none. A kubelet that still waits for its kubeconfig has not."""
+        process = self.snapshot.get("process")
+        running = bool(process and not process["flags"]["kubeconfig"])
+        return bool(self.snapshot.get("certificate") or self.snapshot.get("has_kubeconfig")) or running
+
+    @property
+    def addresses(self) -> list[str]:
+        """The inventory's count only where the host and EC2 tell none."""
+        seen = [self.ec2.get("private_ipv4"), self.ec2.get("private_ipv6"), *self.snapshot.get("addresses", [])]
+        return list(dict.fromkeys(filter(None, seen))) or list(self.known.get("addresses", []))
 
     @property
     def ec2(self) -> dict[str, Any]:

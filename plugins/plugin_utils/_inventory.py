@@ -82,7 +82,9 @@ def read_known(variables: Variables) -> dict[str, Any]:
     instance_id = normalise(str(variables.first("instance_id", "ec2_instance_id") or ""))
     placement = variables.first("placement", "ec2_placement")
     names = [variables.first(name, f"ec2_{name}") for name in _NAMES]
+    private = [variables.first(name, f"ec2_{name}") for name in ("ip", "ip6", "private_ip_address")]
     return {
+        "addresses": [address for address in private if isinstance(address, str)],
         "instance_id": instance_id if is_instance_id(instance_id) else None,
         "region": placement.get("region") if isinstance(placement, dict) else None,
         "names": [name for name in names if isinstance(name, str)],

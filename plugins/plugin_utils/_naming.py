@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Mapping, NamedTuple
 
 from ..module_utils._errors import NodenameError, shown
@@ -10,6 +11,7 @@ from ..module_utils._provider_id import parse_provider_id
 from ._cluster import Cluster
 from ._host import Host
 from ._identity import OVERRIDE
+from ._ownership import Claim, Ownership, State
 
 PINS = ("kube_node_name", "kube_override_hostname")
 
@@ -80,6 +82,15 @@ def is_eks(host: Host) -> bool:
         return False
 
 
+def in_tree_name(host: Host) -> str:
+    """With the in-tree AWS provider, the kubelet takes EC2's name whatever its override says."""
+    process = host.snapshot.get("process")
+    providers = process["flags"]["cloud-provider"][-1:] if process else []
+    with contextlib.suppress(NodenameError):
+        providers = [*providers, host.layout.service.option("cloud-provider")]
+    return str(host.ec2.get("private_dns_name") or "") if "aws" in providers else ""
+
+
 def wanted_name(host: Host) -> Naming:
     """The name that the host would get if it had not joined."""
     pin = pinned_name(host.pins)
@@ -89,6 +100,11 @@ def wanted_name(host: Host) -> Naming:
             f"its EKS IAM identity can register only {shown(eks_name(host))}, not {shown(naming.name)}. Remove the pin "
             "and use the strategy private_dns; or, where the node role is mapped to its session name, "
             "set both nodename_strategy and nodename_eks_identity to instance_id."
+        )
+    if (needed := in_tree_name(host)) not in ("", naming.name) and not host.settings.cloud_provider:
+        raise NodenameError(
+            f"its kubelet has --cloud-provider=aws, so it registers as {shown(needed)} and not as "
+            f"{shown(naming.name)}. Use the strategy private_dns without a pin, or an external cloud provider."
         )
     return naming
 
@@ -103,17 +119,51 @@ def _keep(host: Host, registered: str, origin: str) -> Naming:
     return Naming(registered, "pinned" if pin else "registered")
 
 
-def decide(host: Host) -> Naming:
-    if not host.registered:
+def _by_iam(host: Host, owned: Ownership) -> bool:
+    """Whether an EKS host goes by its IAM identity: it has neither a certificate nor a Node that says otherwise."""
+    return is_eks(host) and not host.registered and owned.state in (State.NODE_MISSING, State.NOT_ASKED)
+
+
+def held_name(host: Host, owned: Ownership) -> Claim | None:
+    """The name that a joined host keeps."""
+    if owned.state is State.NOT_JOINED:
+        return None
+    if _by_iam(host, owned):
+        return Claim(eks_name(host), "its IAM identity")
+    if not owned.claim:
+        raise NodenameError(
+            f"it has a kubelet that has joined ({host.snapshot['unit']}.service), but no certificate, flag or hostname "
+            "tells its name. Set nodename_kubeconfig, so that its Node can be found."
+        )
+    return owned.claim
+
+
+def _refuse_blind_move(host: Host, owned: Ownership, name: str) -> None:
+    """The node role may be mapped to any name, and only the cluster can tell that a running kubelet has no Node."""
+    running = host.snapshot["process"] and owned.state is State.NOT_ASKED
+    if running and owned.claim and owned.claim.name != name and not host.settings.eks_identity:
+        raise NodenameError(
+            f"its kubelet runs as {shown(owned.claim.name)} and would be moved to {shown(name)}, but the cluster could "
+            "not be asked whether it has a Node. Set nodename_kubeconfig, or nodename_eks_identity to vouch for it."
+        )
+
+
+def decide(host: Host, owned: Ownership) -> Naming:
+    held = held_name(host, owned.agreed())
+    if not held:
         return wanted_name(host)
-    origin = host.snapshot["certificate"]["file"]
-    return _keep(host, _valid(host.registered, origin), origin)
+    if _by_iam(host, owned):
+        naming = wanted_name(host)
+        _refuse_blind_move(host, owned, naming.name)
+        return naming
+    origin = host.snapshot["certificate"]["file"] if host.registered else held.origin
+    return _keep(host, _valid(held.name, origin), origin)
 
 
 def identifier(host: Host) -> dict[str, Any]:
     """All that is known of a machine, for matching it to a Node when its certificate cannot be read."""
     names = [host.name, *host.known.get("names", []), host.ec2.get("private_dns_name"), *host.ec2.get("names", [])]
-    addresses = [host.ec2.get("private_ipv4")]
+    addresses = [host.ec2.get("private_ipv4"), host.ec2.get("private_ipv6")]
     return {
         "instance_id": host.instance_id,
         "names": list(filter(None, names)),

@@ -14,15 +14,18 @@ from ._settings import Settings
 ROLES = ("kubelet", "kubeadm", "kube_proxy")
 
 
+def resumes_init(host: Host) -> bool:
+    """The marker alone shows nothing: the host may have been reset since, and a cluster started elsewhere."""
+    return host.has(_paths.INIT_PENDING) and host.has(_paths.APISERVER_MANIFEST)
+
+
 def is_founder(fleet: Fleet, host: Host) -> bool:
     """The first control plane initialises the cluster, unless there already is one."""
-    if host.has(_paths.INIT_PENDING):
+    if resumes_init(host):
         return True
     if fleet.control_planes[:1] != [host.name] or fleet.cluster.live:
         return False
-    return host.joined or not any(
-        fleet.hosts[name].snapshot.get("certificate") for name in fleet.control_planes if name in fleet.hosts
-    )
+    return host.joined or not any(fleet.hosts[name].joined for name in fleet.control_planes if name in fleet.hosts)
 
 
 def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:

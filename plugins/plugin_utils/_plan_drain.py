@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -9,10 +10,15 @@ from typing import Any, Iterable, Mapping, NamedTuple
 
 from ..module_utils._errors import NodenameError, shown
 from ..module_utils._events import MAX_TEXT_LENGTH
-from ..module_utils._match import NodeIndex
+from ..module_utils._evidence import Machine, weigh
+from ..module_utils._kubectl import SINGLE_ATTEMPT_TIMEOUT
+from ..module_utils._match import NoMatch
 from ..module_utils._names import normalise
+from ..module_utils._provider_id import parse_provider_id
 from . import _naming
+from ._cluster import Cluster
 from ._host import Host
+from ._ownership import ownership, require_own
 from ._settings import Settings
 
 MAX_TARGETS = 5000
@@ -36,6 +42,12 @@ def options(settings: Settings) -> dict[str, Any]:
         grace_period, delay = settings.fallback_grace_period, settings.fallback_delay
         attempts += _attempts(settings.fallback_retries, settings.fallback_timeout, grace_period, delay, False)
     return {"attempts": attempts if settings.drain_nodes else [], "selector": settings.drain_selector}
+
+
+def longest(settings: Settings) -> int:
+    """Seconds that one Node's drain may take. One without a timeout is cut off after an hour."""
+    attempts = options(settings)["attempts"]
+    return int(sum((each["timeout"] or SINGLE_ATTEMPT_TIMEOUT) + each["delay"] for each in attempts))
 
 
 def host_options(settings: Settings) -> dict[str, Any]:
@@ -112,20 +124,28 @@ def inventory_hosts(targets: Iterable[Any], inventory: Iterable[str]) -> dict[st
     return found
 
 
-def _match_host(given: str, host: Host, index: NodeIndex) -> Target:
-    if host.registered or host.pins:
-        name, source = _naming.decide(host) if host.registered else (_naming.pinned_name(host.pins), "pinned")
-        match = index.match({"exact_name": name, "instance_id": host.instance_id})
+def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
+    """The name of an inventory host's Node, and how it was found."""
+    owned = ownership(host, cluster).agreed()
+    if host.joined or host.pins:
+        name, source = _naming.decide(host, owned) if host.joined else (_naming.pinned_name(host.pins), "pinned")
+        match = cluster.index.match({"exact_name": name, "instance_id": host.instance_id})
         reason = f"name ({source} name of the host {host.name})"
     else:
-        match = index.match(_naming.identifier(host))
+        match = cluster.index.match(_naming.identifier(host))
         reason = f"{match['matched_by']} (from {'the inventory' if host.error else 'the host'})"
-    if normalise(given) in index.by_name and normalise(given) != match["name"]:
+    require_own(host, cluster.index.by_name[match["name"]], proof=False)
+    return match["name"], reason
+
+
+def _match_host(given: str, host: Host, cluster: Cluster) -> Target:
+    name, reason = _node_of(host, cluster)
+    if cluster.node(normalise(given)) and normalise(given) != name:
         raise NodenameError(
-            f"it names both a Node and the inventory host whose Node is {shown(match['name'])}. "
+            f"it names both a Node and the inventory host whose Node is {shown(name)}. "
             "Give an instance id or an address."
         )
-    return Target(given, match["name"], reason)
+    return Target(given, name, reason)
 
 
 def _given(target: object) -> str:
@@ -133,19 +153,66 @@ def _given(target: object) -> str:
     return str(target["instance_id"] if isinstance(target, dict) and list(target) == ["instance_id"] else target)
 
 
-def match_targets(targets: Iterable[Any], hosts: Mapping[str, Host], index: NodeIndex) -> list[Target]:
-    """Every target means exactly one Node, or none is touched."""
-    matched, problems = [], []
-    for target in targets:
+def instance_of(target: object) -> str | None:
+    """The instance id that a target is, or that it is the providerID of."""
+    with contextlib.suppress(NodenameError):
+        return parse_provider_id(_given(target).lower())["instance_id"]
+    return None
+
+
+def _match_instance(given: str, instance: Mapping[str, Any], cluster: Cluster) -> Target:
+    """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free."""
+    names = [instance["private_dns_name"]] if instance["private_dns_name"] else []
+    addresses = [instance[key] for key in ("private_ipv4", "private_ipv6") if instance.get(key)]
+    if instance["state"] in ("shutting-down", "terminated") or not (names or addresses):
+        raise NoMatch(f"No Node matches {shown(given)}, and the instance is {instance['state']}. Give the Node's name.")
+    match = cluster.index.match({"instance_id": instance["instance_id"], "names": names, "addresses": addresses})
+    verdict = weigh(cluster.index.by_name[match["name"]], Machine(instance["instance_id"], addresses))
+    if verdict.ours is False:
+        raise NoMatch(f"The Node {shown(match['name'])} has its name, but {verdict.reason}. Give the Node's name.")
+    return Target(given, match["name"], f"{match['matched_by']} (from the EC2 API)")
+
+
+def _match_other(target: object, cluster: Cluster, instances: Mapping[str, Any]) -> Target:
+    try:
+        match = cluster.index.match(target)
+    except NoMatch:
+        if instance_of(target) not in instances:
+            raise
+        return _match_instance(_given(target), instances[str(instance_of(target))], cluster)
+    return Target(_given(target), match["name"], match["matched_by"])
+
+
+def unmatched_instances(targets: Iterable[Any], cluster: Cluster) -> list[str]:
+    """The instances among the targets that no Node has the providerID of."""
+    return [each for each in map(instance_of, targets) if each and each not in cluster.by_instance]
+
+
+def match_targets(
+    targets: Iterable[Any],
+    hosts: Mapping[str, Host],
+    cluster: Cluster,
+    instances: Mapping[str, Any] | None = None,
+    event_ids: Iterable[str] = (),
+) -> tuple[list[Target], list[str]]:
+    """Every target means exactly one Node, or none is touched. `instances` are what the EC2 API knows, by id.
+
+    An event cannot wait, so those of its instances that have no one Node are returned as problems beside the others.
+    """
+    matched = []
+    problems: list[str] = []
+    passed_over: list[str] = []
+    asked = [*((each, False) for each in targets), *(({"instance_id": each}, True) for each in event_ids)]
+    for target, of_event in asked:
         try:
             if isinstance(target, str) and target in hosts:
-                matched.append(_match_host(target, hosts[target], index))
+                matched.append(_match_host(target, hosts[target], cluster))
             else:
-                match = index.match(target)
-                matched.append(Target(_given(target), match["name"], match["matched_by"]))
+                matched.append(_match_other(target, cluster, instances or {}))
         except NodenameError as error:
-            problems.append(f"Target {shown(_given(target))}: {error}")
+            (passed_over if of_event else problems).append(f"Target {shown(_given(target))}: {error}")
+    problems += [] if matched else passed_over
     if problems:
         more = [f"{len(problems) - 10} more targets fail too."] if len(problems) > 10 else []
         raise NodenameError(" ".join([*problems[:10], *more, "No Node was touched."]))
-    return matched
+    return matched, passed_over

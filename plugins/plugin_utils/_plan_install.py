@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from ..module_utils import _paths
+from ..module_utils._discovery import check_join_version, configured_version
 from ..module_utils._errors import NodenameError
-from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _versions, _yaml
+from ..module_utils._nodes import Node
+from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _versions, _yaml
 from ._cluster import Cluster
 from ._fleet import Decision, Fleet, listed
 from ._host import Host
-from ._plan_configure import is_founder
+from ._plan_configure import is_founder, resumes_init
 
+OWNER = "install"
 _INSTEAD = {
+    "other": "Use the tool that set its kubelet up, after nodename.kube.drain.",
     "kubespray": "Run kubespray's {kubespray}, with nodename.kube.names imported ahead of it.",
     "eks": "Replace the instance through its node group, after nodename.kube.drain.",
     "k3s": "Use k3s's own installer, after nodename.kube.drain.",
@@ -42,6 +46,12 @@ def stacked_etcd(cluster: Cluster) -> bool:
     return not _yaml.dig(config, "etcd", "external")
 
 
+def cluster_version(cluster: Cluster) -> str:
+    """During an upgrade the API servers differ, and kubeadm's own record counts."""
+    running = cluster.part("version")
+    return configured_version(cluster.part("kubeadm_config") or "") or (_versions.release(running) if running else "")
+
+
 def _check_no_remains(host: Host) -> None:
     if not host.pending and bool(host.registered) != host.snapshot["has_kubeconfig"]:
         raise NodenameError(
@@ -62,14 +72,23 @@ def _check_runtime(host: Host) -> None:
 
 def _founds(fleet: Fleet, host: Host) -> bool:
     """With a token and a certificate key, even the inventory's first control plane is to join."""
-    invited = host.settings.join_token and host.settings.certificate_key and not host.has(_paths.INIT_PENDING)
+    invited = host.settings.join_token and host.settings.certificate_key and not resumes_init(host)
     return is_founder(fleet, host) and not invited
+
+
+def _check_resumed_init(host: Host, version: str) -> None:
+    if host.tool("kubeadm") not in ("", version):
+        raise NodenameError(
+            f"its init with kubeadm {host.tool('kubeadm')} is unfinished, but kube_version is {version}. "
+            "Finish it at that version, or run `kubeadm reset` on the host."
+        )
 
 
 def _check_founding(fleet: Fleet, host: Host) -> None:
     """A second cluster must never come of a first one that is merely out of reach."""
-    joined = [name for name, other in fleet.hosts.items() if other.snapshot.get("certificate") and other is not host]
-    if host.has(_paths.INIT_PENDING):
+    joined = [name for name, other in fleet.hosts.items() if other.joined and other is not host]
+    if resumes_init(host):
+        _check_resumed_init(host, _version(host, fleet.cluster))
         return
     if fleet.cluster.failures or joined:
         why = fleet.cluster.silence if fleet.cluster.failures else f"{listed(joined)} already joined one."
@@ -108,19 +127,35 @@ def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
 
 def _version(host: Host, cluster: Cluster) -> str:
     running = cluster.part("version")
-    version = _versions.required(
-        host.settings.version or (running and _versions.release(running)) or host.tool("kubeadm")
-    )
+    version = _versions.required(host.settings.version or cluster_version(cluster) or host.tool("kubeadm"))
     _versions.check_kubelet_fits(version, [running] if running else [])
+    check_join_version(version, cluster_version(cluster))
     return version
+
+
+def _has_finished(fleet: Fleet, host: Host, node: Node | None) -> bool:
+    """Whether the cluster shows that the work of a marker was finished, by kubeadm alone or by hand."""
+    if not (host.pending and host.registered and host.snapshot["has_kubeconfig"]):
+        return False
+    if host.has(_paths.INIT_PENDING) and not fleet.cluster.live:
+        return any(other.settled for other in fleet.hosts.values())
+    # The label is the last thing that a control plane's join sets.
+    return bool(node and node["ready"] and (node["control_plane"] or not host.control_plane))
 
 
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) -> None:
     require_kubeadm(host, "install")
     require_real(host, "install")
-    cluster, settled = fleet.cluster, host.settled
+    cluster = fleet.cluster
     founder, node = decision.plan["founder"], cluster.node(decision.name)
-    _ = host.settings.ready_timeout
+    finished = _has_finished(fleet, host, node)
+    settled = host.settled or finished
+    restarts = host.has(_paths.JOIN_PENDING) and not settled
+    if resumes_init(host) and cluster.live and not settled:
+        raise NodenameError(
+            "it has begun a cluster of its own, but the inventory's cluster has no Ready Node for it. If that init was "
+            "a mistake, run `kubeadm reset` on it; else correct the inventory."
+        )
     decision.plan.update(
         init=founder and not settled,
         join=not founder and not settled,
@@ -129,8 +164,14 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
         put_back=host.has(_paths.JOIN_PENDING) or host.has(_paths.STASH),
         route=route,
         founding=route != cluster.route,
-        evict_member=host.control_plane and host.has(_paths.JOIN_PENDING) and bool(route) and stacked_etcd(cluster),
+        drop_markers=finished or (host.has(_paths.INIT_PENDING) and not founder),
+        drain=restarts and host.joined and bool(node),
+        uncordon=bool(node and (restarts or node["cordoned_by"] == OWNER)),
+        evict_member=host.control_plane and restarts and bool(route) and stacked_etcd(cluster),
     )
+    decision.plan["changes"] = any(decision.plan[key] for key in ("init", "join", "put_back", "drop_markers"))
+    if decision.plan["evict_member"]:
+        decision.plan["member"] = _rename_record.etcd_member(host, cluster, decision.name, "", may_be_gone=True)
     _check_no_remains(host)
     if settled:
         if node and host.settings.version not in ("", node["kubelet_version"]):
@@ -151,7 +192,7 @@ def plan(fleet: Fleet) -> None:
     for host, decision in fleet.decided():
         with fleet.ruling_out(host.name):
             decision.plan["founder"] = _founds(fleet, host)
-            if decision.plan["founder"] and not host.settled:
+            if decision.plan["founder"] and not host.settled and not fleet.cluster.live:
                 route = host.name
     for host, decision in fleet.decided():
         with fleet.ruling_out(host.name):

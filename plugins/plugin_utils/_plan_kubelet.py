@@ -8,6 +8,7 @@ import re
 from ..module_utils import _paths
 from ..module_utils._dns import cluster_dns
 from ..module_utils._errors import NodenameError
+from ..module_utils._kubelet_unit import started_by
 from ..module_utils._secrets import has_placeholder
 from ..module_utils._units import Given, Service
 from . import _identity, _yaml
@@ -115,6 +116,11 @@ def _split_flag(files: FlagFiles, layout: str, given: list[Given]) -> None:
 def require_supported(host: Host) -> None:
     if host.layout.name == "k3s":
         raise NodenameError("it runs k3s, whose settings are not written here. Set node-name in its config.yaml.")
+    if host.layout.name == "other":
+        raise NodenameError(
+            f"it runs {started_by(host.snapshot['unit'])}, which reads none of kubelet.service's files. Set "
+            f"--{OVERRIDE} yourself in {host.layout.service.command_file or 'its arguments'}, or use --limit."
+        )
 
 
 def _refuse_glued_flags(service: Service) -> None:

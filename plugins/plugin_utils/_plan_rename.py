@@ -5,25 +5,47 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils import _paths
+from ..module_utils._discovery import check_join_version
 from ..module_utils._errors import NodenameError, shown
+from ..module_utils._evidence import weigh
 from ..module_utils._node_move import OWNER
-from ..module_utils._nodes import is_machine
-from . import _fleet, _naming, _plan_drain, _plan_programs, _rename_record, _versions
+from ..module_utils._nodes import Node, summarise
+from . import _fleet, _naming, _plan_programs, _rename_record, _versions
 from ._cluster import Cluster
 from ._fleet import Claims, Decision, Fleet
 from ._host import Host
-from ._plan_install import require_kubeadm, require_real, stacked_etcd
+from ._ownership import Ownership, State, machine_of, ownership
+from ._plan_install import cluster_version, require_kubeadm, require_real, stacked_etcd
 from ._rename_record import Record
 
 
 def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
     node = cluster.node(new)
-    own = node and (node["cordoned_by"] == OWNER or is_machine(node, host.instance_id, host.machine_id))
-    if node and not (resumed and own):
+    if not node:
+        return
+    ours = weigh(node, machine_of(host)).ours
+    if not (resumed and (ours or (ours is None and (node["cordoned_by"] == OWNER or host.registered == new)))):
+        stale = "" if node["ready"] else f"; or, if that Node is stale, run `kubectl delete node {new}`"
         raise NodenameError(
             f"the name {shown(new)} is in use by the Node of {node['instance_id'] or 'another machine'}. "
-            f"Pin another kube_node_name; or, if that Node is stale, run `kubectl delete node {new}`."
+            f"Pin another kube_node_name{stale}."
         )
+
+
+def _check_record_is_own(host: Host, record: Record) -> None:
+    """An image made during a rename holds its record."""
+    instance_id = summarise({"spec": {"providerID": record.node["provider_id"]}})["instance_id"]
+    if instance_id and host.instance_id not in (None, instance_id):
+        raise NodenameError(
+            f"{_paths.RENAME_RECORD} records the rename of {instance_id}, and this host is {host.instance_id}. "
+            "If it was made from an image of that machine, delete the file."
+        )
+
+
+def _old_node(host: Host, old: str, cluster: Cluster) -> Node | None:
+    """Once the host has left, another machine may take its old name."""
+    node = cluster.node(old)
+    return node if node and weigh(node, machine_of(host)).ours is not False else None
 
 
 def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
@@ -45,25 +67,36 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
         )
 
 
-def _start(host: Host, new: str) -> Record:
-    if not host.registered or host.pending:
+def _start(host: Host, owned: Ownership, new: str) -> Record:
+    held = _naming.held_name(host, owned)
+    if not held or host.pending:
         raise NodenameError("it has not joined, so there is nothing to rename. Run nodename.kube.install.")
-    return Record(host.registered, new, _rename_record.address(host), {}, {})
+    return Record(held.name, new, _rename_record.address(host), {}, {})
 
 
 def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
     version = host.tool("kubeadm")
     if not version or _plan_programs.lacking(host, version, ["kubectl"]):
         raise NodenameError("it needs kubeadm and a matching kubectl to join again. Install them.")
-    _versions.check_kubelet_fits(version, [cluster.part("version")])
+    _versions.check_kubelet_fits(host.tool("kubelet") or version, [cluster.part("version")])
+    check_join_version(version, cluster_version(cluster))
     if not cluster.part("endpoint"):
         raise NodenameError("the cluster has no cluster-info, so no host can join it by token. Rename it by hand.")
-    _ = _plan_drain.options(host.settings), host.settings.accept_bound, host.settings.ready_timeout
+
+
+def _has_join_files(host: Host) -> bool:
+    """Whether a reset has yet to delete the files that tell how the host joined."""
+    static_pods = host.has(_paths.APISERVER_MANIFEST) or not host.control_plane
+    return static_pods and host.files.read(_paths.KUBEADM_FLAGS) is not None
 
 
 def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str, Any]:
+    """A record says only which rename was begun, and keeps what has been destroyed. The rest is looked at anew."""
     cluster, saved = fleet.cluster, host.snapshot["rename_record"]
-    record = _rename_record.load(saved) if saved else _start(host, new)
+    owned = ownership(host, cluster).agreed()
+    record = _rename_record.load(saved) if saved else _start(host, owned, new)
+    if saved:
+        _check_record_is_own(host, record)
     if record.new != new:
         raise NodenameError(
             f"its rename to {shown(record.new)} is unfinished, but it is now to be {shown(new)}. "
@@ -71,6 +104,11 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
         )
     if record.old == new:
         return {"pending": False, "founder": False}
+    if host.registered not in (None, record.old, new):
+        raise NodenameError(
+            f"{_paths.RENAME_RECORD} records a rename from {shown(record.old)} to {shown(new)}, but the host has since "
+            f"joined as {shown(host.registered)}. Delete that file, and run again."
+        )
     if host.has(_paths.APISERVER_MANIFEST) != host.control_plane and not saved and not host.settings.sandbox:
         raise NodenameError(
             "its static pods contradict its groups. List exactly the control planes in kube_control_plane."
@@ -80,16 +118,19 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     if not check_mode:
         require_real(host, "rename")
     cluster.require()
-    node = cluster.node(record.old)
+    node = _old_node(host, record.old, cluster)
     if not node and not saved:
         raise NodenameError(f"the cluster has no Node {shown(record.old)} to take over from. Run nodename.kube.audit.")
-    _fleet.check_name_is_free(host, record.old, cluster)
+    if node and node["upgrading_to"]:
+        raise NodenameError(f"its upgrade to {node['upgrading_to']} is unfinished. Run nodename.kube.upgrade first.")
     _check_new_name(host, new, cluster, resumed=bool(saved))
     if not host.settings.sandbox:
         _check_can_rejoin(host, cluster)
-    # Until the host starts to leave, the live Node is the better record.
-    intact = bool(node) and host.registered == record.old and not (saved and host.has(_paths.STASH))
     rejoined = host.registered == new and not host.pending
+    in_use = owned.node["name"] if owned.state is State.OWNS and owned.node and not rejoined else ""
+    fresh = not saved or (in_use == record.old and _has_join_files(host))
+    evict = host.control_plane and not rejoined and stacked_etcd(cluster)
+    member = _rename_record.etcd_member(host, cluster, in_use or record.old, record.address, bool(saved))
     return {
         "pending": True,
         "founder": False,
@@ -97,11 +138,14 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
         "old": record.old,
         "aliases": [record.old, *([node["hostname_label"]] if node and node["hostname_label"] else [])],
         "resumed": bool(saved),
-        "intact": intact,
+        "describe": bool(node) and not rejoined,
+        "drain": bool(in_use),
+        "in_use": in_use,
         "join": not rejoined,
-        "evict_member": host.control_plane and not rejoined and stacked_etcd(cluster),
+        "evict_member": evict,
+        "member": member,
         "address": record.address,
-        "join_settings": _rename_record.join_settings(host) if intact else record.join_settings,
+        "join_settings": _rename_record.join_settings(host) if fresh else record.join_settings,
         "version": host.tool("kubeadm") or _versions.release(cluster.part("version")),
     }
 
@@ -123,13 +167,13 @@ def steps(decision: Decision, control_plane: bool) -> list[str]:
     plan, new = decision.plan, decision.name
     lines = [
         (
-            plan["intact"],
+            plan["describe"],
             f"record the labels, taints, annotations and cordon of {plan['old']} in {_paths.RENAME_RECORD}",
         ),
-        (plan["intact"], f"drain {plan['old']}"),
+        (plan["drain"], f"drain {plan['in_use']}"),
         (plan["evict_member"], "remove the host's etcd member"),
         (plan["join"], "stop the kubelet and drop the old identity with kubeadm reset"),
-        (plan["join"], f"delete the Node {plan['old']}"),
+        (plan["describe"], f"delete the Node {plan['old']}"),
         (plan["join"], f"join as the {'control plane' if control_plane else 'worker'} {new}"),
         (True, f"wait until {new} is Ready, restore what was recorded, and verify the names"),
     ]

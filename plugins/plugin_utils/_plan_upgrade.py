@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, Mapping
 
 from ..module_utils import _paths
+from ..module_utils._discovery import configured_version
 from ..module_utils._errors import NodenameError, shown
 from ..module_utils._nodes import Node
-from . import _audit, _plan_drain, _plan_programs, _versions
+from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags, _versions
 from ._cluster import Cluster
 from ._findings import known_codes
 from ._fleet import Decision, Fleet
@@ -18,12 +19,14 @@ from ._settings import Settings
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.
 _NEVER_IGNORED = {"name_invalid", "kubelet_certificate_mismatch", "name_will_change", "node_missing", "node_stale"}
+# The upgrade finishes these itself, or has its own rules for them.
+_OWN_BUSINESS = {"upgrade_unfinished", "cordon_left", "version_skew"}
 
 
 def _preflight(fleet: Fleet) -> None:
     hosts = {host.name: host for host, _ in fleet.decided()}
     for first in list(hosts.values())[:1]:
-        ignored = known_codes(first.settings.ignore) - _NEVER_IGNORED
+        ignored = (known_codes(first.settings.ignore) - _NEVER_IGNORED) | _OWN_BUSINESS
         for host, found in _audit.audit(hosts, fleet.cluster, {}, ignored, whole=False).all_findings():
             with fleet.about(host):
                 if found.severity == "error":
@@ -57,6 +60,41 @@ def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: st
     _versions.check_step("its kubelet", node["kubelet_version"], target, _versions.KUBELET_SKEW)
 
 
+def _check_kubeadm_step(host: Host, node: Node, target: str) -> None:
+    """Each version of kubeadm clears up after the one before. One that is already installed has yet to run."""
+    held = host.tool("kubeadm")
+    if held and _versions.minor(held) < _versions.minor(target):
+        _versions.check_step("its kubeadm", held, target)
+    else:
+        _versions.check_step("its kubelet", node["kubelet_version"], target)
+
+
+def _kubeadm_is_through(host: Host, node: Node, cluster: Cluster, target: str) -> bool:
+    """The drain comes after kubeadm, so a cordon of ours speaks for it, if the cluster agrees. On a worker kubeadm
+    is quick, and is run again."""
+    marked = node["unschedulable"] and node["cordoned_by"] == OWNER and node["upgrading_to"] == target
+    apiserver = (cluster.part("apiservers") or {}).get(node["name"])
+    return marked and host.tool("kubeadm") == apiserver == target and _applied(cluster, target)
+
+
+def _applied(cluster: Cluster, target: str) -> bool:
+    return configured_version(cluster.part("kubeadm_config") or "") in ("", target)
+
+
+def kubeadm_arguments(host: Host) -> list[str]:
+    """kubeadm forgets patches, and would write the static pods and the kubelet's configuration without them."""
+    given = host.settings.upgrade_args
+    if any(argument.partition("=")[0] in ("--patches", "--config") for argument in given):
+        return given
+    folders = _kubeadm_files.patch_folders(host)
+    if len(folders) > 1:
+        raise NodenameError(
+            f"its kubeadm files name several folders of patches: {', '.join(folders)}. "
+            "Give the right one as --patches in nodename_upgrade_args."
+        )
+    return [*(f"--patches={folder}" for folder in folders), *given]
+
+
 def _pauses(settings: Settings) -> dict[str, int]:
     return {
         "ask_to_upgrade": settings.confirm_before,
@@ -87,14 +125,15 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target:
     decision.plan.update(
         founder=False, pending=pending, version=target, route=route, apply=False, was_ready=node["ready"]
     )
-    # The drain comes after kubeadm, so a cordon of ours shows that kubeadm is through.
-    decision.plan["kubeadm"] = not (node["cordoned_by"] == OWNER and node["upgrading_to"] == target)
+    decision.plan["kubeadm"] = not _kubeadm_is_through(host, node, fleet.cluster, target)
     if pending:
+        _check_kubeadm_step(host, node, target)
+        _removed_flags.check(_plan_kubelet.plan(host, decision)[1], target)
         if host.files.read(_paths.KUBEADM_FLAGS) is None:
             raise NodenameError(f"{_paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
         decision.plan["source"] = _plan_programs.source(host, target)
         _plan_programs.plan(host, target, decision.plan["source"])
-        _ = _plan_drain.host_options(host.settings), host.settings.upgrade_args, host.settings.ready_timeout
+        kubeadm_arguments(host)
         decision.plan.update(_pauses(host.settings))
 
 
@@ -102,7 +141,8 @@ def _choose_leader(fleet: Fleet, target: str) -> None:
     """One control plane runs `kubeadm upgrade apply`, and the others `kubeadm upgrade node`."""
     apiservers = fleet.cluster.part("apiservers") or {}
     upgraded = [node for node in fleet.cluster.nodes if apiservers.get(node["name"]) == target]
-    if not any(_finished(node, apiservers, target) or node["cordoned_by"] == OWNER for node in upgraded):
+    drained = any(_finished(node, apiservers, target) or node["cordoned_by"] == OWNER for node in upgraded)
+    if not (drained and _applied(fleet.cluster, target)):
         waiting = [decision for host, decision in fleet.decided() if host.control_plane and decision.plan["pending"]]
         for decision in waiting[:1]:
             decision.plan["apply"] = True

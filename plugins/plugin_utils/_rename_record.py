@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError
 from ..module_utils._names import valid_name
-from . import _identity, _plan_kubelet, _yaml
+from ..module_utils._node_move import carried_labels
+from . import _kubeadm_files, _plan_kubelet, _yaml
+from ._cluster import Cluster
 from ._host import Host
 
 SCHEMA = 1
@@ -33,8 +35,9 @@ def load(text: str) -> Record:
         data = json.loads(text)
         if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
             record = Record(*(data[key] for key in Record._fields))
-            return record._replace(old=valid_name(record.old), new=valid_name(record.new))
-    except (ValueError, KeyError, TypeError):
+            node = {**record.node, "labels": carried_labels(record.node["labels"], record.old)}
+            return record._replace(old=valid_name(record.old), new=valid_name(record.new), node=node)
+    except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise NodenameError(
         f"{_paths.RENAME_RECORD} is damaged or from a later release. Finish with that release, or restore the file."
@@ -44,6 +47,14 @@ def load(text: str) -> Record:
 def address(host: Host) -> str:
     """By which etcd knows a control plane."""
     return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
+
+
+def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_gone: bool) -> dict[str, Any]:
+    """What tells the host's etcd member from the others."""
+    others = [node for node in cluster.nodes if node["control_plane"] and node["name"] != name]
+    known = [word for node in others for word in (node["name"], *node["addresses"])]
+    own = [recorded.strip("[]"), address(host).strip("[]")]
+    return {"name": name, "addresses": list(dict.fromkeys(filter(None, own))), "others": known if may_be_gone else None}
 
 
 def join_settings(host: Host) -> dict[str, Any]:
@@ -58,12 +69,11 @@ def join_settings(host: Host) -> dict[str, Any]:
     settings: dict[str, Any] = {"nodeRegistration": registration}
     if socket := _plan_kubelet.runtime_socket(host):
         registration["criSocket"] = socket
-    for path in _identity.kubeadm_files(host):
-        for document in _yaml.documents(host.files.read(path) or "", path):
-            if ignored := _yaml.dig(document, "nodeRegistration", "ignorePreflightErrors"):
-                registration["ignorePreflightErrors"] = ignored
-            if patches := _yaml.dig(document, "patches"):
-                settings["patches"] = patches
+    for document in _kubeadm_files.documents(host):
+        if ignored := _yaml.dig(document, "nodeRegistration", "ignorePreflightErrors"):
+            registration["ignorePreflightErrors"] = ignored
+        if patches := _yaml.dig(document, "patches"):
+            settings["patches"] = patches
     if host.snapshot["apiserver"]:
         port = int(host.snapshot["apiserver"].rpartition(":")[2])
         settings["controlPlane"] = {

@@ -1,4 +1,4 @@
-"""Every variable that the roles read, with its parser and default. A bad value is an error once it is needed."""
+"""Every variable that the roles read, with its parser and default."""
 
 from __future__ import annotations
 
@@ -74,6 +74,7 @@ class Settings:
     kube_proxy_config = Setting("nodename_kube_proxy_config", parse.path, "")
     restart_timeout = Setting("nodename_restart_timeout", parse.seconds, 60)
 
+    break_lock = Setting("nodename_break_lock", parse.words, _NO_WORDS)
     check_nodes = Setting("nodename_check_nodes", parse.boolean, True)
     kubeconfig = Setting("nodename_kubeconfig", parse.text, "")
     kube_context = Setting("nodename_kube_context", parse.text, "")
@@ -114,7 +115,7 @@ class Settings:
     drain_timeout = Setting("drain_timeout", parse.seconds, 360)
     drain_retries = Setting("drain_retries", parse.integer, 3)
     drain_delay = Setting("drain_retry_delay_seconds", parse.seconds, 10)
-    drain_selector = Setting("drain_pod_selector", parse.text, "")
+    drain_selector = Setting("drain_pod_selector", parse.selector, "")
     fallback = Setting("drain_fallback_enabled", parse.boolean, False)
     fallback_grace_period = Setting("drain_fallback_grace_period", parse.integer, -1)
     fallback_timeout = Setting("drain_fallback_timeout", parse.seconds, 360)
@@ -140,6 +141,23 @@ class Settings:
     @property
     def sandbox(self) -> bool:
         return self.root != "/"
+
+    def check(self, drains: bool = False, operates: bool = False) -> None:
+        """Read every setting before the first change.
+
+        kubespray's variables count only for a run that uses them. A value that cannot be evaluated yet, such as a token
+        that a later play makes, counts only for a run that `operates` kubeadm.
+        """
+        problems = []
+        for variable, setting in Setting.ALL.items():
+            borrowed = operates or (drains and variable.startswith(("drain_", "upgrade_node_")))
+            if (variable.startswith("nodename_") or borrowed) and (operates or variable not in self.errors):
+                try:
+                    setting.__get__(self)
+                except NodenameError as error:
+                    problems.append(str(error))
+        if problems:
+            raise NodenameError(" ".join(problems))
 
     def without_secrets(self) -> dict[str, Any]:
         """Arguments for a copy that plans the same files, but for their secrets, and has the same errors."""

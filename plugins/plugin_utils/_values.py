@@ -138,6 +138,13 @@ def taint(value: object) -> str:
     return f"{found[1]}={found[2] or ''}:{effects[(found[3] or 'noschedule').lower()]}"
 
 
+def selector(value: object) -> str:
+    """A label selector, which the API would refuse only once the drain has begun."""
+    key, word = r"[A-Za-z0-9][\w./-]*", r"[\w.-]*"
+    term = rf" *(?:! *{key}|{key}(?: *(?:==?|!=|[<>]) *{word}| +(?:not)?in *\([\w., -]*\))?) *"
+    return matching(rf"{term}(?:,{term})*", "a label selector such as app!=db or tier in (a,b)")(value)
+
+
 def mapping(value: object) -> dict[str, Any]:
     try:
         parsed = plain(yaml.safe_load(value)) if isinstance(value, str) else value

@@ -7,13 +7,15 @@ import os
 import stat
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, NamedTuple
 
 from ...module_utils._cluster_ops import perform
 from ...module_utils._disk import Disk
 from ...module_utils._errors import NodenameError
 from ...module_utils._kubectl import Kubectl
+from ...module_utils._lock import Request
 from ...module_utils._secrets import hidden
+from .. import _runs
 from .._cluster import CONTROLLER
 from .._fleet import Decision
 from .._host import Host
@@ -26,6 +28,18 @@ class ModuleFailed(NodenameError):
         said = " ".join(str(result.get(key) or "") for key in ("msg", "module_stderr")).strip()
         super().__init__(hidden(said) or "the module failed without a message.")
         self.result = result
+
+
+class Lock(NamedTuple):
+    """`variable` is registered by the task that takes it."""
+
+    title: str
+    variable: str
+    more_seconds: int = 0
+    finishing: str = ""
+
+
+HOST_LOCK = Lock("the host", "__resolve_lock")
 
 
 class Step:
@@ -83,10 +97,35 @@ class Step:
         self.notes += result.get("notes") or []
         return result
 
+    @property
+    def work(self) -> str:
+        """What the run is for, as its locks name it."""
+        return str(self.task_vars.get("__resolve_node", {}).get("work", ""))
+
+    def with_lock(self, call: Callable[[Request], dict[str, Any]], lock: Lock) -> dict[str, Any]:
+        """Call with this run's request for a lock, and again for as long as its holder is a run that is over."""
+        held = bool(self.task_vars.get(lock.variable, {}).get("held"))
+        seconds = _runs.lifetime(self.settings) + lock.more_seconds
+        request = Request(run=_runs.this_run(self.work), seconds=seconds, replace="", held=held)
+        while "busy" in (result := call(request)):
+            _runs.require_over(result["busy"], self.settings, lock.title, lock.finishing)
+            request["replace"] = str(result["busy"]["id"])
+        return result
+
+    def change_host(self, module: str, **args: Any) -> dict[str, Any]:
+        """Run a module under the host's lock. A folder has none, and check mode takes none."""
+        if self.settings.sandbox or self.check:
+            return self.module(module, **args)
+        return self.with_lock(lambda request: self.module(module, lock=request, **args), HOST_LOCK)
+
     def kubeadm(self, operation: str, secrets: Mapping[str, Any] | None = None, **params: Any) -> dict[str, Any]:
-        bin_dir = self.settings.bin_dir
-        result = self.module("host_kubeadm", operation=operation, params=params, secrets=secrets or {}, bin_dir=bin_dir)
-        return {"changed": bool(result.get("changed"))}
+        given = {"operation": operation, "params": params, "secrets": secrets or {}, "bin_dir": self.settings.bin_dir}
+        return {"changed": bool(self.change_host("host_kubeadm", **given).get("changed"))}
+
+    def serve(self, operation: str, secrets: Mapping[str, Any] | None = None, **params: Any) -> dict[str, Any]:
+        """As `kubeadm`, on the control plane that the task is delegated to. That host is not changed or locked."""
+        given = {"operation": operation, "params": params, "secrets": secrets or {}, "bin_dir": self.settings.bin_dir}
+        return {"changed": bool(self.module("host_kubeadm", **given).get("changed"))}
 
     def api(
         self,

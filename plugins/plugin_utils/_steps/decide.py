@@ -71,10 +71,12 @@ def _plan(fleet: Fleet, purpose: Purpose, others: _fleet.Claims, check_mode: boo
         fleet.cluster.require()
 
 
-def _share(host: Host, decision: Decision, route: str | None) -> str:
+def _share(host: Host, decision: Decision, route: str | None, work: str, check: bool) -> str:
     """`via` is the host that tasks for the API are delegated to. Tasks read the plan's switches and numbers."""
     route = decision.plan.setdefault("route", route)
     share = {
+        "work": work,
+        "check": check,
         "name": decision.name,
         "source": decision.source,
         "flags": _naming.kubelet_flags(host, decision.provider_id),
@@ -91,6 +93,10 @@ def _share(host: Host, decision: Decision, route: str | None) -> str:
 def decide(step: Step) -> dict[str, Any]:
     """Large results are JSON text, which Ansible neither copies nor templates item by item."""
     purpose, fleet, others = purpose_of(step), fleet_of(step), claims_outside(step)
+    for host in fleet.hosts.values() if purpose.changes_hosts else ():
+        with fleet.about(host.name):
+            host.settings.check(drains=purpose.name == "maintenance", operates=purpose.operates)
+    fleet.stop_on_problems()
     _plan(fleet, purpose, others, step.check)
     if purpose.roles:
         _plan_configure.check_hosts(fleet, purpose.roles)
@@ -99,7 +105,10 @@ def decide(step: Step) -> dict[str, Any]:
     fleet.stop_on_problems()
     step.notes += _fleet.sentences(fleet.notes)
     return {
-        "hosts": {host.name: _share(host, decision, fleet.cluster.route) for host, decision in fleet.decided()},
+        "hosts": {
+            host.name: _share(host, decision, fleet.cluster.route, purpose.name, step.check)
+            for host, decision in fleet.decided()
+        },
         "claims": json.dumps({**others, **fleet.claims()}),
         "repairs": json.dumps(repairs),
         "batches": batches,
@@ -107,4 +116,7 @@ def decide(step: Step) -> dict[str, Any]:
 
 
 def adopt(step: Step) -> dict[str, Any]:
-    return dict(json.loads(step.task_vars["__resolve_fleet"]["hosts"][step.name]))
+    """A Node counts as having been Ready if any look of this run found it so."""
+    share = dict(json.loads(step.task_vars["__resolve_fleet"]["hosts"][step.name]))
+    earlier = step.task_vars.get("__resolve_node") or {}
+    return {**share, "was_ready": bool(share["plan"].get("was_ready") or earlier.get("was_ready"))}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils._ec2_api import describe
 from ...module_utils._errors import NodenameError
 from ...module_utils._events import event_instance_ids, leaving_instance_ids
-from .. import _plan_drain, _tables
+from .. import _ec2_fleet, _plan_drain, _tables
 from .._cluster import CONTROLLER
 from .._host import Host
 from .._values import plain
@@ -30,14 +31,27 @@ def list_targets(step: Step) -> dict[str, Any]:
     targets, event = _plan_drain.split_targets(step.variables.get("nodename_targets")), _event(step)
     if not targets and event is None:
         raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
-    _ = _plan_drain.options(step.settings), step.settings.drain_taint
+    step.settings.check(drains=True)
     hosts = _plan_drain.inventory_hosts(targets, step.groups["all"])
+    ids = []
     if event is not None:
         ids = leaving_instance_ids(event) if step.args["target"] == "drain" else event_instance_ids(event)
-        targets += [{"instance_id": instance_id} for instance_id in ids]
-    if not targets:
+    if not targets and not ids:
         show("The event is a test, or about no instance that is leaving. There is nothing to do.")
-    return {"targets": targets, "hosts": hosts}
+    return {"targets": targets, "event_ids": ids, "hosts": hosts}
+
+
+def _ask_ec2(step: Step, ids: list[str]) -> dict[str, Any]:
+    """A failure is a warning: the targets that needed the answer then fail by themselves."""
+    settings = step.settings
+    if not (ids and settings.ec2_api):
+        return {}
+    account = (settings.aws_region, settings.aws_profile, settings.ec2_endpoint_url)
+    try:
+        return dict(describe(ids, None, *account, wait_timeout=0)["instances"])
+    except NodenameError as error:
+        step.notes.append(f"The EC2 API could not be asked about {', '.join(ids[:10])}. {error}")
+        return {}
 
 
 def match_targets(step: Step) -> dict[str, Any]:
@@ -46,9 +60,14 @@ def match_targets(step: Step) -> dict[str, Any]:
     if cluster.route == CONTROLLER and len(step.task_vars["__resolve_routes"]["routes"]) > 1:
         step.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
     found = [Host.loads(turn["host"]) for turn in step.task_vars["__drain_hosts"].get("results", [])]
+    _ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
-    matched = _plan_drain.match_targets(listed["targets"], hosts, cluster.index)
+    targets, ids = listed["targets"], listed["event_ids"]
+    others = [target for target in targets if not (isinstance(target, str) and target in hosts)]
+    instances = _ask_ec2(step, _plan_drain.unmatched_instances([*others, *ids], cluster))
+    matched, passed_over = _plan_drain.match_targets(targets, hosts, cluster, instances, ids)
+    step.notes += [f"Passed over. {problem}" for problem in passed_over]
     show(_tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
     names = list(dict.fromkeys(target.node for target in matched))
     return {"nodes": names, "route": cluster.route, "via": cluster.route or step.name}
@@ -78,7 +97,8 @@ def _own(step: Step) -> dict[str, Any]:
 def drain_host(step: Step) -> dict[str, Any]:
     """`target` is the owner of the cordon."""
     params = {**_own(step), **_plan_drain.host_options(step.settings)}
-    if step.decision.plan.get("was_ready"):  # a restart of the API can make a healthy Node look down for a moment
+    # A restart of the API can make a healthy Node look down for a moment.
+    if step.task_vars["__resolve_node"].get("was_ready"):
         params["skip_not_ready"] = False
     return _outcome(step, step.api(step.decision.plan["route"], "drain", params))
 

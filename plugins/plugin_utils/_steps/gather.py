@@ -12,7 +12,7 @@ from ...module_utils._errors import NodenameError
 from ...module_utils._imds import choose_endpoint
 from ...module_utils._paths import ADMIN_KUBECONFIGS
 from ...module_utils._secrets import hidden
-from .. import _inventory, _kubespray, _misread
+from .. import _inventory, _kubespray, _misread, _runs
 from .._cluster import CONTROLLER, Cluster
 from .._host import Host
 from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
@@ -57,8 +57,12 @@ def _look(step: Step, host: Host, purpose: Purpose) -> None:
     tools = purpose.tools(bool(settings.values.get("kube_version")))
     may_found = purpose.name == "install" and host.control_plane
     host.snapshot = snapshot(step, settings, tools, imds, may_found)
-    if host.pending and purpose.operates and not settings.sandbox and not step.check:
-        step.kubeadm("settle")
+    if step.check or settings.sandbox or not purpose.changes_hosts:
+        return
+    if host.snapshot["lock"] and purpose.name != "maintenance":
+        _runs.require_over(host.snapshot["lock"], settings, "the host")
+    if host.pending and purpose.operates:
+        step.module("host_lock")
         host.snapshot = snapshot(step, settings, tools, imds)
 
 
@@ -109,6 +113,7 @@ def routes(step: Step) -> dict[str, Any]:
     _misread.refuse_cut_lists(step.task_vars)
     _misread.refuse_byte_order_mark(step.groups["all"], step.task_vars["ansible_inventory_sources"])
     purpose, settings = purpose_of(step), step.settings
+    _ = settings.api_timeout  # read_cluster would take its error for the API's
     if not (purpose.needs_cluster or purpose.name == "audit" or settings.check_nodes):
         return {"routes": [], "failures": {}}
     hosts = {} if purpose.name == "drain" else inspected(step)

@@ -12,8 +12,10 @@ from ansible.errors import AnsibleError
 from ...module_utils import _paths
 from ...module_utils._errors import NodenameError, shown
 from ...module_utils._secrets import hidden
-from .. import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _yaml
+from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs, _yaml
 from .._kubeadm_config import Discovery
+from .._ownership import machine_of
+from .._plan_configure import resumes_init
 from .._values import plain
 from .context import Step
 from .write import write_files
@@ -23,7 +25,7 @@ MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 
 def plan_programs(step: Step) -> dict[str, Any]:
     plan = step.decision.plan
-    return _plan_programs.plan(step.host, plan["version"], plan["source"])
+    return {**_plan_programs.plan(step.host, plan["version"], plan["source"]), "check": step.check}
 
 
 def check_programs(step: Step) -> dict[str, Any]:
@@ -40,13 +42,34 @@ def init(step: Step) -> dict[str, Any]:
     if step.check:
         return {"changed": True}
     host, decision = step.host, step.decision
-    resume = host.has(_paths.INIT_PENDING) and host.has(_paths.APISERVER_MANIFEST)
+    resume = resumes_init(host)
     return step.kubeadm("init", {"config": _plan_kubeadm.init_text(host, decision, decision.plan["version"], resume)})
 
 
+def _still_half_joined(step: Step) -> bool:
+    """The plan was made before the host was locked."""
+    return step.host.has(_paths.JOIN_PENDING) or step.decision.plan.get("renaming", False)
+
+
+def drain_half_joined(step: Step) -> dict[str, Any]:
+    """The join starts over with a reset, and the Node may have been given pods meanwhile."""
+    if not _still_half_joined(step):
+        return {}
+    params = {"names": [step.decision.name], "owner": _plan_install.OWNER, "check": step.check, "undo": True}
+    result = step.api(step.decision.plan["route"], "drain", {**params, **_plan_drain.options(step.settings)})
+    return {"changed": result["changed"]}
+
+
+def drop_markers(step: Step) -> dict[str, Any]:
+    step.change_host("host_files", remove=[_paths.INIT_PENDING, _paths.JOIN_PENDING])
+    return {"changed": True}
+
+
 def remove_etcd_member(step: Step) -> dict[str, Any]:
-    address = step.decision.plan.get("address") or _rename_record.address(step.host)
-    return {"changed": True} if step.check else step.kubeadm("remove_etcd_member", address=address, check=False)
+    if not _still_half_joined(step):
+        return {}
+    member = step.decision.plan["member"]
+    return {"changed": True} if step.check else step.serve("remove_etcd_member", check=False, **member)
 
 
 def _word(length: int) -> str:
@@ -61,7 +84,7 @@ def _issue(step: Step) -> dict[str, Any]:
     own = not found.token or (route is not None and step.decision.plan.get("renaming", False))
     if step.host.control_plane and route:
         found = found._replace(certificate_key=secrets.token_hex(32))
-        step.kubeadm("upload_certificates", {"key": found.certificate_key})
+        step.serve("upload_certificates", {"key": found.certificate_key})
     if own:
         token = f"{_word(6)}.{_word(16)}"
         created = step.api(route, "create_token", {}, {"token": token})
@@ -93,9 +116,9 @@ def join(step: Step) -> dict[str, Any]:
     identity = {
         "endpoint": discovery.endpoint,
         "hashes": discovery.hashes,
-        "instance_id": decision.instance_id,
-        "machine_id": host.machine_id,
-        "proven": decision.plan.get("renaming", False),
+        "machine": machine_of(host)._asdict(),
+        "proven": decision.plan.get("renaming", False) or decision.plan["drain"],
+        "drained": decision.plan["drain"],
     }
     given = {
         "config": _plan_kubeadm.join_text(host, decision, decision.plan["version"], discovery),

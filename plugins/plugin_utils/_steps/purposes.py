@@ -23,6 +23,10 @@ class Purpose(NamedTuple):
     def needs_cluster(self) -> bool:
         return self.operates or self.name in ("maintenance", "drain")
 
+    @property
+    def changes_hosts(self) -> bool:
+        return bool(self.roles) or self.name == "maintenance"
+
     def tools(self, version_given: bool) -> tuple[str, ...]:
         return TOOLS if self.operates else ("kubeadm",) if "kubeadm" in self.roles and not version_given else ()
 
@@ -31,13 +35,13 @@ _PURPOSES = (
     Purpose("names"),
     Purpose("maintenance"),
     Purpose("drain"),
-    Purpose("audit", (*_SHARED, "dns")),
+    Purpose("audit", (*_SHARED, "dns", "version", "apiservers")),
     Purpose("kubelet", ("kubelet_config",), ("kubelet",)),
     Purpose("kubeadm", (), ("kubeadm",)),
     Purpose("kube_proxy", ("kube_proxy", "kube_proxy_config"), ("kube_proxy",)),
     Purpose("configure", _SHARED, ROLES),
     Purpose("install", (*_SHARED, "version", "kubeadm_config"), ROLES, operates=True),
-    Purpose("upgrade", (*_SHARED, "version", "dns", "apiservers"), ROLES, operates=True),
+    Purpose("upgrade", (*_SHARED, "version", "dns", "apiservers", "kubeadm_config"), ROLES, operates=True),
     Purpose("rename", ("version", "endpoint", "kubeadm_config"), ROLES, operates=True),
 )
 

@@ -6,15 +6,25 @@ import json
 from typing import Any
 
 from ...module_utils import _paths
-from ...module_utils._disk import digest
 from ...module_utils._errors import NodenameError, shown
 from ...module_utils._node_move import OWNER
 from .. import _identity, _plan_drain, _plan_rename, _rename_record
 from .._fleet import listed
+from .._ownership import machine_of
 from .._rename_record import Record
 from .context import Step
 from .install import runtime_socket
 from .report import show
+
+
+def _refuse_bound(step: Step) -> None:
+    plan = step.decision.plan
+    bound = step.api(plan["route"], "bindings", {"aliases": {plan["old"]: plan["aliases"]}})["bound"][plan["old"]]
+    if bound and not step.settings.accept_bound:
+        raise NodenameError(
+            f"these are bound to its name {shown(plan['old'])}, and would be stranded or deleted: {listed(bound)}. "
+            "Move them first, or set nodename_rename_accept_bound=true."
+        )
 
 
 def check_rename(step: Step) -> dict[str, Any]:
@@ -23,15 +33,10 @@ def check_rename(step: Step) -> dict[str, Any]:
     if not plan["pending"]:
         show(f"{step.name} already has the name {decision.name}.")
         return {}
-    if plan["intact"]:
-        bound = step.api(plan["route"], "bindings", {"aliases": {plan["old"]: plan["aliases"]}})["bound"][plan["old"]]
-        if bound and not step.settings.accept_bound:
-            raise NodenameError(
-                f"these are bound to its name {shown(plan['old'])}, and would be stranded or deleted: {listed(bound)}. "
-                "Move them first, or set nodename_rename_accept_bound=true."
-            )
-        if plan["evict_member"]:
-            step.kubeadm("remove_etcd_member", address=plan["address"], check=True)
+    if plan["in_use"] == plan["old"]:
+        _refuse_bound(step)
+    if plan["evict_member"]:
+        step.serve("remove_etcd_member", check=True, **plan["member"])
     lines = [
         f"  {number}. {line}" for number, line in enumerate(_plan_rename.steps(decision, step.host.control_plane), 1)
     ]
@@ -39,52 +44,64 @@ def check_rename(step: Step) -> dict[str, Any]:
     return {"changed": step.check}
 
 
-def describe_node(step: Step) -> dict[str, Any]:
-    plan = step.decision.plan
-    if step.host.control_plane and plan["route"] == step.name and plan["join"]:
-        raise NodenameError("no other control plane in the inventory answers. Bring one back, then run again.")
-    if not plan["intact"]:
-        return {"record": step.host.snapshot["rename_record"]}
-    node = step.api(plan["route"], "describe_node", {"name": plan["old"]})["node"]
-    node = {**node, "provider_id": node["provider_id"] or step.decision.provider_id}
-    return {"record": Record(plan["old"], step.decision.name, plan["address"], plan["join_settings"], node).dumps()}
-
-
 def _record(step: Step) -> Record:
     return _rename_record.load(step.task_vars["__rename_record"]["record"])
 
 
+def describe_node(step: Step) -> dict[str, Any]:
+    """As long as the old Node is there, it is the better record."""
+    plan, saved = step.decision.plan, step.host.snapshot["rename_record"]
+    if step.host.control_plane and plan["route"] == step.name and plan["join"]:
+        raise NodenameError("no other control plane in the inventory answers. Bring one back, then run again.")
+    if not plan["describe"]:
+        return {"record": saved, "uid": ""}
+    found = step.api(plan["route"], "describe_node", {"name": plan["old"], "machine": machine_of(step.host)._asdict()})
+    node = {**found["node"], "provider_id": found["node"]["provider_id"] or step.decision.provider_id}
+    record = Record(plan["old"], step.decision.name, plan["address"], plan["join_settings"], node)
+    return {"record": record.dumps(), "uid": found["uid"]}
+
+
 def save_record(step: Step) -> dict[str, Any]:
-    old = step.host.snapshot["rename_record"]
-    file = {"path": _paths.RENAME_RECORD, "digest": old and digest(old), "mode": 0o600}
-    step.module("host_files", files=[file], texts={_paths.RENAME_RECORD: _record(step).dumps()})
+    step.kubeadm("save_record", {"text": _record(step).dumps()})
     return {"changed": True}
 
 
 def drop_record(step: Step) -> dict[str, Any]:
-    step.module("host_files", remove=[_paths.RENAME_RECORD])
+    step.change_host("host_files", remove=[_paths.RENAME_RECORD])
     return {"changed": True}
 
 
+def call_off(step: Step) -> dict[str, Any]:
+    return step.kubeadm("call_off_rename")
+
+
+def stash(step: Step) -> dict[str, Any]:
+    return step.kubeadm("stash")
+
+
 def drain_old(step: Step) -> dict[str, Any]:
+    """The Node that the kubelet runs pods for is the new one, if an interrupted join got that far."""
     plan = step.decision.plan
-    params = {
-        "names": [plan["old"]],
-        "owner": OWNER,
-        "check": False,
-        "undo": True,
-        **_plan_drain.options(step.settings),
-    }
-    return {"changed": step.api(plan["route"], "drain", params)["changed"]}
+    params = {"names": [plan["in_use"]], "owner": OWNER, "check": step.check, "undo": True}
+    if plan["in_use"] == plan["old"]:
+        _refuse_bound(step)
+    return {"changed": step.api(plan["route"], "drain", {**params, **_plan_drain.options(step.settings)})["changed"]}
 
 
 def leave(step: Step) -> dict[str, Any]:
     return step.kubeadm("leave", socket=runtime_socket(step))
 
 
+def _is_external(step: Step) -> bool:
+    carried = step.decision.plan["join_settings"].get("nodeRegistration", {}).get("kubeletExtraArgs", [])
+    given = [step.settings.cloud_provider, step.host.layout.service.option("cloud-provider")]
+    return "external" in given or {"name": "cloud-provider", "value": "external"} in carried
+
+
 def replace_node(step: Step) -> dict[str, Any]:
-    record = _record(step)
-    step.api(step.decision.plan["route"], "replace_node", {"old": record.old, "new": record.new, "node": record.node})
+    record, uid = _record(step), str(step.task_vars["__rename_record"]["uid"])
+    params = {"old": record.old, "uid": uid, "new": record.new, "node": record.node, "external": _is_external(step)}
+    step.api(step.decision.plan["route"], "replace_node", params)
     return {"changed": True}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ...module_utils._nodes import UPGRADING
 from ...module_utils._paths import INSTANCE_CONFIG
 from .._plan_kubelet import runtime_socket
-from .._plan_upgrade import batch_pause
+from .._plan_upgrade import batch_pause, kubeadm_arguments
 from .context import Step
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
@@ -34,4 +34,4 @@ def mark_upgrade(step: Step) -> dict[str, Any]:
 def upgrade(step: Step) -> dict[str, Any]:
     plan = step.decision.plan
     args = ["apply", plan["version"], "--yes"] if plan["apply"] else ["node"]
-    return {"changed": True} if step.check else step.kubeadm("upgrade", args=[*args, *step.settings.upgrade_args])
+    return {"changed": True} if step.check else step.kubeadm("upgrade", args=[*args, *kubeadm_arguments(step.host)])

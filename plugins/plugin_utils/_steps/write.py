@@ -6,10 +6,11 @@ import json
 from typing import Any, Mapping
 
 from ...module_utils import _paths
+from ...module_utils._errors import NodenameError
 from .. import _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
 from .._kubeadm_config import HEADER
 from .._plan_cluster import Repair
-from .context import Step, diff
+from .context import ModuleFailed, Step, diff
 
 
 def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[st
         for path, text in texts.items()
     ]
     if files or options.get("restart"):
-        step.module("host_files", root=step.settings.root, files=files, texts=texts, **options)
+        step.change_host("host_files", root=step.settings.root, files=files, texts=texts, **options)
     return step.outcome([diff(path, old.get(path, {}).get("text", ""), text) for path, text in texts.items()])
 
 
@@ -37,7 +38,15 @@ def kubelet(step: Step) -> dict[str, Any]:
     if not live or not (texts or owed or _plan_kubelet.runs_otherwise(host, service)):
         return write_files(step, texts)
     port, timeout = _plan_kubelet.healthz_port(host), host.settings.restart_timeout
-    return {**write_files(step, texts, restart="kubelet", healthz_port=port, timeout=timeout), "changed": True}
+    try:
+        return {**write_files(step, texts, restart="kubelet", healthz_port=port, timeout=timeout), "changed": True}
+    except ModuleFailed as error:
+        if not step.variables.get("__kubelet_restart"):
+            raise
+        raise NodenameError(
+            f"{error} The kubelet program stays at {host.tool('kubelet')} and the Node stays cordoned. Mend the cause "
+            "and run again, or install the earlier kubelet."
+        ) from None
 
 
 def validate_kubeadm(step: Step) -> dict[str, Any]:

@@ -6,9 +6,28 @@
   vars:
     __resolve_purpose: maintenance
 
-- name: Drain the Node
-  nodename.kube.step:
-    do: drain_host
-    target: maintenance
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+# The locks stay until uncordon_host, or the end of the run.
+- name: Drain under the host's lock
+  block:
+    - name: Lock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+      vars:
+        __resolve_next: drain
+
+    - name: Drain the Node
+      nodename.kube.step:
+        do: drain_host
+        target: maintenance
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+  rescue:
+    - name: Unlock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: unlock
+
+    - name: Stop the maintenance
+      ansible.builtin.fail:
+        msg: "{{ ansible_failed_result.msg }}"

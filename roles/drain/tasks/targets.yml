@@ -7,7 +7,7 @@
   register: __drain_targets
 
 - name: Act on the targets # noqa: run-once[task]
-  when: __drain_targets.targets | length > 0
+  when: (__drain_targets.targets + __drain_targets.event_ids) | length > 0
   run_once: true
   block:
     - name: Read the targets that are inventory hosts

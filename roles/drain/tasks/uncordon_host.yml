@@ -6,6 +6,13 @@
   vars:
     __resolve_purpose: maintenance
 
+- name: Lock the host
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+  vars:
+    __resolve_next: finish
+
 - name: Wait until the Node is Ready
   nodename.kube.step:
     do: wait_for_host
@@ -19,3 +26,8 @@
     target: maintenance
   delegate_to: "{{ __resolve_node.via }}"
   become: true
+
+- name: Unlock the host
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: unlock

@@ -5,6 +5,14 @@
     target: read
   run_once: true
 
+- name: Lock the hosts that are to change
+  ansible.builtin.include_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+  vars:
+    __resolve_takes_down: false
+  when: __resolve_node.plan.changes
+
 - name: Install kubeadm, the kubelet and kubectl on the new hosts
   ansible.builtin.include_tasks: programs.yml
   when: __resolve_node.plan.init or __resolve_node.plan.join

@@ -1,28 +1,37 @@
 ---
-- name: Read what carries over
-  nodename.kube.step:
-    do: describe_node
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
-  register: __rename_record
+- name: Lock the control planes
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
 
 - name: Record and drain
-  when: __resolve_node.plan.intact
   block:
-    - name: Save the record on the host
+    - name: Record the Node
+      ansible.builtin.import_tasks: record.yml
+
+    - name: Set the user's files aside
       nodename.kube.step:
-        do: save_record
+        do: stash
       become: true
+      when: __resolve_node.plan.join
+
+    - name: Keep the locks through the drain
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+      vars:
+        __resolve_next: drain
 
     - name: Drain the old Node
       nodename.kube.step:
         do: drain_old
       delegate_to: "{{ __resolve_node.via }}"
       become: true
+      when: __resolve_node.plan.drain
   rescue:
     - name: Drop the record, as nothing was destroyed
       nodename.kube.step:
-        do: drop_record
+        do: call_off
       become: true
       when: not __resolve_node.plan.resumed
 
@@ -33,6 +42,14 @@
 - name: Leave and join again
   when: __resolve_node.plan.join
   block:
+    - name: Record what changed during the drain
+      ansible.builtin.import_tasks: record.yml
+
+    - name: Make sure of the locks
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+
     - name: Remove the etcd member
       nodename.kube.step:
         do: remove_etcd_member

@@ -1,11 +1,25 @@
 ---
-- name: Work out what is left to do
-  ansible.builtin.import_role:
-    name: nodename.kube.resolve
-    rolespec_validate: false
-  vars:
-    __resolve_purpose: rename
+- name: Rename under the host's lock
+  block:
+    - name: Lock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+      vars:
+        __resolve_takes_down: false
 
-- name: Rename the host
-  ansible.builtin.include_tasks: host.yml
-  when: __resolve_node.plan.pending and not ansible_check_mode
+    - name: Work out what is left to do
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        rolespec_validate: false
+      vars:
+        __resolve_purpose: rename
+
+    - name: Rename the host
+      ansible.builtin.include_tasks: host.yml
+      when: __resolve_node.plan.pending and not __resolve_node.check
+  always:
+    - name: Unlock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: unlock

@@ -59,6 +59,9 @@ argument_specs:
           C(auto), C(kubeadm), C(kubespray) or C(eks): where the kubelet reads its settings.
         type: raw
         default: auto
+      nodename_break_lock:
+        description: The id of a run that was killed on another controller, whose locks this run takes over.
+        type: raw
       nodename_check_nodes:
         description: Check the names against the live Nodes.
         type: raw

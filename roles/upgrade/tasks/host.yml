@@ -4,6 +4,11 @@
   vars:
     __upgrade_next: upgrade
 
+- name: Lock the control planes
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+
 - name: Mark the Node as being upgraded
   nodename.kube.step:
     do: mark_upgrade
@@ -24,12 +29,26 @@
   become: true
   when: __resolve_node.plan.kubeadm
 
+- name: Keep the locks through the drain
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+  vars:
+    __resolve_next: drain
+
 - name: Drain the Node
   nodename.kube.step:
     do: drain_host
     target: upgrade
   delegate_to: "{{ __resolve_node.via }}"
   become: true
+
+- name: Make sure of the locks
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+  vars:
+    __resolve_next: pause
 
 - name: Install the new kubelet and kubectl
   ansible.builtin.import_role:

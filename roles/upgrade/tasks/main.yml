@@ -1,7 +1,29 @@
 ---
-- name: Upgrade the host
-  ansible.builtin.include_tasks: host.yml
-  when: __resolve_node.plan.pending
+- name: Upgrade under the host's lock
+  block:
+    - name: Lock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+      vars:
+        __resolve_takes_down: false
+        __resolve_next: pause
+
+    - name: Work out what is left to do, from the host and the cluster as they are now
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        rolespec_validate: false
+      vars:
+        __resolve_purpose: upgrade
+
+    - name: Upgrade the host
+      ansible.builtin.include_tasks: host.yml
+      when: __resolve_node.plan.pending
+  always:
+    - name: Unlock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: unlock
 
 # The others in the batch have finished by now, so that none is left drained.
 - name: Stop the rollout after a failure # noqa: run-once[task]

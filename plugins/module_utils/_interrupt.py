@@ -1,0 +1,46 @@
+"""Stop work that nobody waits for any more. With pipelining, Ctrl-C sends a module no signal."""
+
+from __future__ import annotations
+
+import contextlib
+import select
+import signal
+import threading
+from typing import Callable, Iterator
+
+_STDOUT = 1
+_LOOK_SECONDS = 0.2
+
+
+def hung_up() -> bool:
+    """Whether the reader of this module's result has gone."""
+    watch = select.poll()
+    watch.register(_STDOUT, select.POLLERR | select.POLLHUP)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in watch.poll(0))
+
+
+@contextlib.contextmanager
+def interrupted_when(abandoned: Callable[[], bool]) -> Iterator[None]:
+    """Send the main thread a SIGINT, on which `subprocess.run` kills its program."""
+    done, main = threading.Event(), threading.get_ident()
+
+    def watch() -> None:
+        while not done.wait(_LOOK_SECONDS):
+            if abandoned():
+                signal.pthread_kill(main, signal.SIGINT)
+                return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+@contextlib.contextmanager
+def until_hang_up() -> Iterator[None]:
+    """For a module. It may have inherited an ignored SIGINT, and sudo passes other signals on to it alone."""
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with interrupted_when(hung_up):
+        yield

@@ -1,0 +1,69 @@
+"""One control plane at a time in a cluster: a Lease names the run that may take one down."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Collection
+
+from ._errors import NodenameError, shown
+from ._kubectl import ApiError, Kubectl
+from ._lock import Busy, Holder, Request, granted, parse_holder
+from ._node_changes import delete_object
+from ._nodes import Node
+
+_LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
+NAME = "nodename-kube-control-plane"
+_HOLDER = "nodename.kube/holder"
+_RACES = 5
+
+
+def _holder(lease: dict[str, Any] | None) -> Holder | None:
+    return parse_holder((lease["metadata"].get("annotations") or {}).get(_HOLDER)) if lease else None
+
+
+def refuse_second(nodes: Collection[Node], own: Collection[str]) -> None:
+    """A run that has ended may have left its control plane down."""
+    for node in [node for node in nodes if node["control_plane"] and node["name"] not in own]:
+        owner = node["cordoned_by"] if node["unschedulable"] else ""
+        work = "upgrade" if node["upgrading_to"] else owner
+        if owner in ("rename", "maintenance") or (work in ("upgrade", "install") and not node["ready"]):
+            raise NodenameError(
+                f"the {owner or work} of the control plane {shown(node['name'])} has not finished, and two may not be "
+                "down at once. Finish that one first or, if it was called off, uncordon its Node."
+            )
+
+
+def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> dict[str, Any]:
+    """`names` are the Nodes that the run is about to take down, if any. The API refuses a write on top of another's."""
+    for _ in range(_RACES):
+        lease = kubectl.get(f"{_LEASES}/{NAME}")
+        holder, run = _holder(lease), request["run"]
+        try:
+            annotations = {_HOLDER: granted(holder, request)}
+        except Busy as busy:
+            return {"busy": busy.holder}
+        if names is not None and not (holder and holder["id"] == run["id"]):
+            refuse_second(kubectl.nodes(), names)
+        version = {"resourceVersion": lease["metadata"]["resourceVersion"]} if lease else {}
+        body = {
+            "apiVersion": "coordination.k8s.io/v1",
+            "kind": "Lease",
+            "metadata": {"name": NAME, "annotations": annotations, **version},
+            "spec": {"holderIdentity": f"{run['work']} by {run['user']} on {run['controller']}"},
+        }
+        verb, path = ("replace", f"{_LEASES}/{NAME}") if lease else ("create", _LEASES)
+        try:
+            kubectl.run(verb, f"--raw={path}", "--filename=-", stdin=json.dumps(body))
+            return {}
+        except ApiError as error:
+            if error.reason not in ("Conflict", "AlreadyExists", "NotFound"):
+                raise
+    raise NodenameError(f"other runs keep changing the Lease kube-system/{NAME}. Let them end, then run again.")
+
+
+def release(kubectl: Kubectl, run_id: str) -> dict[str, Any]:
+    lease = kubectl.get(f"{_LEASES}/{NAME}")
+    holder = _holder(lease)
+    if lease and holder and holder["id"] == run_id:
+        delete_object(kubectl, f"{_LEASES}/{NAME}", resourceVersion=lease["metadata"]["resourceVersion"])
+    return {}

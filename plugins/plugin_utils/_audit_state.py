@@ -1,0 +1,93 @@
+"""Find work that was left half done, on a host or on its Node, and Nodes that are not well."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+from typing import Iterator
+
+from ..module_utils import _paths
+from ..module_utils._errors import NodenameError, shown
+from ..module_utils._nodes import Node
+from . import _versions
+from ._audit_host import Subject
+from ._cluster import Cluster
+from ._findings import Finding, finding
+
+_PLAYBOOK = "ansible-playbook nodename.kube"
+
+
+def host_findings(subject: Subject) -> Iterator[Finding]:
+    host = subject.host
+    if host.has(_paths.RENAME_RECORD):
+        message = f"{_paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
+        yield finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}")
+    elif host.pending:
+        message = f"kubeadm's init or join was started and has not finished, says a marker in {_paths.STATE}."
+        yield finding("join_unfinished", "node", f"{message} The host may be half set up. {subject.fix('install')}")
+    if host.has(_paths.RESTART_JOURNAL):
+        message = f"{_paths.RESTART_JOURNAL} records new files that the kubelet has not been seen to run with."
+        yield finding("restart_unfinished", "kubelet", f"{message} Its next start may fail. {subject.fix()}")
+
+
+def _cordon(node: Node) -> Iterator[Finding]:
+    name, owner = node["name"], node["cordoned_by"]
+    held = f"The Node {shown(name)} is still cordoned by {owner}, so it gets no new pods."
+    uncordon = f"{_PLAYBOOK}.uncordon -e nodename_targets={shlex.quote(name)}"
+    if owner == "drain":
+        yield finding("node_drained", "node", f"{held} Fix: remove the Node, or to use it again: {uncordon}")
+    else:
+        yield finding("cordon_left", "node", f"{held} Fix: run that {owner} again, or if it was called off: {uncordon}")
+
+
+def _version(node: Node, cluster: Cluster) -> Iterator[Finding]:
+    """A managed cluster's patch level is its provider's business, so only minor versions count there."""
+    apiservers = cluster.parts.get("apiservers") or {}
+    kubelet, servers = node["kubelet_version"], [*apiservers.values()] or [cluster.parts.get("version") or ""]
+    with contextlib.suppress(NodenameError):  # a Node that has not reported yet has no version
+        newest = _versions.release(max(servers, key=_versions.numbers))
+        held = f"The Node {shown(node['name'])} runs the kubelet {kubelet}, and the API server is {newest}."
+        fix = f"Fix: upgrade with your installer; for kubeadm: {_PLAYBOOK}.upgrade -e kube_version={newest}"
+        gaps = [_versions.minor(server) - _versions.minor(kubelet) for server in servers]
+        if min(gaps) < 0 or max(gaps) > _versions.KUBELET_SKEW:
+            yield finding("version_skew", "node", f"{held} Kubernetes does not support that. {fix}")
+        elif max(gaps) or (apiservers and _versions.release(kubelet) != newest):
+            yield finding("version_differs", "node", f"{held} That works, but an upgrade has passed it by. {fix}")
+
+
+def node_findings(node: Node, cluster: Cluster, renaming: bool = False) -> Iterator[Finding]:
+    """With `renaming`, the host's record has told of the cordon."""
+    if node["upgrading_to"]:
+        yield finding(
+            "upgrade_unfinished",
+            "node",
+            f"The upgrade of the Node {shown(node['name'])} to {shown(node['upgrading_to'])} has not finished. It may "
+            f"be cordoned, or run two versions. Fix: {_PLAYBOOK}.upgrade -e kube_version="
+            f"{shlex.quote(node['upgrading_to'])}",
+        )
+    else:
+        yield from _version(node, cluster)
+    if node["unschedulable"] and node["cordoned_by"] and not renaming:
+        yield from _cordon(node)
+
+
+def not_ready(node: Node) -> Finding:
+    return finding(
+        "node_not_ready",
+        "node",
+        f"The Node {shown(node['name'])} is not Ready ({node['ready_message'] or 'it gives no reason'}), so it runs no "
+        "new pods. Fix: check the network plugin, and read the kubelet's journal on the host",
+    )
+
+
+def shared_findings(cluster: Cluster) -> Iterator[Finding]:
+    apiservers = cluster.parts.get("apiservers") or {}
+    if len(set(apiservers.values())) > 1:
+        held = ", ".join(f"{version} on {node}" for node, version in sorted(apiservers.items()))
+        newest = max(apiservers.values(), key=_versions.numbers)
+        yield finding(
+            "upgrade_unfinished",
+            "",
+            f"The API servers differ: {held}. Clients get another answer from each. "
+            f"Fix: upgrade with your installer; for kubeadm: {_PLAYBOOK}.upgrade -e kube_version={newest}",
+        )

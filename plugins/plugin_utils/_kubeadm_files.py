@@ -1,0 +1,24 @@
+"""How a host was initialised or joined, as far as its kubeadm files tell."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _identity, _kubeadm_config, _yaml
+from ._host import Host
+
+
+def documents(host: Host) -> list[dict[str, Any]]:
+    paths = _identity.kubeadm_files(host)
+    return [document for path in paths for document in _yaml.documents(host.files.read(path) or "", path)]
+
+
+def patch_folders(host: Host) -> list[str]:
+    """The settings count only for a host without such a file, as they may have changed since it joined."""
+    found = [each for each in documents(host) if each.get("kind") in ("InitConfiguration", "JoinConfiguration")]
+    if not found:
+        given = _kubeadm_config.overrides(host.settings)
+        kinds = ["JoinConfiguration", *(["InitConfiguration"] if host.control_plane else [])]
+        found = [given[kind] for kind in kinds if kind in given]
+    folders = (_yaml.dig(document, "patches", "directory") for document in found)
+    return list(dict.fromkeys(str(folder).rstrip("/") for folder in folders if folder))

@@ -1,0 +1,51 @@
+---
+- name: Enter under the host's lock
+  block:
+    - name: Drop the marker of an init or join that is over
+      nodename.kube.step:
+        do: drop_markers
+      become: true
+      when: __resolve_node.plan.drop_markers
+
+    - name: Initialise the cluster
+      nodename.kube.step:
+        do: init
+      become: true
+      when: __resolve_node.plan.init
+
+    - name: Lock the control planes, and keep the locks through the drain
+      ansible.builtin.include_role:
+        name: nodename.kube.resolve
+        tasks_from: lock
+      vars:
+        __resolve_next: drain
+      when: __resolve_node.plan.drain or __resolve_node.plan.evict_member
+
+    - name: Drain the Node that an interrupted join left
+      nodename.kube.step:
+        do: drain_half_joined
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+      when: __resolve_node.plan.drain
+
+    - name: Remove the etcd member that an interrupted join left
+      nodename.kube.step:
+        do: remove_etcd_member
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+      when: __resolve_node.plan.evict_member
+
+    - name: Join the cluster
+      ansible.builtin.include_tasks: join.yml
+      when: __resolve_node.plan.join
+
+    - name: Put back the static pods that were set aside to start the join over
+      nodename.kube.step:
+        do: put_back
+      become: true
+      when: __resolve_node.plan.put_back
+  always:
+    - name: Unlock the host
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: unlock
