@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 from ._errors import NodenameError, shown
 from ._nodes import Node, summarise
+from ._secrets import hostnames
 
 # Each page costs one start of kubectl, and several times its size in memory once parsed.
 PAGE_SIZE = 1000
@@ -56,7 +57,7 @@ _SYMPTOMS = (
     ("Forbidden", r" is forbidden: "),
 )
 _OBJECT_NOT_FOUND = re.compile(r'" not found$', re.MULTILINE)
-_TOKEN = re.compile(r"(?<=Bearer )\S+|(?<=--token=)\S+|(?<![\w.-])[a-z0-9]{6}\.[a-z0-9]{16}(?![\w-]|\.\w)")
+_TOKEN = re.compile(r"(?<=Bearer )\S+|(?<=--token=)\S+|(?<![\w.-])([a-z0-9]{6}\.[a-z0-9]{16})(?![\w-]|\.\w)")
 
 
 class ApiError(NodenameError):
@@ -208,9 +209,14 @@ def failure_reason(stderr: str) -> str:
     return next((reason for reason, symptom in _SYMPTOMS if re.search(symptom, stderr)), "Unknown")
 
 
+def _without_tokens(text: str, names: set[str]) -> str:
+    return _TOKEN.sub(lambda match: match[1] if match[1] in names else "***", text)
+
+
 def _failure(args: tuple[str, ...], stderr: str, reason: str) -> ApiError:
-    stderr = _TOKEN.sub("***", stderr).strip()
-    command = shown(_TOKEN.sub("***", " ".join(["kubectl", *args[:3]])))
+    names = hostnames(" ".join(args)) | hostnames(stderr)
+    stderr = _without_tokens(stderr, names).strip()
+    command = shown(_without_tokens(" ".join(["kubectl", *args[:3]]), names))
     said = " ".join(stderr.split())
     if len(said) > STDERR_LENGTH:
         said = f"...{said[-STDERR_LENGTH:]}"

@@ -3,17 +3,40 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from typing import Collection, Iterator
 
 from ._flags import splice
 
 _PLACEHOLDER = re.compile(r"__hidden_\d+__")
+_TOKEN_SHAPE = r"[a-z0-9]{6}\.[a-z0-9]{16}"
+_BOOTSTRAP_TOKEN = re.compile(rf"(?<![\w.-])(?!.{{7}}[a-z]{{16}}){_TOKEN_SHAPE}(?![\w.-])")
+# A hostname such as master.cluster01example has a token's shape. Only its place tells it from one.
+_BEFORE_HOSTNAME = (
+    r"""hostname[-_]?override(?:["']?,?\s+["']?value)?(?:["'=:,\\ \t]|\r?\n[ \t]*(?:- )?){1,40}""",
+    r"""(?:(?<![a-z])|host|node|server)name\\?["']?(?:[=:]|%3D| is| )[ \t]*\\?["']?""",
+    r"""(?<![\w-])(?:nodes?|hosts?|named|member|lookup)(?:[/:=]|:? )\\?["']?""",
+    r"\b(?:drain|cordon|uncordon)(?: --(?!token)\S+){0,20} ",
+    r"provider-?id\W{1,4}\w+://\S{0,200}/",
+    r"(?:https?|socks5h?|tcp)://(?:\S{0,512}@)?",
+)
+_HOSTNAME = re.compile(
+    rf"(?i:{'|'.join(_BEFORE_HOSTNAME)})({_TOKEN_SHAPE})(?![\w@-]|\.\w)|(?<![\w.-])({_TOKEN_SHAPE}):\d{{2,5}}\b"
+)
+# As in "the token of this node: ...".
+_ABOUT_TOKEN = re.compile(r"(?i:token)(?:[a-zA-Z' _]|-(?!-))*\Z")
+_PROXY = r"""(?i:proxy(?:[-_]?(?:url|server))?)(?:=|["']: *|: +| +(?=\S{1,12}://))\\?["']?"""
+_USER = r"""[^\s/:"\[]{0,256}:"""
+# Any character, up to where the next flag, assignment or JSON entry begins.
+_IN_PASSWORD = r"""(?:(?! --|["'] +["']|",\s*"|"[}\]])[^\r\n])"""
+_UNSPACED = rf"(?:(?!\s){_IN_PASSWORD}){{0,512}}"
 # Secrets that are known by their shape. The first group is the secret.
 _SHAPES = tuple(
     re.compile(shape)
     for shape in (
-        r"(?<![\w.-])([a-z0-9]{6}\.(?=[a-z]{0,15}\d)[a-z0-9]{16})(?![\w.-])",  # a bootstrap token
         r"""(?:://|(?i:proxy)=["']?)([^\s/:="]*:[^\s/"]{1,512})@""",  # a password in a URL
+        rf"://({_USER}(?!\d+/){_UNSPACED})@",  # one with a slash, unless that reads as a port and a path
+        rf"""{_PROXY}(?:\w+://|(?!\w+://))([^\s:"]{{0,256}}:{_UNSPACED})@""",  # a proxy has no path
+        rf"""{_PROXY}\w+://({_USER}(?!\d+/?[\s"',])(?:(?!@){_IN_PASSWORD}){{1,512}}(?:@{_UNSPACED})?)@""",  # blanks
         r"(?i:bearer) (?=[a-zA-Z]*[\d._-])([\w+/=.~-]{8,})",
         r"(?i:authorization\W{1,4}(?:basic|bearer)) ([\w+/=.~-]+)",
         r"(?i:certificate.key)\W{1,12}([0-9a-f]{64})",
@@ -71,10 +94,21 @@ def _named(text: str) -> Iterator[tuple[int, int]]:
             yield value.span(1 if value[1] is not None else 2)
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
+def hostnames(text: str) -> set[str]:
+    """The words of a bootstrap token's shape that `text` uses as the name of a host or Node."""
+    if not re.search(_TOKEN_SHAPE, text):
+        return set()
+    found = _HOSTNAME.finditer(text)
+    return {m[1] or m[2] for m in found if not _ABOUT_TOKEN.search(text, max(0, m.start() - 60), m.start())}
+
+
+def _spans(text: str, names: Collection[str]) -> list[tuple[int, int]]:
     """Where the secrets are, in order and without overlaps."""
+    known = {*names, *hostnames(text)}
+    tokens = (match.span() for match in _BOOTSTRAP_TOKEN.finditer(text) if match.group() not in known)
+    shaped = (match.span(1) for shape in _SHAPES for match in shape.finditer(text))
     merged: list[tuple[int, int]] = []
-    for start, end in sorted([*_named(text), *(match.span(1) for shape in _SHAPES for match in shape.finditer(text))]):
+    for start, end in sorted([*_named(text), *tokens, *shaped]):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
@@ -82,15 +116,21 @@ def _spans(text: str) -> list[tuple[int, int]]:
     return merged
 
 
-def hide(text: str) -> tuple[str, list[str]]:
-    """The text without its secrets, and the secrets in order."""
-    pieces = [piece for span in _spans(text) for piece in _PIECE.finditer(text, *span) if piece[1]]
+def hide(text: str, names: Collection[str] = ()) -> tuple[str, list[str]]:
+    """The text without its secrets, and the secrets in order. `names` are known to be hostnames, not tokens."""
+    pieces = [piece for span in _spans(text, names) for piece in _PIECE.finditer(text, *span) if piece[1]]
     changes = ((piece.start(), piece.end(), f"__hidden_{number}__") for number, piece in enumerate(pieces))
     return splice(text, changes), [piece[1] for piece in pieces]
 
 
-def hidden(text: str) -> str:
-    return hide(text)[0]
+def hidden(text: str, names: Collection[str] = ()) -> str:
+    return hide(text, names)[0]
+
+
+def hidden_file(path: str, text: str) -> str:
+    """In a file that exists to hold a hostname, a line of a token's shape is that name."""
+    holds_name = path.endswith(("/hostname", "/nodename"))
+    return hidden(text, [line.strip() for line in text.splitlines()] if holds_name else ())
 
 
 def has_placeholder(text: str) -> bool:

@@ -167,3 +167,10 @@ def test_a_process_that_hangs_or_dies(tmp_path, body, timeout, message):
     program.write_text(f"#!/bin/sh\n{body}\n")
     program.chmod(0o755)
     assert message in str(failure(Kubectl(program).run, "get", timeout=timeout))
+
+
+def test_a_node_named_like_a_token_is_shown(script):
+    script.answers = ["error: timed out on master.cluster01example with abcdef.0123456789abcdef"]
+    error = str(failure(Kubectl().run, "get", "--raw", "/api/v1/nodes/master.cluster01example"))
+    assert error.count("master.cluster01example") == 2
+    assert "0123456789abcdef" not in error

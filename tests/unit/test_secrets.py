@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils import _envfile, _flags
-from ansible_collections.nodename.kube.plugins.module_utils._secrets import hidden, hide, reveal
+from ansible_collections.nodename.kube.plugins.module_utils._secrets import hidden, hidden_file, hide, reveal
 
 TOKEN = "abcdef.0123456789abcdef"
 PLACES = [
@@ -105,3 +105,93 @@ def test_placeholders_may_move_or_be_unknown():
 @given(st.lists(st.sampled_from(fragments), max_size=14).map("".join))
 def test_reveal_undoes_hide(text):
     assert reveal(hidden(text), text) == text
+
+
+HOST = "master.cluster01example"
+PROXIES = [
+    "HTTPS_PROXY=http://{}@proxy.example:3128\nNO_PROXY=a",
+    'Environment="http_proxy={}@proxy.example" "MAIL=a@b"',
+    "proxy-url: socks5://{}@[fd00::1]:1080",
+    '{{"httpProxy":"http://{}@proxy.example","mail":"a@b"}}',
+    "curl --proxy http://{}@proxy.example --user a@b",
+]
+
+
+@seeded
+@given(st.sampled_from(PROXIES), st.sampled_from(["Z", "Z@Z", "Z=Z", "Z/Z"]), st.text("Z1/@:#?=%+&;$[é", min_size=1))
+def test_a_proxy_password_may_hold_any_character(place, user, password):
+    assert hidden(place.format(f"{user}:{password}")) == place.format("__hidden_0__")
+
+
+@pytest.mark.parametrize("password", ["Z Z", "Z/Z Z@Z", 'Z\\"Z', "Z'Z/Z"])
+def test_a_proxy_password_with_blanks_or_quotes(password):
+    text = f'HTTPS_PROXY="http://me:{password}@proxy.example"'
+    assert "Z" not in hidden(text)
+    assert reveal(hidden(text), text) == text
+
+
+def test_a_password_with_a_slash_in_any_url():
+    assert hidden("get https://me:a/b@mirror.example/v1") == "get https://__hidden_0__@mirror.example/v1"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://registry.example:5000/pause@sha256:00",
+        "image: registry.k8s.io/kube-proxy:v1.33.0@sha256:00",
+        "HTTP_PROXY=http://proxy.example:3128 # ask ops@example.com",
+        '{"httpProxy":"http://proxy.example:3128","mail":"a@b"}',
+    ],
+)
+def test_an_at_sign_alone_is_no_password(text):
+    assert hidden(text) == text
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        'A="--hostname-override={} --v=2"',
+        "--hostname_override \\\n  {}",
+        "- --hostname-override\n- {}",
+        "- name: hostname-override\n  value: '{}'",
+        "nodeRegistration:\n  name: {0}\ncertSANs: [{0}]",
+        'hostnameOverride: "{}"',
+        '{{"nodename":"{}"}}',
+        "NODE_NAME={}",
+        "--node-labels=kubernetes.io/hostname={}",
+        "--provider-id=kind://docker/{}",
+        "server: https://{}/api",
+        "controlPlaneEndpoint: {}:6443",
+        'nodes "{}" not found',
+        "the Node '{}' is not Ready",
+        "User system:node:{} cannot",
+        "kubectl drain --force {} failed",
+    ],
+)
+def test_a_hostname_of_a_tokens_shape_stays_visible(place):
+    assert hidden(f"{place.format(HOST)}\n# {TOKEN}") == f"{place.format(HOST)}\n# __hidden_0__"
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "{}",
+        "{}\n",
+        "https://{}@api.example",
+        "https://api.example/{}",
+        "username: {}",
+        "# the token of this node: {}",
+        "name: {0}\ntoken: {0}",
+        "kubectl drain --token {}",
+    ],
+)
+def test_a_token_beside_such_places_stays_hidden(place):
+    assert hidden(place.format(TOKEN)).endswith(
+        place.rpartition("{")[0][-6:] + "__hidden_0__" + place.rpartition("}")[2]
+    )
+
+
+@pytest.mark.parametrize("path", ["/etc/hostname", "/proc/sys/kernel/hostname", "/var/lib/calico/nodename"])
+def test_a_file_that_holds_a_hostname(path):
+    assert hidden_file(path, f"{HOST}\n") == f"{HOST}\n"
+    assert hidden_file("/etc/default/kubelet", f"{TOKEN}\n") == "__hidden_0__\n"
