@@ -12,6 +12,7 @@ import stat
 from typing import Mapping
 
 from ._errors import NodenameError
+from ._files import SAVE_AS_UTF8
 
 MAX_FILE_BYTES = 512 * 1024
 _MAX_LINKS = 40
@@ -68,7 +69,11 @@ class Disk:
             return None
         if len(data) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
-        return data.decode()
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"the byte {data[error.start]:#x} on line {line} is not utf-8. {SAVE_AS_UTF8}") from None
 
     def glob(self, pattern: str) -> list[str]:
         folder, _, name = pattern.rpartition("/")

@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import fnmatch
-from typing import Mapping, Protocol
+from typing import Iterator, Mapping, Protocol
 
 from ._errors import NodenameError
+
+SAVE_AS_UTF8 = "Save it as UTF-8"
+
+
+def line_number(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+@contextlib.contextmanager
+def at_line(text: str, position: int) -> Iterator[None]:
+    """Add the line of `position` to an error."""
+    try:
+        yield
+    except NodenameError as error:
+        raise NodenameError(f"on line {line_number(text, position)}, {error}") from None
 
 
 class Files(Protocol):
@@ -25,7 +41,9 @@ class FileCopies:
 
     def read(self, path: str) -> str | None:
         if path in self.unreadable:
-            raise NodenameError(f"cannot read {path}: {self.unreadable[path]}. Mend the file or its permissions.")
+            reason = self.unreadable[path]
+            remedy = "" if reason.endswith(SAVE_AS_UTF8) else " Mend the file or its permissions."
+            raise NodenameError(f"cannot read {path}: {reason}.{remedy}")
         return self.texts.get(path)
 
     def glob(self, pattern: str) -> list[str]:

@@ -123,3 +123,9 @@ def test_copies_glob_like_the_disk(disk):
     disk.write(texts)
     for files in (disk, FileCopies(texts)):
         assert (files.glob("/d/*.conf"), files.glob("/none/*")) == (["/d/a.conf", "/d/b.conf"], [])
+
+
+def test_a_latin_1_file_is_named_with_its_line_and_a_remedy(disk, root):
+    (root / "old").write_bytes("A=1\r\n# Müller\r\n".encode("latin-1"))
+    with pytest.raises(ValueError, match=r"0xfc on line 2 .* Save it as UTF-8"):
+        disk.read("/old")
