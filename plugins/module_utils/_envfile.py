@@ -6,7 +6,8 @@ import re
 from typing import Callable, Collection, Iterator, NamedTuple
 
 from ._errors import NodenameError
-from ._flags import CONTINUATION, splice, words
+from ._files import at_line, line_number
+from ._flags import CONTINUATION, mask_substitutions, splice, words
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 # A carriage return ends a line just as a line feed does.
@@ -16,6 +17,7 @@ _ENTRY = re.compile(
     re.DOTALL,
 )
 _SHELL_KEY = re.compile(r"(?:export[ \t]+)?(\w+)[ \t]*")
+_BOM = "\ufeff"
 
 
 class Assignment(NamedTuple):
@@ -41,7 +43,7 @@ def _entries(text: str) -> Iterator[re.Match[str]]:
         if match["key"] is None:
             continue
         if match["bare"].lstrip().startswith(("'", '"')):
-            line = text.count("\n", 0, match.start()) + 1
+            line = line_number(text, match.start())
             raise NodenameError(f"the quote that opens on line {line} is never closed. Close it")
         yield match
 
@@ -63,25 +65,67 @@ def parse(text: str) -> dict[str, str]:
     }
 
 
+def _continues(line: str) -> bool:
+    return (len(line) - len(line.rstrip("\\"))) % 2 == 1
+
+
+def _continued_comments(text: str) -> Iterator[re.Match[str]]:
+    """Up to systemd 253, a comment that ends in a backslash takes in the next line."""
+    return (match for match in _ENTRY.finditer(text) if match["key"] is None and _continues(match.group()))
+
+
+def _key_at(text: str, start: int) -> str:
+    """The variable that a shell would assign on the line at `start`, if any."""
+    entry = _ENTRY.match(text, start)
+    key = _SHELL_KEY.fullmatch(entry["key"] or "") if entry else None
+    return key[1] if key else ""
+
+
+def below_continued_comments(text: str) -> Iterator[tuple[int, str]]:
+    """Each variable that only some versions of systemd see, with the line of the comment above it."""
+    text = text.lstrip(_BOM)
+    for comment in _continued_comments(text):
+        if key := _key_at(text, comment.end() + 1):
+            yield line_number(text, comment.start()), key
+
+
+def _unix_line_ends(text: str) -> str:
+    """A comment's last backslash escaped the carriage return. A blank line keeps it from taking in the next line."""
+    ends = [comment.end() for comment in _continued_comments(text)]
+    gaps = [(end, end, "\r\n") for end in ends if text.startswith("\r\n", end) and _key_at(text, end + 2)]
+    return splice(text, gaps).replace("\r\n", "\n")
+
+
 def _split_comment(bare: str) -> tuple[str, str]:
     """An unquoted value, and what a shell would take for a comment at its end."""
     last_line, end = bare.rfind("\n"), 0
-    for word in words(bare):
+    for word in words(mask_substitutions(bare)):
         if word.start > max(last_line, 0) and bare[word.start] == "#":
-            return bare[:end], bare[word.start :] + "\n"
+            return bare[:end], bare[word.start :] + ("\n\n" if _continues(bare) else "\n")
         end = word.end
     return bare, ""
 
 
-def tidy(text: str, keys: Collection[str]) -> str:
-    """Rewrite the shell habits in the assignments to `keys`, so that systemd reads what the user meant."""
-    text = text.lstrip("\ufeff").replace("\r\n", "\n")
+def _mark_hides(text: str, keys: Collection[str]) -> bool:
+    """Whether a byte-order mark before `text` hides one of `keys`. It makes even a comment an invalid assignment."""
+    marked, plain = parse(_BOM + text), parse(text)
+    return _key_at(text, 0) in keys or any(marked.get(key) != plain.get(key) for key in keys)
+
+
+def tidy(text: str, keys: Collection[str], left_off: Collection[str] = ()) -> str:
+    """Rewrite the shell habits in the assignments to `keys`, so that systemd reads what the user meant.
+
+    An assignment to one of `left_off` that systemd ignores, for its `export` or byte-order mark, stays ignored.
+    """
+    plain = _unix_line_ends(text.lstrip(_BOM))
+    text = _BOM + plain if text.startswith(_BOM) and _mark_hides(plain, left_off) else plain
     changes = []
     for match in _entries(text):
         key = _SHELL_KEY.fullmatch(match["key"])
         if key and key[1] in keys:
+            exported = key[1] != match["key"].strip()
             bare, comment = _split_comment(match["bare"])
-            if comment or key[1] != match["key"].strip():
+            if key[1] not in left_off if exported else comment:
                 changes.append((match.start(), match.end(), f"{comment}{key[1]}={match['quoted']}{bare}"))
     return splice(text, changes)
 
@@ -99,8 +143,9 @@ def edit(text: str, key: str, change: Callable[[str], str]) -> str:
     """Pass every value assigned to `key` through `change`. `text` must be tidy."""
     changes = []
     for item in _assignments(text):
-        if item.key == key and (value := change(item.value)) != item.value:
-            changes.append((item.start, item.end, _render(value, text[item.start : item.end])))
+        with at_line(text, item.start):
+            if item.key == key and (value := change(item.value)) != item.value:
+                changes.append((item.start, item.end, _render(value, text[item.start : item.end])))
     return splice(text, changes)
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Collection, Iterator, NamedTuple
 
 from . import _envfile, _flags
 from ._errors import NodenameError
-from ._files import Files
+from ._files import Files, at_line
 
 # The first folder that holds a file of some name hides that name in the later ones.
 UNIT_FOLDERS = (
@@ -25,6 +25,9 @@ _LINE = re.compile(
 )
 _ESCAPE = re.compile(r"""\\(?:x([0-7][0-9a-fA-F])|([01][0-7]{2})|([abfnrstv\\"'])|.?)""")
 _LETTERS = dict(zip("abfnrstv", "\a\b\f\n\r \t\v"))
+_SYSTEM_FOLDERS = {"%E": "/etc", "%t": "/run", "%S": "/var/lib", "%C": "/var/cache", "%L": "/var/log"}
+# No UTF-8 file holds this character, so it can carry a line break through the unquoting of a word.
+_KEPT_BREAK = "\ud800"
 
 
 class Variable(NamedTuple):
@@ -76,7 +79,8 @@ class Service(NamedTuple):
 
 
 def _clean(text: str) -> str:
-    return text.lstrip("\ufeff").replace("\r\n", "\n")
+    text = text.lstrip("\ufeff").replace("\r\n", "\n")
+    return text if text.endswith("\n") else f"{text}\n"
 
 
 def _directives(text: str) -> Iterator[tuple[str, str, tuple[int, int]]]:
@@ -100,7 +104,8 @@ def _words(line: str, strict: bool = False) -> Iterator[_flags.Word]:
         raw = line[word.start : word.end]
         if strict and (len(_flags.words(f"{raw} x")) == 1 or not all(e.lastindex for e in _ESCAPE.finditer(raw))):
             return
-        yield word._replace(text="".join(_flags.split(_ESCAPE.sub(_decode, raw))))
+        text = "".join(_flags.split(_ESCAPE.sub(_decode, raw.replace(_flags.CONTINUATION, _KEPT_BREAK))))
+        yield word._replace(text=text.replace(_KEPT_BREAK, _flags.CONTINUATION))
 
 
 def _hostname(files: Files) -> str:
@@ -109,8 +114,8 @@ def _hostname(files: Files) -> str:
 
 
 def _expand(text: str, name: str, files: Files) -> str:
-    """Fill in the specifiers for the unit's name and the hostname. Others stay as they are."""
-    known = {"%%": "%", "%n": f"{name}.service", "%N": name, "%p": name}
+    """Fill in the specifiers for the unit's name, the hostname and the system's folders. Others stay as they are."""
+    known = {"%%": "%", "%n": f"{name}.service", "%N": name, "%p": name, **_SYSTEM_FOLDERS}
     if re.search("%[Hl]", text) and (hostname := _hostname(files)):
         known.update({"%H": hostname, "%l": hostname.partition(".")[0]})
     return re.sub("%.", lambda match: known.get(match.group(), match.group()), text)
@@ -178,11 +183,49 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
     return Service(command, command_file, kept, paths)
 
 
-def tidied(service: Service, files: Files) -> dict[str, str]:
-    """The environment files, written so that systemd reads the command's variables as the user meant them."""
+def check_comments(service: Service, files: Files) -> None:
+    """Raise if the command's flags depend on the version of systemd, which is not known here."""
+    used = re.findall(r"\$\{?(\w+)", " ".join(service.command))
+    for path in service.environment_files:
+        for line, key in _envfile.below_continued_comments(files.read(path) or ""):
+            if key in used:
+                raise NodenameError(
+                    f"{path}: the comment on line {line} ends in a backslash, so systemd up to 253 ignores {key} on "
+                    "the next line, and later versions read it. Remove the backslash, or comment that line out too."
+                )
+
+
+def in_effect(service: Service) -> set[str]:
+    """The variables that hold something."""
+    return {key for key, held in service.environment.items() if held.value.strip()}
+
+
+def tidied(service: Service, files: Files, left_off: Collection[str] = ()) -> dict[str, str]:
+    """The environment files, written so that systemd reads the command's variables as the user meant them.
+
+    A line that systemd ignores stays ignored if its variable is in effect from elsewhere, or is among `left_off`.
+    """
     texts = {path: files.read(path) or "" for path in service.environment_files}
-    variables = service.variables
-    return {path: _envfile.tidy(text, variables) for path, text in texts.items() if any(v in text for v in variables)}
+    variables, off = service.variables, {*left_off, *in_effect(service)}
+    return {
+        path: _envfile.tidy(text, variables, off) for path, text in texts.items() if any(v in text for v in variables)
+    }
+
+
+def escape_specifiers(value: str) -> str:
+    """A plain value as it must be written in a unit."""
+    return value.replace("%", "%%")
+
+
+def has_specifier(written: str) -> bool:
+    return "%" in written.replace("%%", "")
+
+
+def written_value(text: str, variable: str) -> str:
+    """The last value that a unit's `Environment=` lines give to `variable`, with its specifiers not filled in."""
+    lines = (line for key, line, _span in _directives(_clean(text)) if key == "Environment")
+    pairs = (word.text.partition("=") for line in lines for word in _words(line, strict=True))
+    return {name: value for name, equals, value in pairs if equals}.get(variable, "")
 
 
 def _quote(word: str, single: bool) -> str:
@@ -191,16 +234,37 @@ def _quote(word: str, single: bool) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", word).replace("\n", r"\n").replace("\r", r"\r") + '"'
 
 
+def _restore_breaks(line: str, breaks: list[str]) -> tuple[str, str]:
+    """The line with its breaks, and the comments to put above it if the edit took their place away."""
+    pieces = re.split(f" ?{_flags.CONTINUATION}", line)
+    if len(pieces) == len(breaks) + 1:
+        return "".join(piece + after for piece, after in zip(pieces, [*breaks, ""])), ""
+    return "\\\n".join(pieces), "".join(each.partition("\n")[2] for each in breaks)
+
+
+def edit_directive(text: str, directive: str, change: Callable[[str], str]) -> str:
+    """Pass each of a unit's `directive` lines through `change`, which sees a line break as a blank and CONTINUATION."""
+    clean, changes = _clean(text), []
+    for key, _value, (start, end) in _directives(clean):
+        old = re.sub(_BREAK, f" {_flags.CONTINUATION}", clean[start:end])
+        with at_line(clean, start):
+            new = change(old) if key == directive else old
+        if new != old:
+            line, comments = _restore_breaks(new, re.findall(_BREAK, clean[start:end]))
+            above = clean.rfind("\n", 0, start) + 1
+            changes += [(above, above, comments), (start, end, line)]
+    return _flags.splice(clean, changes) if changes else text
+
+
 def edit_environment(text: str, variable: str, change: Callable[[str], str]) -> str:
     """Pass every value that a unit's `Environment=` lines give to `variable` through `change`."""
-    text = _clean(text)
-    lines = []
-    for key, line, (start, end) in _directives(text):
+
+    def change_line(line: str) -> str:
         changes = []
-        for word in _words(line, strict=True) if key == "Environment" else ():
+        for word in _words(line, strict=True):
             name, equals, old = word.text.partition("=")
             if name == variable and equals and (new := change(old)) != old:
                 changes.append((word.start, word.end, _quote(f"{name}={new}", line[word.start] == "'")))
-        if changes:
-            lines.append((start, end, _flags.splice(line, changes)))
-    return _flags.splice(text, lines)
+        return _flags.splice(line, changes)
+
+    return edit_directive(text, "Environment", change_line)

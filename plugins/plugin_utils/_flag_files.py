@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from typing import Callable
+from functools import partial
+from typing import Callable, Iterator
 
-from ..module_utils import _envfile, _flags
+from ..module_utils import _envfile, _flags, _units
 from ..module_utils._errors import NodenameError
-from ..module_utils._files import FileCopies
-from ..module_utils._units import Service, edit_environment, load_service, tidied, unit_files
-
-_EXEC_START = re.compile(r"^([ \t]*ExecStart[ \t]*=)((?:\\\n|.)*)", re.MULTILINE)
-_VARIABLE = re.compile(r"((?<![^\s\0])\$\w+(?![^\s\0]))")
+from ..module_utils._files import FileCopies, line_number
+from ..module_utils._units import Service, edit_environment, escape_specifiers, load_service, tidied, unit_files
+from ._identity import OVERRIDE
 
 
 class FlagFiles:
-    """A service's files, with the edits so far in `texts`."""
+    """A service's files, with the edits so far in `texts`. `started` says that the service is in use as they are."""
 
-    def __init__(self, name: str, files: FileCopies, base: str = "") -> None:
+    def __init__(self, name: str, files: FileCopies, base: str = "", started: bool = False) -> None:
         self._name, self._files, self._base = name, files, base
         self.texts: dict[str, str] = {}
         self.service: Service = load_service(name, files, base)
+        _units.check_comments(self.service, files)
+        self._left_off = _units.in_effect(self.service)
+        if started:
+            meant = load_service(name, files.with_texts(tidied(self.service, files)), base)
+            self._left_off |= {*self.service.environment, *filter(None, _overruling(self.service, meant))}
 
     def read(self, path: str) -> str:
         return self.texts.get(path) or self._files.read(path) or ""
@@ -31,19 +36,50 @@ class FlagFiles:
             self.service = load_service(self._name, self._files.with_texts(self.texts), self._base)
 
     def tidy(self) -> None:
-        for path, text in tidied(self.service, self._files.with_texts(self.texts)).items():
+        for path, text in tidied(self.service, self._files.with_texts(self.texts), self._left_off).items():
             self.write(path, text)
 
+    def _tidy_text(self, path: str, variable: str) -> str:
+        return _envfile.tidy(self.read(path), [variable], self._left_off)
+
+    def _written(self, value: str, path: str) -> str:
+        return value if path in self.service.environment_files else escape_specifiers(value)
+
     def _edit(self, path: str, variable: str, change: Callable[[str], str]) -> None:
-        text = self.read(path)
-        if path in self.service.environment_files:
-            self.write(path, _envfile.edit(_envfile.tidy(text, [variable]), variable, change))
-        else:
-            self.write(path, edit_environment(text, variable, change))
+        with _editing(path):
+            if path in self.service.environment_files:
+                try:
+                    text = _envfile.edit(self._tidy_text(path, variable), variable, change)
+                except NodenameError:
+                    # Tidying can move lines, so the user's own text gives the better line number.
+                    _envfile.edit(self._files.read(path) or "", variable, change)
+                    raise
+            else:
+                text = edit_environment(self.read(path), variable, change)
+        self.write(path, text)
 
     def _edit_command(self, path: str, change: Callable[[str], str]) -> None:
-        text = self.read(path).replace("\r\n", "\n")
-        self.write(path, _EXEC_START.sub(lambda line: line[1] + change(line[2]), text))
+        with _editing(path):
+            text = _units.edit_directive(self.read(path), "ExecStart", change)
+        self.write(path, text)
+
+    def place(self, path: str, *patterns: str) -> str:
+        """For a message: the file, and the last line outside comments that fits the first pattern that any fits."""
+        text = self._files.read(path) or ""
+        for pattern in patterns:
+            if found := list(re.finditer(rf"^(?![ \t]*[#;]).*?{pattern}", text, re.MULTILINE)):
+                return f"line {line_number(text, found[-1].start())} of {path}"
+        return path
+
+    def is_movable(self, variable: str, flag: str) -> bool:
+        """Whether the variable's other flags would mean the same in an environment file, which has no specifiers."""
+        held = self.service.environment.get(variable)
+        if not held or held.file in self.service.environment_files:
+            return True
+        with contextlib.suppress(NodenameError):  # the edit itself reports this, with its line
+            written = _units.written_value(self.read(held.file), variable)
+            return not _units.has_specifier(_flags.edit(written, flag, None))
+        return False
 
     def correct(self, flag: str, value: str | None, keep: tuple[str, str] | None = None) -> None:
         """Give `flag` this value wherever it is, or remove it if that is None; `keep` is a variable and file to skip.
@@ -52,25 +88,29 @@ class FlagFiles:
         """
         paths = [*unit_files(self._name, self._files), *self.service.environment_files]
         for path in [path for path in paths if flag in self.read(path).replace("_", "-")]:
+            written = value and self._written(value, path)
             if path not in self.service.environment_files:
-                self._edit_command(path, lambda line: _correct_command(line, flag, value))
+                self._edit_command(path, partial(_correct_command, flag=flag, value=written))
             for variable in self.service.variables:
                 if (variable, path) != keep:
-                    self._edit(path, variable, lambda line: _flags.edit(line, flag, value, add=False))
+                    self._edit(path, variable, partial(_flags.edit, name=flag, value=written, add=False))
 
     def append(self, flag: str, value: str) -> None:
         """Add `flag` to the end of ExecStart."""
-        self._edit_command(self.service.command_file, lambda line: line.strip() and f"{line.rstrip()} --{flag}={value}")
+        word = f"--{flag}={escape_specifiers(value)}"
+        self._edit_command(
+            self.service.command_file, lambda line: f"{line.rstrip()} {word}" if _flags.words(line) else line
+        )
 
     def put(self, flag: str, value: str, variable: str, path: str) -> None:
         """Set `flag` in `variable`, in the file `path`. The variable's present flags move there with it."""
         held = self.service.environment.get(variable)
         if held and held.file == path:
-            self._edit(path, variable, lambda line: _flags.edit(line, flag, value))
+            self._edit(path, variable, lambda line: _flags.edit(line, flag, self._written(value, path)))
             return
-        line = _flags.edit(self.service.value_of(variable), flag, value)
+        line = self._written(_flags.edit(self.service.value_of(variable), flag, value), path)
         if path in self.service.environment_files:
-            self.write(path, _envfile.append(_envfile.tidy(self.read(path), [variable]), variable, line))
+            self.write(path, _envfile.append(self._tidy_text(path, variable), variable, line))
         else:
             text = f"{self.read(path) or '[Service]'}".rstrip("\n") + f"\nEnvironment={variable}=\n"
             self.write(path, edit_environment(text, variable, lambda _: line))
@@ -79,17 +119,40 @@ class FlagFiles:
         given = [each for each in self.service.flags() if each.name == flag]
         if [each.value for each in (given if adds_up else given[-1:])] != [value]:
             where = given[-1].file if given else self.service.command_file
+            place = self.place(where, flag.replace("-", "[-_]"), "ExecStart")
             raise NodenameError(
                 f"cannot make --{flag}={value} win for {self._name}: {where} stands in the way. "
-                "Remove the flag there, or let the unit's ExecStart use its installer's variables."
+                f"Remove the flag from {place}, or let the unit's ExecStart use its installer's variables."
             )
 
 
+@contextlib.contextmanager
+def _editing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except NodenameError as error:
+        raise NodenameError(f"cannot edit {path}: {error}.") from None
+
+
+def _overruling(service: Service, meant: Service) -> set[str]:
+    """The variables that, once switched on, would change a flag that `service` has. The name is set in any case."""
+    present = {flag.name: flag.value for flag in service.flags() if flag.name != OVERRIDE}
+    winners = {flag.name: flag for flag in meant.flags()}
+    return {flag.variable for flag in winners.values() if present.get(flag.name, flag.value) != flag.value}
+
+
+def _correct_script(script: str, flag: str, value: str | None) -> str:
+    found = _flags.script_flags(script, flag)
+    if any(script.startswith("\\", end) for _, end in found):
+        raise NodenameError(f"it is unclear where the value of --{flag} ends in the script. Give it a plain value")
+    return _flags.splice(script, ((start, end, f"--{flag}={value}" if value else "") for start, end in found))
+
+
 def _correct_command(line: str, flag: str, value: str | None) -> str:
-    """A word such as $KUBELET_ARGS is flags to come, unless the flag before it still lacks its value."""
-    line = re.sub(rf"(--?{flag.replace('-', '[-_]')})(?:\s|\\\n)+(?=\$)", r"\1=", line)
-    parts = _VARIABLE.split(line.replace("\\\n", _flags.CONTINUATION))
-    for index in range(0, len(parts), 2):
-        inner = parts[index].strip(" \t")
-        parts[index] = parts[index].replace(inner, _flags.edit(inner, flag, value, add=False), 1)
-    return "".join(parts).replace(_flags.CONTINUATION, "\\\n")
+    """The flag may be one of the command's own, or stand in the quoted script of a `sh -c`."""
+    words = _flags.words(line)
+    for option, script in zip(words, words[1:]):
+        if re.fullmatch(r"-[a-z]*c", option.text) and line[script.start] == line[script.end - 1] in "\"'":
+            start, end = script.start + 1, script.end - 1
+            return _flags.splice(line, [(start, end, _correct_script(line[start:end], flag, value))])
+    return _flags.edit(line, flag, value, add=False, in_command=True)

@@ -8,12 +8,14 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 from ..module_utils import _flags, _paths
 from ..module_utils._errors import NodenameError
-from ..module_utils._units import load_service
-from . import _yaml
+from ..module_utils._units import check_comments, load_service
+from . import _calico, _yaml
 from ._host import Host
 
 OVERRIDE = "hostname-override"
 OS_HOSTNAME = "the OS hostname"
+KUBELET_KIND = "KubeletConfiguration"
+PROXY_KIND = "KubeProxyConfiguration"
 
 
 class Claim(NamedTuple):
@@ -50,7 +52,7 @@ def _claim(host: Host, component: str, name: object, source: str) -> Claim:
 def kubelet_setting(host: Host, key: str) -> tuple[Any, str]:
     """A field of the kubelet's configuration, from the strongest file that sets it."""
     for path in reversed(host.layout.config_files(host.files)):
-        value = _yaml.dig(_yaml.document(host.files.read(path) or "", path), key)
+        value = _yaml.dig(_yaml.document(host.files.read(path) or "", path, KUBELET_KIND), key)
         if value is not None:
             return value, path
     return None, ""
@@ -87,6 +89,7 @@ def _kubelet(host: Host) -> Iterator[Claim | Servers]:
     yield claim._replace(explicit=False) if borrowed else claim
     dns = [each for each in host.layout.service.flags() if each.name == "cluster-dns"]
     yield _servers(host, "kubelet", [each.value for each in dns], dns[-1].file if dns else "")
+    check_comments(host.layout.service, host.files)
 
 
 def _kubelet_running(host: Host) -> Iterator[Claim | Servers]:
@@ -155,13 +158,28 @@ class Proxy(NamedTuple):
     config: str
 
 
+def proxy_containers(text: str, path: str) -> list[tuple[int, list[str | int], Any]]:
+    """A static pod's containers as document, key path and content. The likeliest to be kube-proxy comes first."""
+    documents = _yaml.documents(text, path)
+    found: list[tuple[int, list[str | int], Any]] = []
+    for index in _yaml.indexes_of(documents, "Pod"):
+        containers = _yaml.dig(documents[index], "spec", "containers") or []
+        found += [(index, ["spec", "containers", position], each) for position, each in enumerate(containers)]
+    return sorted(found, key=lambda each: not _is_proxy(each[2]))
+
+
+def _is_proxy(container: Any) -> bool:
+    programs = [word.rpartition("/")[2] for word in container_args(container)]
+    return "kube-proxy" in (_yaml.dig(container, "name"), *programs)
+
+
 def host_proxies(host: Host) -> list[Proxy]:
     service = load_service("kube-proxy", host.files)
     flag = service.last(OVERRIDE)
     source = flag.file if flag else service.command_file
     proxies = [Proxy(source, service.option(OVERRIDE), service.option("config"))] if service.command else []
     for path in host.files.glob(_paths.KUBE_PROXY_MANIFESTS):
-        for container in (_yaml.dig(_yaml.document(host.files.read(path) or "", path), "spec", "containers") or [])[:1]:
+        for _, _, container in proxy_containers(host.files.read(path) or "", path)[:1]:
             last = {flag.name: flag.value for flag in _flags.parse(container_args(container))}
             if not follows_node(container):
                 proxies.append(Proxy(path, last.get(OVERRIDE, ""), last.get("config", "")))
@@ -169,7 +187,7 @@ def host_proxies(host: Host) -> list[Proxy]:
 
 
 def _configured_proxy_name(host: Host, path: str) -> Any:
-    return _yaml.dig(_yaml.document(host.files.read(path) or "", path), "hostnameOverride")
+    return _yaml.dig(_yaml.document(host.files.read(path) or "", path, PROXY_KIND), "hostnameOverride")
 
 
 def _kube_proxy(host: Host) -> Iterator[Claim]:
@@ -182,16 +200,13 @@ def _kube_proxy(host: Host) -> Iterator[Claim]:
         name = _configured_proxy_name(host, path)
         if name or host.settings.kube_proxy == "host":
             yield _claim(host, "kube_proxy", name, path)
+    check_comments(load_service("kube-proxy", host.files), host.files)
 
 
 def _cni(host: Host) -> Iterator[Claim]:
-    name = (host.files.read(_paths.CALICO_NODENAME) or "").strip()
-    if name:
-        yield _claim(host, "cni", name, _paths.CALICO_NODENAME)
-    for path in [path for pattern in _paths.CNI_CONFIGS for path in host.files.glob(pattern)]:
-        for plugin in _yaml.dig(_yaml.document(host.files.read(path) or "", path), "plugins") or []:
-            if _yaml.dig(plugin, "nodename"):
-                yield _claim(host, "cni", plugin["nodename"], path)
+    for name, source in _calico.names(host.files):
+        if name or host.hostname:
+            yield _claim(host, "cni", name, source)
 
 
 _READERS: dict[str, Callable[[Host], Iterator[Claim | Servers]]] = {

@@ -8,6 +8,7 @@ from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 from . import _identity, _yaml
 from ._cluster import Cluster
 from ._fleet import Decision
+from ._identity import KUBELET_KIND, PROXY_KIND
 from ._plan_kube_proxy import with_override
 from ._plan_kubelet import split_servers
 
@@ -31,6 +32,11 @@ def _rewrite(config_map: Mapping[str, str], text: str) -> Iterator[Repair]:
     if text != old:
         patch = [{"op": "test", "path": path, "value": old}, {"op": "replace", "path": path, "value": text}]
         yield Repair(f"configmap/{config_map['name']}", patch, old, text)
+
+
+def _without(text: str, source: str, kind: str, key: str) -> str:
+    held = _yaml.dig(_yaml.document(text, source, kind), key)
+    return _yaml.put_setting(text, source, kind, key, "") if held else text
 
 
 def _shown(container: Mapping[str, Any]) -> str:
@@ -61,8 +67,9 @@ def _follow_node(container: Mapping[str, Any]) -> Repair:
 def kube_proxy(cluster: Cluster) -> Iterator[Repair]:
     """The ConfigMap comes first, so that the pods which the DaemonSet then restarts read the mended one."""
     config_map, container = cluster.part("kube_proxy_config"), cluster.part("kube_proxy")
-    if config_map and _yaml.dig(_yaml.document(config_map["text"], source_of(config_map)), "hostnameOverride"):
-        yield from _rewrite(config_map, _yaml.put(config_map["text"], source_of(config_map), ["hostnameOverride"], ""))
+    if config_map:
+        text = _without(config_map["text"], source_of(config_map), PROXY_KIND, "hostnameOverride")
+        yield from _rewrite(config_map, text)
     if container and not _identity.follows_node(container):
         yield _follow_node(container)
 
@@ -72,9 +79,7 @@ def kubelet(cluster: Cluster, decisions: Iterable[Decision]) -> Iterator[Repair]
     config_map = cluster.part("kubelet_config")
     if config_map:
         text = split_servers(config_map["text"], source_of(config_map))
-        if _yaml.dig(_yaml.document(text, source_of(config_map)), "providerID"):
-            text = _yaml.put(text, source_of(config_map), ["providerID"], "")
-        yield from _rewrite(config_map, text)
+        yield from _rewrite(config_map, _without(text, source_of(config_map), KUBELET_KIND, "providerID"))
     for decision in decisions:
         node = cluster.node(decision.name)
         if node and decision.provider_id and not node["provider_id"]:

@@ -9,18 +9,17 @@ from ..module_utils._errors import NodenameError
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._host import Host
-from ._identity import OVERRIDE
+from ._identity import OVERRIDE, PROXY_KIND
 
 _NEW_CONFIG = "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n"
-_SHELL_FLAG = re.compile(
-    r"""[ \t]*--hostname[-_]override(?:=|\s+)(?:"[^"]*"|'[^']*'|`[^`]*`|\$\([^)]*\)|[^\s;&|<>\\])*"""
-)
 _SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![^\s;])", re.MULTILINE)
 
 
 def _in_script(script: str, flag: str, source: str) -> str:
     """Straight after the program, since its arguments may end in a redirection."""
-    edited, count = _SHELL_PROGRAM.subn(lambda program: f"{program[0]} {flag}", _SHELL_FLAG.sub("", script))
+    old = _flags.script_flags(script, OVERRIDE)
+    script = _flags.splice(script, ((len(script[:start].rstrip(" \t")), end, "") for start, end in old))
+    edited, count = _SHELL_PROGRAM.subn(lambda program: f"{program[0]} {flag}", script)
     if not count:
         raise NodenameError(f"cannot tell where the script in {source} starts kube-proxy. Give it {flag} by hand.")
     return edited
@@ -44,20 +43,21 @@ def with_override(command: list[str], args: list[str], value: str, source: str) 
 def _config(text: str, path: str, name: str) -> str:
     if not _yaml.documents(text, path):
         text = "".join(f"{comment}\n" for comment in re.findall(r"#[^\r\n]*", text)) + _NEW_CONFIG
-    return _yaml.put(text, path, ["hostnameOverride"], name)
+    return _yaml.put_setting(text, path, PROXY_KIND, "hostnameOverride", name)
 
 
 def _manifest(text: str, path: str, name: str) -> str:
-    place: list[str | int] = ["spec", "containers", 0]
-    old = {key: _identity.entries(_yaml.dig(_yaml.document(text, path), *place, key)) for key in ("command", "args")}
-    for key, words in with_override(old["command"], old["args"], name, path).items():
+    index, place, container = _identity.proxy_containers(text, path)[0]
+    old = {key: _identity.entries(_yaml.dig(container, key)) for key in ("command", "args")}
+    line = _yaml.line_of(text, [*place, "args" if old["args"] else "command"], index)
+    for key, words in with_override(old["command"], old["args"], name, f"{path}, on line {line},").items():
         if words != old[key]:
-            text = _yaml.put(text, path, [*place, key], words)
+            text = _yaml.put(text, path, [*place, key], words, index)
     return text
 
 
 def _service(host: Host, config: str, name: str) -> dict[str, str]:
-    files = FlagFiles("kube-proxy", host.files)
+    files = FlagFiles("kube-proxy", host.files, started=host.joined)
     files.correct(OVERRIDE, name)
     direct = "".join(files.service.command[:1]).endswith("kube-proxy")
     if direct and not files.service.last(OVERRIDE) and files.service.option("config") != config:

@@ -15,7 +15,7 @@ from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._fleet import Decision
 from ._host import Host
-from ._identity import OVERRIDE
+from ._identity import KUBELET_KIND, OVERRIDE
 from ._naming import names_instance
 
 OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
@@ -32,18 +32,21 @@ _LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
 _HEALTHZ_PORT = 10248
 
 
-def _home(layout: str, service: Service, flag: str) -> tuple[str, str]:
+def _home(layout: str, flag_files: FlagFiles, flag: str) -> tuple[str, str]:
     """The variable and file where the layout's installer expects a flag."""
+    service = flag_files.service
     usual = [_KUBESPRAY_VARIABLES.get(flag, "")] if layout == "kubespray" else []
     variable = next(filter(service.variables.__contains__, [*usual, *_VARIABLES[layout], *service.variables[::-1]]), "")
     if not variable:
         raise NodenameError(
             f"{service.command_file} gives the kubelet no flags from a variable. "
-            "Add $KUBELET_EXTRA_ARGS to its ExecStart."
+            f"Add $KUBELET_EXTRA_ARGS to the ExecStart on {flag_files.place(service.command_file, 'ExecStart')}."
         )
     held = service.environment.get(variable)
     # A secret can be filled in again only in the file that it came from.
     if held and (held.file in service.environment_files or layout == "eks" or has_placeholder(held.value)):
+        return variable, held.file
+    if held and not flag_files.is_movable(variable, flag):
         return variable, held.file
     # An environment file beats every drop-in, so only there is a flag safe from a later package.
     known = (_paths.EXTRA_ARGS_DEB, _paths.EXTRA_ARGS_RPM, _paths.NODEADM_ENV)
@@ -53,7 +56,7 @@ def _home(layout: str, service: Service, flag: str) -> tuple[str, str]:
 
 
 def _set_flag(files: FlagFiles, layout: str, flag: str, value: str) -> None:
-    variable, path = _home(layout, files.service, flag)
+    variable, path = _home(layout, files, flag)
     adds_up = flag == _DNS
     files.correct(flag, None if adds_up else value, keep=(variable, path))
     files.put(flag, value, variable, path)
@@ -65,34 +68,35 @@ def _flags(host: Host, decision: Decision) -> dict[str, str]:
     # kubeadm rewrites its config file at each upgrade, so a providerID there does not count.
     kubeadm = host.layout.name == "kubeadm"
     present = host.layout.service.option("provider-id") if kubeadm else _identity.provider_id(host)
-    if not names_instance(present, decision.instance_id):
+    unexpanded = "$" in present or "`" in present
+    if unexpanded or not names_instance(present, decision.instance_id):
         flags["provider-id"] = decision.provider_id
     return {flag: value for flag, value in flags.items() if value}
 
 
 def split_servers(text: str, source: str, fallback: list[str] | None = None) -> str:
     """The kubelet drops an entry such as "a,b" in its configuration. `fallback` replaces a list past mending."""
-    value = _yaml.dig(_yaml.document(text, source), "clusterDNS")
+    value = _yaml.dig(_yaml.document(text, source, KUBELET_KIND), "clusterDNS")
     written = _identity.entries(value)
     try:
         servers = cluster_dns(written)
     except NodenameError as error:
         if not fallback:
             raise NodenameError(f"{source}: {error} Correct its clusterDNS.") from None
-        return _yaml.put(text, source, ["clusterDNS"], fallback)
+        return _yaml.put_setting(text, source, KUBELET_KIND, "clusterDNS", fallback)
     whole = isinstance(value or [], list) and all(re.fullmatch(r"[\w.:]+", entry) for entry in written)
-    return text if whole else _yaml.put(text, source, ["clusterDNS"], servers)
+    return text if whole else _yaml.put_setting(text, source, KUBELET_KIND, "clusterDNS", servers)
 
 
 def _set_dns(files: FlagFiles, host: Host) -> None:
     """kubeadm rewrites its config file at each upgrade, so there the servers go into a flag."""
     servers, layout = host.settings.cluster_dns, host.layout.name
     configs = host.layout.config_files(host.files)
-    holders = [path for path in configs if "clusterDNS" in _yaml.document(files.read(path), path)]
+    holders = [path for path in configs if "clusterDNS" in _yaml.document(files.read(path), path, KUBELET_KIND)]
     in_config = bool(servers and configs and layout != "kubeadm")
     if in_config:
         for path in holders or configs[:1]:
-            files.write(path, _yaml.put(files.read(path), path, ["clusterDNS"], servers))
+            files.write(path, _yaml.put_setting(files.read(path), path, KUBELET_KIND, "clusterDNS", servers))
     else:
         for path in holders:
             files.write(path, split_servers(files.read(path), path, servers))
@@ -108,7 +112,9 @@ def _split_flag(files: FlagFiles, layout: str, given: list[Given]) -> None:
     try:
         servers = cluster_dns([flag.value for flag in given])
     except NodenameError as error:
-        raise NodenameError(f"{given[-1].file}: {error} Correct its --{_DNS}, or set nodename_cluster_dns.") from None
+        path = given[-1].file
+        remedy = f"Correct --{_DNS} on {files.place(path, 'cluster[-_]dns')}, or set nodename_cluster_dns."
+        raise NodenameError(f"{path}: {error} {remedy}") from None
     if not all(re.fullmatch(r"[\w.:,]*", flag.value) for flag in given):
         _set_flag(files, layout, _DNS, ",".join(servers))
 
@@ -123,22 +129,24 @@ def require_supported(host: Host) -> None:
         )
 
 
-def _refuse_glued_flags(service: Service) -> None:
+def _refuse_glued_flags(files: FlagFiles) -> None:
     """Flags pasted from a web page. An edit of the first would take the second with it."""
+    service, glued = files.service, r"[^\S \t\r\n]-"
     for variable in service.variables:
-        if re.search(r"[^\S \t\r\n]-", service.value_of(variable)):
+        if re.search(glued, service.value_of(variable)):
+            path = service.environment[variable].file
             raise NodenameError(
-                f"{service.environment[variable].file} has a no-break space or the like before a flag in {variable}, "
-                "where systemd does not split. Type a plain space."
+                f"{path} has a no-break space or the like before a flag in {variable}, "
+                f"where systemd does not split. Type a plain space on {files.place(path, glued, variable)}."
             )
 
 
 def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     """The files to write, and the service as they will leave it."""
     require_supported(host)
-    files = FlagFiles("kubelet", host.files, host.layout.base)
+    files = FlagFiles("kubelet", host.files, host.layout.base, host.joined or bool(host.snapshot["process"]))
     files.tidy()
-    _refuse_glued_flags(files.service)
+    _refuse_glued_flags(files)
     tidy = copy.copy(host)
     tidy.layout = host.layout._replace(service=files.service)
     for flag, value in _flags(tidy, decision).items():
@@ -166,7 +174,7 @@ def healthz_port(host: Host) -> int:
 
 
 def runtime_socket(host: Host) -> str:
-    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG)
+    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG, KUBELET_KIND)
     key = "containerRuntimeEndpoint"
     configured = instance.get(key) or _identity.kubelet_setting(host, key)[0]
     return host.layout.service.option("container-runtime-endpoint") or str(configured or "")

@@ -12,12 +12,14 @@ from typing import Any, Iterator, Sequence
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from ..module_utils._errors import NodenameError
+from ..module_utils._errors import NodenameError, shown
 from ..module_utils._flags import splice
 
 # Every scalar stays text, so that an all-digit name is a name.
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)(--)?[A-Za-z/][\w./:@=-]*\w|\d+(\.\d+){3}")
+_COMMENT_AFTER = re.compile(r"[ \t]*(,?)[ \t]*#.*")
+_COMMA = re.compile(r"(?:\s*,)?[ \t]*")
 
 
 def _clean(text: str) -> str:
@@ -38,12 +40,23 @@ def documents(text: str, source: str) -> list[dict[str, Any]]:
         where = f" on line {mark.line + 1}" if mark else ""
         raise NodenameError(f"{source} is not valid YAML or JSON{where}. Mend the file.") from None
     if not all(isinstance(each, dict) for each in found):
-        raise NodenameError(f"{source} does not hold a mapping of settings. Mend the file.")
+        roots = (root for root in yaml.compose_all(text, _FAST_LOADER) if root.value)
+        line = next(root.start_mark.line + 1 for root in roots if not isinstance(root, MappingNode))
+        raise NodenameError(f"{source} does not hold a mapping of settings on line {line}. Mend the file.")
     return found
 
 
-def document(text: str, source: str) -> dict[str, Any]:
-    return next(iter(documents(text, source)), {})
+def indexes_of(found: Sequence[dict[str, Any]], kind: str) -> list[int]:
+    """The documents of this kind, or else the first that names none."""
+    kinds = [dig(each, "kind") for each in found]
+    unnamed = [kinds.index(None)] if None in kinds else []
+    return [index for index, each in enumerate(kinds) if each == kind] or unnamed
+
+
+def document(text: str, source: str, kind: str = "") -> dict[str, Any]:
+    """The first document, or the first of this `kind`."""
+    found = documents(text, source)
+    return next(iter([found[index] for index in indexes_of(found, kind)] if kind else found), {})
 
 
 def dig(data: Any, *path: str | int) -> Any:
@@ -86,16 +99,78 @@ def _children(node: Node, key: str | int) -> Iterator[tuple[Node, Node]]:
         yield node, node.value[key]
 
 
+def _comments(text: str) -> list[re.Match[str]]:
+    scalars = []
+    for token in yaml.scan(text.replace("\t", " "), yaml.BaseLoader):
+        if isinstance(token, yaml.ScalarToken):
+            start, end = token.start_mark.index, token.end_mark.index
+            # The first line of a block scalar holds no text, but may hold a comment.
+            scalars.append((text.index("\n", start) if token.style in ("|", ">") else start, end))
+    blanked = splice(text, ((start, end, re.sub(".", " ", text[start:end])) for start, end in scalars))
+    return list(re.finditer("#.*", blanked))
+
+
+def _comments_within(text: str, start: int, end: int) -> list[str]:
+    if "#" not in text[start:end]:
+        return []
+    return [comment.group() for comment in _comments(text) if start <= comment.start() < end]
+
+
+def _keeping_comments(text: str, changes: list[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
+    """The comments inside a value that is replaced move above it."""
+    done = 0
+    for start, end, new in changes:
+        above = max(done, text.rfind("\n", 0, start) + 1)
+        indent = re.split(r"[^ ]", text[above:start])[0]
+        lost = _comments_within(text, start, end)
+        yield above, above, "".join(f"{indent}{comment}\n" for comment in lost)
+        yield start, end, new
+        done = end
+
+
+def _flow_append(text: str, last: Node, entries: list[str], gap: str, indent: int) -> Iterator[tuple[int, int, str]]:
+    """A comment after the `last` entry stays with that entry."""
+    end = _end(text, last)
+    comment = _COMMENT_AFTER.match(text, end)
+    if not comment:
+        yield end, end, "".join(f",{gap}{entry}" for entry in entries)
+        return
+    yield end, end, "" if comment[1] else ","
+    yield comment.end(), comment.end(), ",".join(f"\n{' ' * indent}{entry}" for entry in entries) + comment[1]
+
+
+def _removal(text: str, item: Node, flow: bool) -> tuple[int, int, str]:
+    start, end = item.start_mark.index, _end(text, item)
+    if flow:
+        comma = _COMMA.match(text, end)
+        return start, comma.end() if comma else end, ""
+    if comment := _COMMENT_AFTER.match(text, end):
+        return text.rindex("-", 0, start), text.index("#", comment.start()), ""
+    return text.rindex("\n", 0, start), _line_end(text, item), ""
+
+
 def _item_changes(text: str, old: SequenceNode, values: list[str]) -> Iterator[tuple[int, int, str]]:
-    """Item by item, so that the comments between them stay."""
-    end = _line_end(text, old)
-    for item, value in itertools.zip_longest(old.value, values):
-        if item is None:
-            yield end, end, _render([value], False, old.start_mark.column)
-        elif value is None:
-            yield text.rindex("\n", 0, item.start_mark.index), _line_end(text, item), ""
+    """Item by item, so that the comments between them stay. Items that both lists end with are not touched."""
+    items, values, flow = list(old.value), list(values), bool(old.flow_style)
+    while len(items) > 1 and values and items[-1].value == values[-1]:
+        del items[-1], values[-1]
+    for item, value in itertools.zip_longest(items, values[: len(items)]):
+        if value is None:
+            yield _removal(text, item, flow)
+        elif item.value != value and flow:
+            yield item.start_mark.index, _end(text, item), json.dumps(value)
         elif item.value != value:
             yield len(text[: item.start_mark.index].rstrip(" \t")), _end(text, item), _render(value, False, 0)
+    added, last = values[len(items) :], items[-1]
+    if added and flow:
+        yield from _flow_append(text, last, [json.dumps(value) for value in added], " ", last.start_mark.column)
+    elif added:
+        yield _line_end(text, last), _line_end(text, last), _render(added, False, old.start_mark.column)
+
+
+def _goes_by_item(text: str, old: SequenceNode) -> bool:
+    """A flow list without comments is written anew."""
+    return bool(old.value and (not old.flow_style or _comments_within(text, old.start_mark.index, old.end_mark.index)))
 
 
 def _changes(text: str, parent: MappingNode, key: str, value: str | list[str]) -> Iterator[tuple[int, int, str]]:
@@ -103,7 +178,7 @@ def _changes(text: str, parent: MappingNode, key: str, value: str | list[str]) -
     existing = list(_children(parent, key))
     for name, old in existing:
         listed = isinstance(old, SequenceNode) and bool(old.value)
-        if isinstance(old, SequenceNode) and not old.flow_style and isinstance(value, list) and value:
+        if isinstance(old, SequenceNode) and isinstance(value, list) and value and _goes_by_item(text, old):
             yield from _item_changes(text, old, value)
         else:
             start = text.index(":", name.end_mark.index) + 1
@@ -117,10 +192,29 @@ def _changes(text: str, parent: MappingNode, key: str, value: str | list[str]) -
     first, last = parent.value[0][0].start_mark, parent.value[-1][1]
     if flow:
         gap = " " if first.line == parent.start_mark.line else "\n" + text[first.index - first.column : first.index]
-        yield _end(text, last), _end(text, last), f",{gap}{json.dumps(key)}:{_render(value, True, 0)}"
+        yield from _flow_append(text, last, [f"{json.dumps(key)}:{_render(value, True, 0)}"], gap, first.column)
     else:
         end = _line_end(text, last)
         yield end, end, f"\n{' ' * first.column}{key}:{_render(value, False, first.column)}"
+
+
+def _root(text: str, index: int) -> Node:
+    # This parser counts positions in characters, but takes no tab for a blank.
+    nodes = yaml.compose_all(text.replace("\t", " "), yaml.BaseLoader)
+    roots = [root for root in nodes if isinstance(root, MappingNode)]
+    return ([root for root in roots if root.value] or roots)[index]
+
+
+def line_of(text: str, path: Sequence[str | int], index: int = 0) -> int:
+    """The line of the key at `path` in the document `index`, or of the nearest one above it that exists."""
+    line = 0
+    with contextlib.suppress(yaml.YAMLError, IndexError):
+        node = _root(_clean(text), index)
+        line = node.start_mark.line
+        for key in path:
+            name, node = list(_children(node, key))[-1]
+            line = (node if isinstance(key, int) else name).start_mark.line
+    return int(line) + 1
 
 
 def put(text: str, source: str, path: Sequence[str | int], value: str | list[str], index: int = 0) -> str:
@@ -131,19 +225,35 @@ def put(text: str, source: str, path: Sequence[str | int], value: str | list[str
     text = _clean(text)
     text += "" if text.endswith("\n") else "\n"
     with contextlib.suppress(yaml.YAMLError, NodenameError, ValueError, IndexError, TypeError):
-        # This parser counts positions in characters, but takes no tab for a blank.
-        nodes = yaml.compose_all(text.replace("\t", " "), yaml.BaseLoader)
-        roots = [root for root in nodes if isinstance(root, MappingNode)]
-        parent: Any = ([root for root in roots if root.value] or roots)[index]
+        parent: Any = _root(text, index)
         expected = json.loads(json.dumps(before or [{}]))
         holder = expected[index]
         for key in path[:-1]:
             parent, holder = list(_children(parent, key))[-1][1], holder[key]
         holder[path[-1]] = value
-        edited = splice(text, _changes(text, parent, str(path[-1]), value))
+        edited = splice(text, _keeping_comments(text, list(_changes(text, parent, str(path[-1]), value))))
         if documents(edited, source) == expected:
             return edited
-    raise NodenameError(f"cannot set {path[-1]} in {source} without disturbing the rest. Set it to {value} by hand.")
+    line = line_of(text, path, index)
+    raise NodenameError(
+        f"cannot set {path[-1]} in {source}, on line {line}, without disturbing the rest. Set it to {value} by hand."
+    )
+
+
+def put_setting(text: str, source: str, kind: str, key: str, value: str | list[str]) -> str:
+    """Set `key` in the first document of this kind, and in any later one that has it."""
+    found = documents(text, source)
+    indexes = indexes_of(found or [{}], kind)
+    if not indexes:
+        line = line_of(text, ["kind"])
+        raise NodenameError(
+            f"cannot set {key} in {source}: it holds no {kind}, and line {line} "
+            f"has the kind {shown(found[0]['kind'])}. Correct the kind, or add a {kind} to the file."
+        )
+    for index in indexes:
+        if index == indexes[0] or key in found[index]:
+            text = put(text, source, [key], value, index)
+    return text
 
 
 class _Dumper(yaml.SafeDumper):

@@ -3,7 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils import _flags
-from ansible_collections.nodename.kube.plugins.module_utils._envfile import append, edit, parse, tidy
+from ansible_collections.nodename.kube.plugins.module_utils._envfile import (
+    append,
+    below_continued_comments,
+    edit,
+    parse,
+    tidy,
+)
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -88,3 +94,27 @@ def test_an_edit_gives_what_the_user_meant(text):
 @given(st.sampled_from(["", "A=1", "A=1\n", "A=1\\", "A=1\\\n", "# a \\"]), st.text("a \t\n\"'\\$`#=é", max_size=8))
 def test_an_appended_value_reads_back(text, value):
     assert parse(append(text, "B", value)) == {**parse(text), "B": value}
+
+
+@seeded
+@given(saved_files())
+def test_a_variable_that_is_left_off_is_not_switched_on(text):
+    assert ("ARGS" in parse(tidy(text, ["ARGS"], ["ARGS"]))) == ("ARGS" in parse(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\n# a \\\nA=1\n; b \\\n  export B=2\n", [(2, "A"), (4, "B")]),
+        ("# a \\\n# b \\\nA=1", [(2, "A")]),
+        ("# a \\\\\nA=1\n# b \\ \nB=1\n# c \\\n\nC=1\n# d \\\r\nD=1\r\n# e \\", []),
+        ('A="\n# a \\\nB=1"', []),
+    ],
+)
+def test_assignments_below_a_continued_comment(text, expected):
+    assert list(below_continued_comments(text)) == expected
+
+
+@pytest.mark.parametrize("text", ["# a \\\r\nA=1\r\n", "A=1 # a \\"])
+def test_tidying_puts_nothing_directly_below_a_continued_comment(text):
+    assert tidy(text, ["A"]).rstrip("\n") == "# a \\\n\nA=1"

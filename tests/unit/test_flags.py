@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._flags import edit, parse, split, values
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -85,3 +86,38 @@ def test_an_edit_sets_one_flag_and_keeps_the_others(line, value):
 def test_editing_twice_equals_editing_once(line, value):
     once = edit(line, "name", value)
     assert edit(once, "name", value) == once
+
+
+SUBSTITUTIONS = [
+    "$(uname -n)",
+    "`uname -n`",
+    "${NODE:-a -b}",
+    "$(echo $(uname -n) | tr -d ')' --squeeze)",
+    '"$(uname -n)"',
+    "a-$(id -u).$(dnsdomainname -v)",
+]
+
+
+@seeded
+@given(st.lists(st.sampled_from(SUBSTITUTIONS), min_size=3, max_size=3), st.sampled_from("= "), gaps)
+def test_a_substitution_is_replaced_whole_and_its_neighbours_stay(chosen, joint, gap):
+    before, ours, after = chosen
+    assert edit(f"--a={before}{gap}--name{joint}{ours}{gap}--b={after}", "name", "n") == (
+        f"--a={before}{gap}--name=n{gap}--b={after}"
+    )
+    assert edit(f"--a={before}", "name", "n") == f"--a={before} --name=n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["--name=$(uname -n --v=2", "--name=`uname -n", "--a=$(b --name=c -d)", "--name=a $MORE", "--name=a $(cat -s f)"],
+)
+def test_a_flag_without_a_clear_end_is_refused(line):
+    with pytest.raises(NodenameError, match="--name"):
+        edit(line, "name", "n")
+
+
+@pytest.mark.parametrize("variable", ["$MORE", "${MORE}"])
+def test_a_commands_variable_is_a_value_only_if_one_is_missing(variable):
+    assert edit(f"k --name a {variable}", "name", "n", in_command=True) == f"k --name=n {variable}"
+    assert edit(f"k --name {variable} $B", "name", "n", in_command=True) == "k --name=n $B"

@@ -67,3 +67,18 @@ def test_a_repair_holds_no_other_variable():
 def test_a_bad_shared_server_names_the_config_map():
     with pytest.raises(NodenameError, match=r"kube-system/shared: .*'dns' is not an IP address"):
         list(_plan_cluster.kubelet(cluster(kubelet_config=config_map("clusterDNS: [dns]\n")), []))
+
+
+def test_a_config_map_is_mended_in_the_document_of_its_kind():
+    other = "kind: Note\nhostnameOverride: a\nproviderID: a\n---\n"
+    proxy = other + "kind: KubeProxyConfiguration\nhostnameOverride: {}\n"
+    kubelet = other + "kind: KubeletConfiguration\nproviderID: {}\n"
+    seen = cluster(kube_proxy_config=config_map(proxy.format("b")), kubelet_config=config_map(kubelet.format("b")))
+    repairs = [*_plan_cluster.kube_proxy(seen), *_plan_cluster.kubelet(seen, [])]
+    assert [repair.after for repair in repairs] == [proxy.format('""'), kubelet.format('""')]
+
+
+@pytest.mark.parametrize("value", ["$(echo $(uname -n) | tr A-Z a-z)", "${NODE:-a b}", "\\\n  `uname -n`"])
+def test_a_script_loses_the_whole_of_a_substitution(value):
+    mended = with_override(["sh", "-c"], [f"kube-proxy --hostname-override {value} --v=2"], "$(NODE_NAME)", "here")
+    assert mended["args"] == [f"kube-proxy {FLAG} --v=2"]

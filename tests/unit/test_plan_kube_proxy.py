@@ -98,3 +98,42 @@ def test_a_static_pods_config_is_found_as_a_separate_word(host):
 def test_a_script_that_hides_the_program_is_an_error(host):
     with pytest.raises(NodenameError, match=f"{MANIFEST}.*--hostname-override=0123 by hand"):
         configure(host.write(MANIFEST, pod("    command: [sh, -c, /start.sh]\n")), "kube_proxy")
+
+
+@pytest.mark.parametrize("first", ["kind: Note\nhostnameOverride: theirs\n---\n", "note: 1\n---\n", "---\n{}\n---\n"])
+def test_the_config_is_the_document_of_its_kind(host, first):
+    assert names(host.write(CONFIG, f"{first}{HEAD}hostnameOverride: stale\n")) == ["stale"]
+    configure(host, "kube_proxy")
+    assert host.read(CONFIG) == f'{first}{HEAD}hostnameOverride: "0123"\n'
+
+
+def test_a_config_of_another_kind_is_refused(host):
+    with pytest.raises(NodenameError, match=f"{CONFIG}: it holds no KubeProxyConfiguration, and line 2 .*'Note'"):
+        configure(host.write(CONFIG, "# mine\nkind: Note\n"), "kube_proxy")
+
+
+def test_the_pod_and_its_container_are_found_wherever_they_stand(host):
+    text = "kind: Note\n---\n" + pod("    args:\n    - --hostname-override={}\n").replace(
+        "  - ", "  - name: log\n  - ", 1
+    )
+    assert names(host.write(MANIFEST, text.format("stale"))) == ["stale"]
+    configure(host, "kube_proxy")
+    assert host.read(MANIFEST) == text.format("0123")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("kube-proxy \\\n# it's mine\n  --v=2", "kube-proxy \\\n# it's mine\n  --v=2 --hostname-override=0123"),
+        ("sh -c 'kube-proxy $A --hostname-override=$$(uname -n)'", "sh -c 'kube-proxy $A --hostname-override=0123'"),
+    ],
+)
+def test_a_services_command_keeps_all_else(host, before, after):
+    configure(host.write(UNIT, f"[Service]\nExecStart=/bin/{before}\n"), "kube_proxy")
+    assert host.read(UNIT) == f"[Service]\nExecStart=/bin/{after}\n"
+
+
+def test_a_services_ignored_export_stays_ignored(host):
+    unit = f"[Service]\nEnvironmentFile={ENV}\nExecStart=/usr/bin/kube-proxy $ARGS\n"
+    configure(lay(host, {UNIT: unit, ENV: "ARGS=--hostname-override=stale\nexport ARGS=--v=9\n"}), "kube_proxy")
+    assert host.read(ENV) == 'ARGS="--hostname-override=0123"\nexport ARGS=--v=9\n'

@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.plugin_utils._flag_files import FlagFiles
 from tests.support import layouts
 from tests.support.configure import configure, facts, flags, requests
 from tests.support.layouts import CONFIG_HEAD, DEB_ENV, DROP_INS, KUBEADM_CONFIG, KUBEADM_FLAGS, LAYOUTS, RPM_ENV, lay
@@ -295,3 +297,121 @@ def test_one_restart_and_only_for_a_change_on_a_joined_host(host):
 def test_a_kubelet_that_runs_with_old_flags_is_restarted(host):
     configure(lay(host, layouts.deb()).join(NAME))
     assert restarts(host.run_kubelet("--hostname-override=old")) == ["kubelet"]
+
+
+def environment(value):
+    return {MINE: f'[Service]\nEnvironment="KUBELET_EXTRA_ARGS={value}"\n', DEB_ENV: None}
+
+
+def extra(value):
+    return {DEB_ENV: f'# mine\nKUBELET_EXTRA_ARGS="{value}"\n'}
+
+
+def in_command(value):
+    return command(f"$KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS {value}")
+
+
+@pytest.mark.parametrize("place", [extra, environment, in_command])
+@pytest.mark.parametrize("value", ["$(uname -n)", "`uname -n`", "${NODE:-a -n}"])
+def test_a_substitution_goes_whole_and_another_flags_stays(host, place, value):
+    files = place(f"--hostname-override={value} --provider-id={value} --node-ip=$(myip -4)")
+    configure(lay(host, layouts.deb(), files), "kubelet")
+    assert f"{OURS} --node-ip=$(myip -4)" in host.read(next(iter(files)))
+    assert (set(flags(host, "hostname-override")), set(flags(host, "provider-id"))) == ({NAME}, {PROVIDER_ID})
+
+
+@pytest.mark.parametrize(("place", "line"), [(extra, 2), (environment, 2), (in_command, 3)])
+def test_an_open_substitution_is_refused_with_its_line(host, place, line):
+    files = place("--hostname-override=$(uname -n --max-pods=30")
+    with pytest.raises(NodenameError, match=f"{next(iter(files))}: on line {line}, .* plain value"):
+        configure(lay(host, layouts.deb(), files), "kubelet")
+
+
+@pytest.mark.parametrize("ignored", ["export KUBELET_EXTRA_ARGS=--v=9 # off\n", "\ufeffKUBELET_EXTRA_ARGS=--v=9\n"])
+@pytest.mark.parametrize(
+    "files",
+    [environment("--max-pods=30"), {KUBEADM_FLAGS: "KUBELET_EXTRA_ARGS=--max-pods=30\n"}, extra("--max-pods=30")],
+)
+def test_an_ignored_line_does_not_displace_flags_in_effect(host, files, ignored):
+    own = files.get(DEB_ENV) or ""
+    text = own + ignored if ignored.startswith("export") else ignored + own
+    configure(lay(host, layouts.deb(), files, {DEB_ENV: text}), "kubelet")
+    assert [flags(host, name) for name in ("hostname-override", "max-pods", "v")] == [[NAME], ["30"], []]
+    assert ignored in host.read(DEB_ENV)
+
+
+@pytest.mark.parametrize("joined", [False, True])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {DEB_ENV: "KUBELET_EXTRA_ARGS=\nexport KUBELET_EXTRA_ARGS=--v=9\n"},
+        {DEB_ENV: "export KUBELET_EXTRA_ARGS=--v=9\n", KUBEADM_FLAGS: "KUBELET_KUBEADM_ARGS=--v=1\n"},
+    ],
+)
+def test_an_export_that_would_overrule_something_is_switched_on_only_before_the_join(host, files, joined):
+    lay(host.join(NAME) if joined else host, layouts.deb(), files)
+    configure(host, "kubelet")
+    assert (flags(host, "hostname-override"), "9" in flags(host, "v")) == ([NAME], not joined)
+
+
+def test_a_lone_export_is_switched_on(host):
+    configure(lay(host.join(NAME), layouts.deb(), {DEB_ENV: "export KUBELET_EXTRA_ARGS=--v=9\n"}), "kubelet")
+    assert host.read(DEB_ENV) == f'KUBELET_EXTRA_ARGS="--v=9 {OURS}"\n'
+
+
+@pytest.mark.parametrize("specifier", ["%b", "%H", "%l", "%n", "%%%a"])
+def test_flags_with_a_specifier_stay_in_their_unit(host, specifier):
+    lay(host, layouts.deb(), environment(f"--node-labels=a={specifier}"), {"/etc/hostname": "w.example"})
+    assert configure(host, "kubelet") == {MINE}
+    assert host.read(MINE) == environment(f"--node-labels=a={specifier} {OURS}")[MINE]
+
+
+def test_a_percent_sign_is_written_as_its_file_needs(host):
+    configure(lay(host, layouts.deb(), environment("--eviction-hard=nodefs.available<5%%")), "kubelet")
+    assert host.read(DEB_ENV) == f'KUBELET_EXTRA_ARGS="--eviction-hard=nodefs.available<5% {OURS}"\n'
+    files = FlagFiles("kubelet", lay(host, environment("--a=1"), {DEB_ENV: ""}).inspect().files)
+    files.put("b", "5%n", "KUBELET_EXTRA_ARGS", MINE)
+    files.correct("a", "6%n")
+    assert (files.service.option("a"), files.service.option("b")) == ("6%n", "5%n")
+
+
+@pytest.mark.parametrize("place", [environment, in_command])
+def test_a_comment_in_a_continued_line_stays_where_it_is(host, place):
+    value = "--v=2 \\\n# it's --hostname-override=a note\n  --hostname-override={} \\\n; more\n  --max-pods=30"
+    configure(lay(host, layouts.deb(), place(value.format("stale"))), "kubelet")
+    assert host.read(MINE) == place(value.format(NAME))[MINE]
+    assert flags(host, "max-pods") == ["30"]
+
+
+def test_a_comment_that_older_systemd_continues_is_reported(host):
+    lay(host, layouts.deb(), {DEB_ENV: "\n# --v=4 \\\nKUBELET_EXTRA_ARGS=--v=2\n"})
+    message = f"{DEB_ENV}: the comment on line 2 ends in a backslash.* Remove the backslash"
+    assert re.match(message, facts(host)["not_checked"]["kubelet"])
+    with pytest.raises(NodenameError, match=message):
+        configure(host, "kubelet")
+
+
+def test_a_continued_comment_that_takes_no_flags_is_left_alone(host):
+    text = "# a \\\nUNUSED=1\n# b \\\n"
+    configure(lay(host, layouts.deb(), {DEB_ENV: text}), "kubelet")
+    assert host.read(DEB_ENV) == f'{text}\nKUBELET_EXTRA_ARGS="{OURS}"\n'
+
+
+@pytest.mark.parametrize(("layout", "path"), [("deb", KUBEADM_CONFIG), ("nodeadm", layouts.NODEADM_DROP_IN)])
+def test_the_kubelets_document_counts_wherever_it_stands(host, layout, path):
+    text = f"kind: Note\nclusterDNS: [a]\n---\n{CONFIG_HEAD}clusterDNS:\n- 10.0.0.2{{}}10.0.0.3\n"
+    assert servers(lay(host, getattr(layouts, layout)(), {path: text.format(",")})) == ["10.0.0.2,10.0.0.3"]
+    configure(host, "kubelet")
+    assert host.read(path) == text.format("\n- ")
+
+
+def test_a_name_of_a_tokens_shape_is_written_and_read(host):
+    host.vars["kube_node_name"] = name = "master.cluster01example"
+    configure(lay(host, layouts.deb()))
+    assert {claim["name"] for claim in facts(host)["names"]} == {name}
+
+
+def test_a_latin_1_file_gets_its_line_and_a_remedy(host):
+    lay(host, layouts.deb()).path(DEB_ENV).write_bytes("A=1\n# café\n".encode("latin-1"))
+    with pytest.raises(NodenameError, match=rf"cannot read {DEB_ENV}: .* line 2 .* Save it as UTF-8\.(?! Mend)"):
+        configure(host)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._errors import Noden
 from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._units import (
     Given,
+    edit_directive,
     edit_environment,
     load_service,
     unit_files,
@@ -89,3 +92,24 @@ def test_an_edit_keeps_the_other_flags_and_settles(quote, flags, gap):
     assert [flag.value for flag in after if flag.name == "name"] == ["new"]
     assert [flag for flag in after if flag.name != "name"] == [flag for flag in before if flag.name != "name"]
     assert set_name(set_name(text)) == set_name(text)
+
+
+@seeded
+@given(st.lists(st.sampled_from(["--name=a", "--name", "b", "--v=2", "--w=%m"]), min_size=1), st.data())
+def test_every_comment_in_a_continued_line_survives(words, data):
+    gaps = [
+        data.draw(st.sampled_from([" ", "\\\n", f" \\\n# it's {n}.\n  ", f"\\\n ; {n}. \\\n"]))
+        for n in range(len(words))
+    ]
+    value = "--u" + "".join(gap + word for gap, word in zip(gaps, words))
+    text = f'[Service]\nEnvironment="A={value}"\nExecStart=k {value} --z=1 $A\n'
+    edited = edit_directive(set_name(text), "ExecStart", lambda line: _flags.edit(line, "name", "new", False, True))
+    comments = [sorted(re.findall(r"^ ?[#;].*", each, re.MULTILINE)) for each in (text, edited)]
+    assert comments[0] == comments[1]
+    assert load(edited).option("name") == "new"
+    others = [[flag for flag in load(each).flags() if flag.name in "vw"] for each in (text, edited)]
+    assert others[0] == others[1]
+
+
+def test_an_environment_file_is_found_below_a_folders_specifier():
+    assert load("EnvironmentFile=%E/k\nExecStart=k $A", {"/etc/k": "A=--v=3"}).option("v") == "3"

@@ -86,3 +86,43 @@ def test_a_syntax_error_does_not_quote_the_line():
 @pytest.mark.parametrize("path", [("a", 1), ("a", "b"), ("a", 0, "b"), ("b",), ("c",)])
 def test_dig_finds_nothing(path):
     assert dig({"a": ["x"], "b": "~"}, *path) is None
+
+
+@seeded
+@given(st.lists(st.sampled_from("abc"), min_size=1, max_size=4), values, st.data())
+def test_no_comment_is_lost(items, value, data):
+    notes = [data.draw(st.sampled_from(["", f" # note {n}."])) for n in range(len(items))]
+    lines = [f"  {item},{note}\n" for item, note in zip(items, notes)]
+    forms = [
+        f"key: [ # top.\n{''.join(lines)}  ] # end.\n",
+        f"key: [\n{''.join(lines[:-1])}  {items[-1]}{notes[-1]}\n  # last.\n  ]\n",
+        "key:\n" + "".join(f"- {item}{note}\n" for item, note in zip(items, notes)),
+        f"key: {{\n{''.join(lines).replace(',', ': 1,')}  }}\n",
+        f"{{\n{''.join(lines).replace(',', ': 1,')}}}\n",
+        "key: # top.\n  old\n",
+        "key: | # top.\n  old\n",
+    ]
+    text = data.draw(st.sampled_from(forms))
+    edited = put(text, "f", ["key"], value)
+    assert (dig(documents(edited, "f")[0], "key") or "") == (dig({"key": value}, "key") or "")
+    assert sorted(re.findall(r"# [\w ]+\.", edited)) == sorted(re.findall(r"# [\w ]+\.", text))
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (["x", "b"], 'key: [\n  "x", # one\n  b # two\n]\n'),
+        (["a", "b", "c"], 'key: [\n  a, # one\n  b, # two\n  "c"\n]\n'),
+        (["a", "x", "b"], 'key: [\n  a, # one\n  "x",\n  b # two\n]\n'),
+        (["b"], "key: [\n  # one\n  b # two\n]\n"),
+    ],
+)
+def test_a_comment_in_a_flow_list_stays_with_its_item(value, expected):
+    assert put("key: [\n  a, # one\n  b # two\n]\n", "f", ["key"], value) == expected
+
+
+def test_a_refusal_names_the_line():
+    with pytest.raises(NodenameError, match="in f, on line 2,"):
+        put("a: 1\nkey: &shared old\nother: *shared\n", "f", ["key"], "new")
+    with pytest.raises(NodenameError, match="mapping of settings on line 3"):
+        documents("a: 1\n---\n- b\n", "f")
