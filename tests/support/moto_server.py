@@ -3,11 +3,13 @@
 import contextlib
 import logging
 import os
+import re
 from unittest import mock
 
 import boto3
 from moto.core.models import reset_model_data
 from moto.ec2.models import ec2_backends
+from moto.ec2.responses import EC2Response
 from moto.server import ThreadedMotoServer
 
 REGION = "eu-west-1"
@@ -56,6 +58,25 @@ class MotoServer:
         """Start instances, and return them as the API describes them."""
         client = self.client(region)
         return client.run_instances(ImageId="ami-12c6146b", MinCount=count, MaxCount=count, **options)["Instances"]
+
+    @contextlib.contextmanager
+    def ipv6_only(self, instance_id, address):
+        """A context in which the API gives the instance this address, and neither an IPv4 address nor a name."""
+        describe = EC2Response.call_action
+
+        def rewrite(found):
+            if f"<instanceId>{instance_id}<" not in found[0]:
+                return found[0]
+            rest = re.sub(r"<(privateIpAddress|privateDnsName)>[^<]*</\1>", "", found[0])
+            return rest.replace("</instanceId>", f"</instanceId><ipv6Address>{address}</ipv6Address>", 1)
+
+        def call_action(response):
+            status, headers, body = describe(response)
+            text = body.decode() if isinstance(body, bytes) else body
+            return status, headers, re.sub(r"(?s)<instancesSet>.*?</instancesSet>", rewrite, text)
+
+        with mock.patch.object(EC2Response, "call_action", call_action):
+            yield
 
     def subnet(self, *domains, region=REGION):
         """The id of a subnet in a new VPC, whose DHCP options hold these `domain-name` values."""
