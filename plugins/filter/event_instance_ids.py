@@ -16,7 +16,9 @@ author: The nodename.kube maintainers
 description:
   - Reads spot interruption warnings, rebalance recommendations, state changes, Auto Scaling lifecycle actions
     and notifications, and AWS Health's scheduled changes.
-  - An Auto Scaling test notification gives an empty list. Any other event, or an invalid instance id, is an error.
+  - An instance may be named by its id or its ARN.
+  - An Auto Scaling test notification gives an empty list, as does a failed launch that made no instance.
+    Any other event, or an invalid instance id, is an error.
 requirements:
   - jmespath
 options:
@@ -31,7 +33,7 @@ options:
   leaving:
     description:
       - Leave out instances whose event is no reason to drain them. Those events are a launch, a change to
-        C(pending) or C(running), and a scheduled change that is closed.
+        C(pending) or C(running), and a scheduled change that is closed or that lists the instance as C(RESOLVED).
     type: bool
     default: false
 """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -18,17 +19,25 @@ ENVELOPE_KEYS = ("Message", "Body", "Messages", "Records", "body", "Sns")
 TEST_NOTIFICATION = """
     contains([Event, LifecycleTransition, detail.Event, detail.LifecycleTransition], 'autoscaling:TEST_NOTIFICATION')
 """
+# A launch can fail before there is an instance.
+LAUNCHED_NOTHING = """
+    (source == 'aws.autoscaling' && "detail-type" == 'EC2 Instance Launch Unsuccessful' && !(detail.EC2InstanceId))
+    || (!source && Event == 'autoscaling:EC2_INSTANCE_LAUNCH_ERROR' && !EC2InstanceId)
+"""
+_INSTANCE_ARN = re.compile(r"arn:aws[a-z-]*:ec2:[a-z0-9-]*:[0-9]*:instance/(.*)")
 
 
 class _Form(NamedTuple):
     """One kind of event, as JMESPath expressions.
 
+    `stays` is about the whole event, and `resolved` lists further instances that are no longer affected.
     They pass no field to a function that checks its type: jmespath refuses Ansible's subclasses of str and list.
     """
 
     applies: str
     ids: str
     stays: str
+    resolved: str = "`[]`"
 
 
 FORMS = (
@@ -67,8 +76,9 @@ FORMS = (
             source == 'aws.health' && detail.affectedEntities[0] && contains([`null`, 'EC2'], detail.service)
             && contains([`null`, 'scheduledChange'], detail.eventTypeCategory)
         """,
-        ids="detail.affectedEntities[*].not_null(entityValue, '')",
+        ids="detail.affectedEntities[?(status || statusCode) != 'RESOLVED'].not_null(entityValue, '')",
         stays="detail.statusCode == 'closed'",
+        resolved="detail.affectedEntities[?(status || statusCode) == 'RESOLVED'].entityValue",
     ),
 )
 
@@ -79,22 +89,32 @@ def event_instance_ids(event: object) -> list[str]:
 
 
 def leaving_instance_ids(event: object) -> list[str]:
-    """The instances to drain: not those whose event announces a start, or that maintenance is over."""
+    """The instances to drain: not those whose event announces a start, or that their maintenance is over."""
     return list(dict.fromkeys(instance_id for instance_id, stays in _notices(event) if not stays))
 
 
 def _notices(delivery: object) -> Iterator[tuple[str, bool]]:
     for event in _unwrap(delivery):
-        if _search(TEST_NOTIFICATION, event):
+        if _search(TEST_NOTIFICATION, event) or _search(LAUNCHED_NOTHING, event):
             continue
         form = _form(event)
         stays = bool(_search(form.stays, event))
         for value in _search(form.ids, event):
-            if not (isinstance(value, str) and is_instance_id(value)):
+            instance_id = _instance_id(value)
+            if not instance_id:
                 raise NodenameError(
                     f"The event has {shown(value)} where an instance id belongs. Pass it as AWS sent it."
                 )
-            yield str(value), stays
+            yield instance_id, stays
+        for instance_id in filter(None, map(_instance_id, _search(form.resolved, event))):
+            yield instance_id, True
+
+
+def _instance_id(value: object) -> str | None:
+    """The id itself, or the one in an instance's ARN."""
+    arn = _INSTANCE_ARN.fullmatch(value) if isinstance(value, str) else None
+    found = arn[1] if arn else value
+    return str(found) if is_instance_id(found) else None
 
 
 def _unwrap(delivery: object) -> Iterator[dict[str, Any]]:

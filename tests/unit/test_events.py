@@ -32,6 +32,14 @@ def health(*ids, **detail):
     return {"source": "aws.health", "detail-type": "AWS Health Event", "detail": detail}
 
 
+def entities(*listed):
+    return health(statusCode="open", affectedEntities=list(listed))
+
+
+def arn(resource, partition="aws", region="eu-west-1"):
+    return f"arn:{partition}:ec2:{region}:111122223333:{resource}"
+
+
 LEAVING = [
     ec2("EC2 Spot Instance Interruption Warning", **{"instance-action": "terminate"}),
     ec2("EC2 Instance Rebalance Recommendation"),
@@ -40,6 +48,11 @@ LEAVING = [
     {"EC2InstanceId": A, "LifecycleTransition": TERMINATING},
     {"EC2InstanceId": A, "Event": "autoscaling:EC2_INSTANCE_TERMINATE"},
     health(A),
+    health(arn(f"instance/{A}")),
+    health(arn(f"instance/{A}", "aws-cn", "cn-north-1"), A),
+    health(arn(f"instance/{A}", "aws-us-gov", "us-gov-west-1")),
+    *(entities({"entityValue": A, "status": status}) for status in ("PENDING", "IMPAIRED", "UNKNOWN")),
+    entities({"entityValue": "vol-1", "status": "RESOLVED"}, {"entityValue": A}),
 ]
 STAYING = [
     *map(state, ["pending", "running"]),
@@ -48,6 +61,9 @@ STAYING = [
     {"EC2InstanceId": A, "LifecycleTransition": LAUNCHING},
     {"EC2InstanceId": A, "Event": "autoscaling:EC2_INSTANCE_LAUNCH"},
     health(A, statusCode="closed"),
+    entities({"entityValue": A, "status": "RESOLVED"}),
+    entities({"entityValue": arn(f"instance/{A}"), "statusCode": "RESOLVED"}),
+    autoscaling("EC2 Instance Launch Unsuccessful"),
 ]
 WRAPPERS = [
     json.dumps,
@@ -76,6 +92,20 @@ def test_nothing_to_do(event):
     assert event_instance_ids(event) == []
 
 
+@pytest.mark.parametrize("no_id", [{"EC2InstanceId": ""}, {"EC2InstanceId": None}, {}])
+def test_a_launch_that_made_no_instance_does_not_hold_up_its_batch(no_id):
+    bridged = {"source": "aws.autoscaling", "detail-type": "EC2 Instance Launch Unsuccessful", "detail": no_id}
+    notified = {"Event": "autoscaling:EC2_INSTANCE_LAUNCH_ERROR", **no_id}
+    batch = [bridged, {"Message": json.dumps(notified)}, state("stopping", B)]
+    assert event_instance_ids(batch) == leaving_instance_ids(batch) == [B]
+
+
+def test_an_open_event_drains_only_the_instances_that_are_not_resolved():
+    event = entities({"entityValue": A, "status": "PENDING"}, {"entityValue": B, "status": "RESOLVED"})
+    assert (event_instance_ids(event), leaving_instance_ids(event)) == ([A, B], [A])
+    assert leaving_instance_ids([event, state("stopping", B)]) == [A, B]
+
+
 def test_batches_keep_their_order_and_drop_repeats():
     batch = [state("running", B), TEST, health(A, B), state("stopped", A)]
     assert (event_instance_ids(batch), leaving_instance_ids(batch)) == ([B, A], [A, B])
@@ -101,6 +131,12 @@ def test_wrapping_changes_nothing(event, wrappers):
         (health(A, eventTypeCategory="accountNotification"), "Unknown event"),
         (health(), "Unknown event"),
         (health(A, "vol-1"), "vol-1"),
+        (health(arn(f"volume/{A}")), "where an instance id belongs"),
+        (health(arn(f"instance/{A}/more")), "where an instance id belongs"),
+        (health(f"arn:aws:ssm:eu-west-1:111122223333:instance/{A}"), "where an instance id belongs"),
+        (autoscaling("EC2 Instance-terminate Lifecycle Action", EC2InstanceId=""), "Unknown event"),
+        ({"EC2InstanceId": "", "LifecycleTransition": TERMINATING}, "Unknown event"),
+        (entities({"entityValue": A}, None), "where an instance id belongs"),
         (health(A, None), "where an instance id belongs"),
         ({"source": "aws.ec2", "detail": "text"}, "where an instance id belongs"),
         (state("stopped", f"{A}\n--force"), "where an instance id belongs"),
