@@ -13,7 +13,9 @@ short_description: Turn a hostname into a valid Kubernetes node name
 version_added: 1.0.0
 description:
   - Takes the first name of the input, trims it, lower-cases it and drops a final dot.
-  - Fails unless the result is an RFC 1123 subdomain of at most 63 characters other than C(localhost).
+  - Fails unless the result is an RFC 1123 subdomain of at most 63 characters.
+  - Also fails for a name of the loopback address under any domain, such as C(localhost.localdomain), C(localhost6)
+    or C(ip6-localhost).
     It never shortens a name or replaces characters.
 author: The nodename.kube maintainers
 options:

@@ -6,7 +6,7 @@ import contextlib
 from typing import Any, Iterable, Mapping
 
 from ._errors import NodenameError, shown
-from ._names import normalise, split_hostname, split_names, valid_name
+from ._names import canonical_ipv6, normalise, private_dns_name, split_hostname, split_names, valid_name
 from ._provider_id import provider_id, valid_instance_id
 
 # EC2's limit, over all the filters of one call.
@@ -45,7 +45,8 @@ def batches(name: str, values: list[str], size: int = MAX_FILTER_VALUES) -> list
 
 def awaits_name(instance: Mapping[str, Any]) -> bool:
     """Whether an instance has no PrivateDnsName but may be about to get one."""
-    return not instance.get("PrivateDnsName") and _state(instance) in ("pending", "running")
+    unnamed = not instance.get("PrivateDnsName") and not _is_ipv6_only(instance)
+    return unnamed and _state(instance) in ("pending", "running")
 
 
 def dhcp_domains(options: Mapping[str, Any]) -> list[str]:
@@ -60,17 +61,18 @@ def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
     zone = instance.get("Placement", {}).get("AvailabilityZone") or None
     name = provider = None
     with contextlib.suppress(NodenameError):
-        name = valid_name(instance.get("PrivateDnsName"))
+        name = valid_name(instance.get("PrivateDnsName") or _implied_name(instance, region))
     with contextlib.suppress(NodenameError):
         provider = provider_id(zone or "", instance_id)
-    hostname = _hostname(name)
+    hostname, ipv6 = _hostname(name), _ipv6(instance)
     type_of_name = name and ("resource-name" if hostname["short"] == instance_id else "ip-name")
     return {
         **hostname,
         "instance_id": instance_id,
         "region": region,
         "availability_zone": zone,
-        "private_ipv4": instance.get("PrivateIpAddress") or None,
+        "private_ipv4": _ipv4(instance),
+        **({"private_ipv6": ipv6} if ipv6 else {}),
         "hostname_type": type_of_name or instance.get("PrivateDnsNameOptions", {}).get("HostnameType"),
         "private_dns_name": name,
         "provider_id": provider,
@@ -91,6 +93,34 @@ def with_dhcp(names: Mapping[str, Any], vpc_id: str | None, domains: list[str] |
 def _hostname(raw: str | None) -> dict[str, Any]:
     parts = split_hostname(raw) if raw else {"hostname": None, "short": None, "domains": [], "names": []}
     return {**parts, "raw": raw}
+
+
+def _ipv4(instance: Mapping[str, Any]) -> str | None:
+    address: str | None = instance.get("PrivateIpAddress")
+    return address if address and not canonical_ipv6(address) else None
+
+
+def _ipv6(instance: Mapping[str, Any]) -> str | None:
+    """The instance's own IPv6 address, else the primary or first one of its first network interface."""
+    listed = [
+        address
+        for interface in instance.get("NetworkInterfaces", [])
+        if not any(interface.get("Attachment", {}).get(index) for index in ("DeviceIndex", "NetworkCardIndex"))
+        for address in interface.get("Ipv6Addresses", [])
+    ]
+    holders = [instance, *sorted(listed, key=lambda address: not address.get("IsPrimaryIpv6"))]
+    addresses = [*(holder.get("Ipv6Address") for holder in holders), instance.get("PrivateIpAddress")]
+    return next(filter(None, map(canonical_ipv6, addresses)), None)
+
+
+def _is_ipv6_only(instance: Mapping[str, Any]) -> bool:
+    return not _ipv4(instance) and bool(_ipv6(instance))
+
+
+def _implied_name(instance: Mapping[str, Any], region: str) -> str | None:
+    """An IPv6-only instance is always named after its id, whether or not the API says so."""
+    instance_id = instance["InstanceId"]
+    return private_dns_name(instance_id, region, None, instance_id) if _is_ipv6_only(instance) else None
 
 
 def _state(instance: Mapping[str, Any]) -> str | None:

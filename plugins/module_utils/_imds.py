@@ -13,7 +13,7 @@ from typing import Any, Callable, Mapping
 from urllib.parse import urlsplit
 
 from ._errors import NodenameError, shown
-from ._names import ec2_hostnames
+from ._names import canonical_ipv6, ec2_hostnames
 
 DEFAULT_TIMEOUT = 1.5
 DEFAULT_RETRIES = 3
@@ -91,8 +91,8 @@ def _valid_endpoint(url: str) -> str:
     raise NodenameError(f"The metadata endpoint {shown(url)} is malformed: expected http://HOST[:PORT][/PATH].")
 
 
-def _identity(text: str) -> tuple[str, str, str, str | None]:
-    """The instance id, region, zone and IPv4 address in an identity document."""
+def _identity(text: str) -> tuple[str, str, str, str | None, str | None]:
+    """The instance id, region, zone, private address and IPv6 address in an identity document."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):
@@ -102,8 +102,11 @@ def _identity(text: str) -> tuple[str, str, str, str | None]:
     for key in ("instanceId", "region", "availabilityZone"):
         if not document.get(key) or not isinstance(document[key], str):
             raise NodenameError(f"the identity document has no {key}. {_NOT_IMDS}")
-    address = document.get("privateIp")
-    return document["instanceId"], document["region"], document["availabilityZone"], str(address) if address else None
+    # privateIp is deprecated, and on an IPv6-only instance it holds the IPv6 address.
+    address = document.get("privateIPv4Address") or document.get("privateIp")
+    ipv6 = canonical_ipv6(document.get("primaryIPv6Address")) or canonical_ipv6(document.get("privateIp"))
+    place = document["instanceId"], document["region"], document["availabilityZone"]
+    return (*place, str(address) if address else None, ipv6)
 
 
 class _Transient(NodenameError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from typing import Any
 
@@ -18,6 +19,8 @@ _REGION = re.compile(r"[a-z]{2,8}(?:-[a-z]{1,16}){1,3}-[0-9]{1,2}")
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _IPV4 = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 _IP_NAME = re.compile(rf"ip(?:-{_OCTET}){{4}}")
+# What the distributions' /etc/hosts call the loopback address, under any domain.
+_LOOPBACK = re.compile(r"(?:localhost[46]?|ipv?[46]-(?:localhost|loopback))(?:\..*)?")
 
 
 def normalise(text: str) -> str:
@@ -46,7 +49,18 @@ def split_hostname(raw: object) -> dict[str, Any]:
 
 
 def valid_name(value: object) -> str:
-    """One node name, normalised, or an error that says why Kubernetes would refuse it."""
+    """One node name, normalised, or an error that says why no Node should get it."""
+    name = existing_name(value)
+    if _LOOPBACK.fullmatch(name):
+        raise NodenameError(
+            f"The node name {shown(value)} is not allowed, as every host is {name.partition('.')[0]}. "
+            "Set kube_node_name to a name of its own, or choose another nodename_strategy."
+        )
+    return name
+
+
+def existing_name(value: object) -> str:
+    """As `valid_name`, for the name that a Node already has: one called localhost can be drained and renamed."""
     name = normalise(_text(value, "node name"))
     problem = _name_problem(name)
     if problem:
@@ -59,11 +73,34 @@ def node_name(raw: object) -> str:
     return valid_name(split_hostname(raw)["hostname"])
 
 
+def is_region(value: object) -> bool:
+    """Whether the value is shaped like the name of an AWS region."""
+    return isinstance(value, str) and _REGION.fullmatch(value) is not None
+
+
 def valid_region(value: object) -> str:
     """The value itself, if it is shaped like the name of an AWS region."""
-    if not isinstance(value, str) or not _REGION.fullmatch(value):
+    if not is_region(value):
         raise NodenameError(f"{shown(value)} is not an AWS region: expected a name such as eu-west-1.")
     return str(value)
+
+
+def canonical_ipv6(value: object) -> str | None:
+    """An IPv6 address in its canonical form, or None for anything else."""
+    # From Python 3.9, ipaddress takes any text after a % as a zone.
+    if not isinstance(value, str) or "%" in value:
+        return None
+    try:
+        return str(ipaddress.IPv6Address(value))
+    except ValueError:
+        return None
+
+
+def private_addresses(private_ip: str | None, private_ipv6: str | None = None) -> dict[str, str | None]:
+    """`private_ipv4`, and `private_ipv6` if there is one. An IPv6-only instance's private IP is its IPv6 address."""
+    ipv4 = _valid_ipv4(private_ip) if private_ip and not canonical_ipv6(private_ip) else None
+    ipv6 = canonical_ipv6(private_ipv6) or canonical_ipv6(private_ip)
+    return {"private_ipv4": ipv4, **({"private_ipv6": ipv6} if ipv6 else {})}
 
 
 def private_dns_name(local_hostname: str, region: str, private_ipv4: str | None, instance_id: str) -> str:
@@ -71,7 +108,7 @@ def private_dns_name(local_hostname: str, region: str, private_ipv4: str | None,
     suffix = "ec2.internal" if valid_region(region) == "us-east-1" else f"{region}.compute.internal"
     if _hostname_type(local_hostname, valid_instance_id(instance_id)) == "resource-name":
         return f"{instance_id}.{suffix}"
-    if not private_ipv4:
+    if not private_ipv4 or canonical_ipv6(private_ipv4):
         raise NodenameError(
             f"{instance_id} has no private IPv4 address, yet its hostname {shown(local_hostname)} is not its id. "
             "Set the instance's hostname type to resource-name."
@@ -80,7 +117,12 @@ def private_dns_name(local_hostname: str, region: str, private_ipv4: str | None,
 
 
 def ec2_hostnames(
-    raw: str, instance_id: str, region: str, availability_zone: str, private_ipv4: str | None
+    raw: str,
+    instance_id: str,
+    region: str,
+    availability_zone: str,
+    private_ipv4: str | None,
+    private_ipv6: str | None = None,
 ) -> dict[str, Any]:
     """The `ec2_hostnames` fact.
 
@@ -92,7 +134,7 @@ def ec2_hostnames(
         "instance_id": instance_id,
         "region": region,
         "availability_zone": availability_zone,
-        "private_ipv4": _valid_ipv4(private_ipv4) if private_ipv4 else None,
+        **private_addresses(private_ipv4, private_ipv6),
         "hostname_type": _hostname_type(raw, instance_id),
         "private_dns_name": private_dns_name(raw, region, private_ipv4, instance_id),
         "provider_id": provider_id(availability_zone, instance_id),
@@ -140,8 +182,6 @@ def _name_problem(name: str) -> str | None:
             "is not an RFC 1123 subdomain. Use only a-z, 0-9, '-' and '.', "
             "with a letter or digit at both ends of each part."
         )
-    if name == "localhost":
-        return "is not allowed, as every host is localhost. Set kube_node_name or choose another nodename_strategy."
     return None
 
 

@@ -105,6 +105,11 @@ ansible_facts:
           description: The primary private address, or null on an IPv6-only instance.
           type: str
           sample: 10.0.0.5
+        private_ipv6:
+          description: The primary IPv6 address, in its canonical form.
+          returned: when the identity document has one
+          type: str
+          sample: 2001:db8::5
         hostname_type:
           description: What EC2 names the instance after.
           type: str

@@ -10,7 +10,7 @@ version_added: 1.0.0
 description:
   - Looks up instances 200 to a call. Run it once, on the controller.
   - An id that EC2 does not know is listed in RV(missing), and a name that EC2 does not give is null.
-    Neither fails the task.
+    Neither fails the task. An IPv6-only instance without a PrivateDnsName gets its resource name.
   - Credentials and retry modes are boto3's. They must allow C(ec2:DescribeInstances).
 author: The nodename.kube maintainers
 requirements:
@@ -76,7 +76,8 @@ RETURN = r"""
 instances:
   description:
     - From instance id to the keys of the fact that M(nodename.kube.ec2_hostname_facts) sets, and C(state).
-      An unknown value is null, and an unknown list is empty.
+      An unknown value is null, and an unknown list is empty. Only an instance with an IPv6 address has
+      C(private_ipv6).
     - C(raw), C(hostname), C(short), C(domains) and C(names) describe the PrivateDnsName. With O(dhcp=true) they
       describe the hostname expected from DHCP, and C(vpc_id), C(dhcp_domains) and C(hostname_differs) are added.
   returned: success

@@ -6,15 +6,24 @@ from typing import Any, Iterable
 
 from ..module_utils._ec2_api import describe
 from ..module_utils._errors import NodenameError
+from ..module_utils._names import is_region
 from ._host import Host
+
+
+def region_of(host: Host) -> str:
+    """The region of the host's metadata, else of its `placement`, else nodename_aws_region, which may be empty.
+
+    amazon.aws makes placement.region by cutting a letter off the zone, so in a Local or Wavelength Zone it is none.
+    """
+    found = filter(is_region, (host.ec2.get("region"), host.known.get("region")))
+    return str(next(found, None) or host.settings.aws_region)
 
 
 def _account(host: Host) -> tuple[str, str, str] | None:
     settings = host.settings
     if not (settings.ec2 and settings.ec2_api and host.instance_id):
         return None
-    region = host.ec2.get("region") or host.known.get("region") or settings.aws_region
-    return region, settings.aws_profile, settings.ec2_endpoint_url
+    return region_of(host), settings.aws_profile, settings.ec2_endpoint_url
 
 
 def _needs_dhcp(host: Host) -> bool:

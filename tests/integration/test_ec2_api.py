@@ -56,3 +56,34 @@ def test_a_failure_is_kept_for_each_host_that_it_concerns(moto):
     assert "does not know i-0bbbbbbbbbbbbbbbb" in ask(moto, "i-0bbbbbbbbbbbbbbbb").known["ec2_error"]
     assert "nodename_aws_region" in ask(moto, "i-0bbbbbbbbbbbbbbbb", nodename_aws_region="").known["ec2_error"]
     assert "ec2_error" not in ask(moto, "i-0bbbbbbbbbbbbbbbb", nodename_ec2=False).known
+
+
+@pytest.mark.parametrize(
+    ("placed", "region"),
+    [
+        ("us-gov-west-1", "us-gov-west-1"),
+        ("us-west-2-lax-1", "us-west-2"),
+        ("us-west-2-wl1-las-wlz-", "us-west-2"),
+        (["eu-west-1"], "us-west-2"),
+        (None, "us-west-2"),
+    ],
+)
+def test_a_placement_counts_only_if_it_is_a_region(placed, region):
+    host = dead_host("a", placement={"region": placed}, nodename_aws_region="us-west-2")
+    assert _ec2_fleet.region_of(host) == region
+    host.snapshot["ec2"] = {"region": "ap-south-1"}
+    assert _ec2_fleet.region_of(host) == "ap-south-1"
+
+
+def test_a_host_in_a_local_zone_is_found(moto):
+    (instance,) = moto.launch()
+    host = ask(moto, instance["InstanceId"], ec2_placement={"region": "eu-west-1-dub-1"})
+    assert _naming.strategy_name(host) == instance["PrivateDnsName"]
+
+
+def test_an_ipv6_only_host_is_named_after_its_id(moto):
+    instance_id = moto.launch()[0]["InstanceId"]
+    with moto.ipv6_only(instance_id, "2001:db8::7"):
+        host = ask(moto, instance_id)
+    assert _naming.strategy_name(host) == f"{instance_id}.eu-west-1.compute.internal"
+    assert (host.ec2["private_ipv4"], host.ec2["private_ipv6"]) == (None, "2001:db8::7")

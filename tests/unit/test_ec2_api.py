@@ -82,6 +82,38 @@ def test_an_instance_has_the_keys_of_the_fact(api, name):
     assert describe([A, B, f" {A.upper()}"]) == {"instances": {A: {**fact, "state": "running"}}, "missing": [B]}
 
 
+def interface(index, *addresses):
+    return {"Attachment": {"DeviceIndex": index}, "Ipv6Addresses": list(addresses)}
+
+
+@pytest.mark.parametrize("name", [{}, {"PrivateDnsName": ""}, {"PrivateDnsName": f"{A}.eu-west-1.compute.internal"}])
+@pytest.mark.parametrize(
+    "address",
+    [
+        {"Ipv6Address": "2001:DB8:0::9"},
+        {"PrivateIpAddress": "2001:db8::9"},
+        {
+            "NetworkInterfaces": [
+                interface(1, {"Ipv6Address": "2001:db8::1", "IsPrimaryIpv6": True}),
+                interface(0, {"Ipv6Address": "2001:db8::2"}, {"Ipv6Address": "2001:db8::9", "IsPrimaryIpv6": True}),
+            ]
+        },
+    ],
+)
+def test_an_ipv6_only_instance_has_its_resource_name_at_once(api, clock, name, address):
+    common = {key: value for key, value in instance(A).items() if not key.startswith("Private")}
+    answer(api, [{**common, **name, **address}])
+    fact = ec2_hostnames(f"{A}.eu-west-1.compute.internal", A, "eu-west-1", "eu-west-1a", None, "2001:db8::9")
+    assert (describe([A])["instances"], clock.now) == ({A: {**fact, "state": "running"}}, 0)
+
+
+def test_a_dual_stack_instance_is_waited_for_and_has_both_addresses(api):
+    answer(api, [instance(A, "", Ipv6Address="2001:db8::9")])
+    answer(api, [instance(A, Ipv6Address="2001:db8::9")])
+    fact = ec2_hostnames(NAME, A, "eu-west-1", "eu-west-1a", "10.0.0.5", "2001:db8::9")
+    assert describe([A])["instances"] == {A: {**fact, "state": "running"}}
+
+
 def test_a_thousand_instances_take_five_calls(api):
     ids = [f"i-{number:017x}" for number in range(1000)]
     for start in range(0, 1000, 200):

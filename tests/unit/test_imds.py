@@ -1,3 +1,4 @@
+import json
 import socket
 
 import pytest
@@ -65,6 +66,36 @@ def test_an_ipv6_only_instance(server):
     fact = read(server)
     assert (fact["private_ipv4"], fact["hostname_type"]) == (None, "resource-name")
     assert fact["private_dns_name"] == f"{ID}.eu-west-1.compute.internal"
+
+
+@pytest.mark.parametrize(
+    ("fields", "ipv4", "ipv6"),
+    [
+        ({"privateIp": "2001:db8:0:0::9"}, None, "2001:db8::9"),
+        (
+            {"privateIp": "2001:db8::1", "privateIPv4Address": None, "primaryIPv6Address": "2001:DB8::9"},
+            None,
+            "2001:db8::9",
+        ),
+        ({"primaryIPv6Address": "2001:db8::9"}, None, "2001:db8::9"),
+        ({"privateIp": "2001:db8::9", "privateIPv4Address": "10.0.0.5"}, "10.0.0.5", "2001:db8::9"),
+        (
+            {"privateIp": "10.0.0.5", "privateIPv4Address": "", "primaryIPv6Address": "2001:db8::9"},
+            "10.0.0.5",
+            "2001:db8::9",
+        ),
+        ({"privateIp": "10.9.9.9", "privateIPv4Address": "10.0.0.5"}, "10.0.0.5", None),
+        ({"privateIPv4Address": "10.0.0.5", "primaryIPv6Address": None}, "10.0.0.5", None),
+    ],
+)
+def test_the_addresses_come_from_the_newer_fields_first(server, fields, ipv4, ipv6):
+    short = "ip-10-0-0-5" if ipv4 else ID
+    server.instances["a"].local_hostname = f"{short}.corp.example.com"
+    document = {"instanceId": ID, "region": "eu-west-1", "availabilityZone": "eu-west-1a", **fields}
+    server.fail(DOCUMENT, json.dumps(document).encode())
+    fact = read(server)
+    assert (fact["private_ipv4"], fact.get("private_ipv6")) == (ipv4, ipv6)
+    assert fact["private_dns_name"] == f"{short}.eu-west-1.compute.internal"
 
 
 def test_an_ipv6_endpoint():

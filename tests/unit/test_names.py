@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._names import (
     ec2_hostnames,
+    existing_name,
     node_name,
     normalise,
     private_dns_name,
@@ -91,6 +92,30 @@ def test_valid_name_refuses(value, cause):
         valid_name(value)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "localhost",
+        "localhost.localdomain",
+        "LocalHost.corp.example.",
+        "localhost4.localdomain4",
+        "localhost6",
+        "ip6-localhost",
+        "ip6-loopback",
+        "ipv6-localhost.lan",
+    ],
+)
+def test_a_loopback_name_is_given_to_no_node_but_may_be_found_on_one(name):
+    with pytest.raises(NodenameError, match=f"{name}.*kube_node_name"):
+        valid_name(name)
+    assert existing_name(name) == normalise(name)
+
+
+@pytest.mark.parametrize("name", ["localhost-1", "localhosting.example", "w1.localdomain", "w1.localhost", "ip6-w1"])
+def test_a_name_that_only_resembles_localhost_is_valid(name):
+    assert valid_name(name) == name
+
+
 def test_node_name_takes_the_first_name():
     assert node_name("W1.A.example. odd_domain") == "w1.a.example"
 
@@ -130,9 +155,23 @@ def test_identity_is_validated(field, tail, raw):
         ec2_hostnames(raw, **{**good, field: good[field] + tail})
 
 
-def test_an_ip_name_needs_an_address():
+def test_an_ipv6_address_is_no_ipv4_address():
+    fact = ec2_hostnames(ID, ID, "us-east-1", "us-east-1a", "2001:DB8:0:0::0a")
+    assert (fact["private_ipv4"], fact["private_ipv6"]) == (None, "2001:db8::a")
+    assert fact["private_dns_name"] == private_dns_name(ID, "us-east-1", "2001:db8::a", ID) == f"{ID}.ec2.internal"
+
+
+@pytest.mark.parametrize("address", ["2001:db8::a%$(id)", "2001:db8::a\n", "2001:db8::/64", "2001:db8:::a"])
+def test_a_malformed_ipv6_address_is_never_passed_on(address):
+    with pytest.raises(NodenameError, match="2001:db8:"):
+        ec2_hostnames(ID, ID, "eu-west-1", "eu-west-1a", address)
+    assert "private_ipv6" not in ec2_hostnames(HOST, ID, "eu-west-1", "eu-west-1a", "10.20.3.7", address)
+
+
+@pytest.mark.parametrize("address", [None, "2001:db8::a"])
+def test_an_ip_name_needs_an_address(address):
     with pytest.raises(NodenameError, match="no private IPv4 address"):
-        private_dns_name(HOST, "eu-west-1", None, ID)
+        private_dns_name(HOST, "eu-west-1", address, ID)
 
 
 @seeded
