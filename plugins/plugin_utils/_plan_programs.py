@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from typing import Any, Sequence
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError, shown
+from ..module_utils._secrets import hidden
 from ._host import Host
 from ._versions import minor
 
@@ -14,6 +16,10 @@ TOOLS = ("kubeadm", "kubelet", "kubectl")
 _PACKAGE_FOLDERS = ("/usr/bin", "/bin")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64le", "s390x": "s390x"}
 _UNIT = "/etc/systemd/system/kubelet.service"
+_FIRST_PACKAGED_MINOR = 24
+_SUSE = re.compile(r"^ID(?:_LIKE)?=.*(?:suse|\bsle[sd])", re.MULTILINE)
+# As gpgv, sqv and rpm put it.
+_EXPIRED_KEY = re.compile(r"EXPKEYSIG|KEYEXPIRED|Expired on|is not a?live")
 
 
 def lacking(host: Host, version: str, tools: Sequence[str] = TOOLS) -> str:
@@ -31,6 +37,19 @@ def _folder_in_use(host: Host) -> str:
     return posixpath.dirname(service.command[0] if host.layout.installed else host.tool("kubelet", "path"))
 
 
+def _check_packages(host: Host, version: str) -> None:
+    if minor(version) < _FIRST_PACKAGED_MINOR:
+        raise NodenameError(
+            f"kube_version is {version}, and Kubernetes' package repositories start at 1.{_FIRST_PACKAGED_MINOR}. "
+            "Set nodename_kube_source=binary."
+        )
+    if _SUSE.search(host.files.read("/etc/os-release") or ""):
+        raise NodenameError(
+            "it runs SUSE, which has zypper, and the source package works only with apt and dnf. "
+            f"Set nodename_kube_source=binary, or install {version} yourself and set it to preinstalled."
+        )
+
+
 def source(host: Host, version: str) -> str:
     """Where it is not set, programs at the right version stay and others come as packages."""
     chosen = host.settings.source or ("package" if lacking(host, version) else "preinstalled")
@@ -40,6 +59,8 @@ def source(host: Host, version: str) -> str:
             f"nodename_kube_source is preinstalled and kube_version is {version}, but {lacking(host, version)}. "
             "Install that version, or set the source to package or binary."
         )
+    if chosen == "package":
+        _check_packages(host, version)
     if chosen == "package" and folder and folder not in _PACKAGE_FOLDERS:
         raise NodenameError(
             f"its kubelet is in {folder}, where no package replaces it. Set nodename_kube_source=binary."
@@ -62,6 +83,27 @@ def plan(host: Host, version: str, chosen: str) -> dict[str, Any]:
         "downloads": f"{settings.binary_url}/release/{version}/bin/linux/{_ARCHITECTURES.get(machine)}",
         "bin_dir": settings.bin_dir or _folder_in_use(host) or "/usr/local/bin",
     }
+
+
+def explain_failure(output: str, way: str, repository: str, own_sources: Sequence[str] = ()) -> str:
+    """Why the packages were not installed. `own_sources` are the user's files that list the repository."""
+    said = " ".join(output.split())
+    expired = [line for line in output.splitlines() if _EXPIRED_KEY.search(line)]
+    # apt reports on every repository, and names it on the same line, without the credentials.
+    place = repository.partition("://")[2].rpartition("@")[2]
+    if not any(way == "dnf" or f"{place}/deb" in line for line in expired):
+        return hidden(f"{way} could not install the packages from {repository}: {said}")
+    if way == "dnf":
+        first = "rpm keeps a key once it is imported: remove it with `rpm -e gpg-pubkey-ID` and run again. "
+    elif own_sources:
+        first = f"Replace the key that {', '.join(own_sources)} names with {repository}/deb/Release.key. "
+    else:
+        first = ""
+    lead = "If the published key has expired too," if first else "It was fetched just now, so"
+    return hidden(
+        f"The signing key of {repository} has expired. {first}{lead} set nodename_kube_source=binary, or point "
+        f"nodename_package_url at a mirror with a valid key. {way} said: {said}"
+    )
 
 
 def units(host: Host) -> dict[str, str]:

@@ -13,10 +13,18 @@
         mode: "0644"
       diff: false
 
-    - name: Install the packages
-      ansible.builtin.dnf:
-        name: "{{ __programs_names | product(['-' ~ __programs_plan.version]) | map('join') }}"
-        disable_excludes: kubernetes
-        allow_downgrade: true
-        update_cache: true
-      when: not ansible_check_mode
+    - name: Install the packages, or say why not
+      when: not __programs_plan.check
+      block:
+        - name: Install the packages
+          ansible.builtin.dnf:
+            name: "{{ __programs_names | product(['-' ~ __programs_plan.version]) | map('join') }}"
+            disable_excludes: kubernetes
+            allow_downgrade: true
+            update_cache: true
+      rescue:
+        - name: Say why the packages were not installed
+          ansible.builtin.fail:
+            msg: >-
+              {{ ([ansible_failed_result.msg | default('')] + ansible_failed_result.failures | default([])) | join(' ')
+              | nodename.kube.explain_package_failure('dnf', __programs_plan.repository) }}

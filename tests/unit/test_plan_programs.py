@@ -1,0 +1,81 @@
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_programs
+from ansible_collections.nodename.kube.plugins.plugin_utils._plan_programs import explain_failure
+
+REPOSITORY = "https://mirror.example/stable/v1.27"
+GPGV = "W: GPG error: {}/deb  InRelease: The following signatures were invalid: EXPKEYSIG 0123456789ABCDEF Builder"
+SQV = (
+    "W: OpenPGP signature verification failed: {}/deb  InRelease: Sub-process /usr/bin/sqv returned an error code (1), "
+    "error message is: Signing key on 0123 is bad: The primary key is not live because: Expired on 2024-01-02T03:04:05Z"
+)
+SUSE = ['ID="opensuse-leap"\nID_LIKE="suse opensuse"\n', 'ID="sles"\nID_LIKE="suse"\n', "ID=sl-micro\nID_LIKE=suse\n"]
+
+
+def inspect(sandbox, os_release="ID=debian\n", installed=None, **variables):
+    host = sandbox.add(f"h{len(sandbox.hosts)}", **variables).write("/etc/os-release", os_release).inspect()
+    if installed:
+        tools = _plan_programs.TOOLS
+        host.snapshot["tools"] = {tool: {"path": f"/usr/bin/{tool}", "version": installed} for tool in tools}
+    return host
+
+
+@pytest.mark.parametrize("source", [{}, {"nodename_kube_source": "package"}])
+@pytest.mark.parametrize("os_release", ["ID=debian\n", "ID=fedora\n"])
+def test_packages_start_at_1_24(sandbox, source, os_release):
+    host = inspect(sandbox, os_release, **source)
+    assert _plan_programs.source(host, "v1.24.0") == "package"
+    with pytest.raises(NodenameError, match=r"v1\.23\.17.*nodename_kube_source=binary"):
+        _plan_programs.source(host, "v1.23.17")
+
+
+@pytest.mark.parametrize("source", [{}, {"nodename_kube_source": "package"}])
+@pytest.mark.parametrize("os_release", [*SUSE, 'ID="sles"\n'])
+def test_suse_gets_no_packages(sandbox, source, os_release):
+    with pytest.raises(NodenameError, match=r"SUSE.*zypper.*nodename_kube_source=binary"):
+        _plan_programs.source(inspect(sandbox, os_release, **source), "v1.34.3")
+
+
+def test_only_the_id_makes_a_system_suse(sandbox):
+    assert _plan_programs.source(inspect(sandbox, 'ID=rhel\nVENDOR_NAME="suse"\n'), "v1.34.3") == "package"
+
+
+@pytest.mark.parametrize("os_release", SUSE)
+def test_the_other_sources_serve_suse_and_old_versions(sandbox, os_release):
+    assert _plan_programs.source(inspect(sandbox, os_release, nodename_kube_source="binary"), "v1.22.4") == "binary"
+    host = inspect(sandbox, os_release, installed="v1.22.4")
+    assert _plan_programs.source(host, "v1.22.4") == "preinstalled"
+    (unit,) = _plan_programs.units(host).values()
+    assert "EnvironmentFile=-/etc/sysconfig/kubelet\n" in unit
+
+
+@pytest.mark.parametrize("warning", [GPGV, SQV])
+def test_an_expired_key_is_explained(warning):
+    message = explain_failure(f"Failed to update apt cache\n{warning.format(REPOSITORY)}", "apt", REPOSITORY)
+    assert message.startswith(f"The signing key of {REPOSITORY} has expired.")
+    assert "nodename_kube_source=binary" in message
+
+
+def test_the_users_own_key_is_theirs_to_replace():
+    message = explain_failure(GPGV.format(REPOSITORY), "apt", REPOSITORY, ["/etc/apt/mine.list"])
+    assert f"Replace the key that /etc/apt/mine.list names with {REPOSITORY}/deb/Release.key" in message
+
+
+def test_rpm_keeps_an_expired_key():
+    assert "rpm -e gpg-pubkey" in explain_failure(
+        "Certificate 0123 invalid: certificate is not alive", "dnf", REPOSITORY
+    )
+
+
+@pytest.mark.parametrize("output", ["no available installation candidate", GPGV.format("https://other.example")])
+def test_another_failure_is_passed_on(output):
+    message = explain_failure(f"{output}\nN: {REPOSITORY}/deb is fine", "apt", REPOSITORY)
+    assert "has expired" not in message
+    assert " ".join(output.split()) in message
+
+
+def test_a_mirrors_password_is_not_shown():
+    message = explain_failure(GPGV.format(REPOSITORY), "apt", REPOSITORY.replace("//", "//reader:hunter2@"))
+    assert "has expired" in message
+    assert "hunter2" not in message
