@@ -99,6 +99,7 @@ class ApiServer:
             f"--tls-cert-file={self._certificate}",
             f"--tls-private-key-file={self._key}",
             f"--token-auth-file={self.folder / 'tokens.csv'}",
+            "--enable-bootstrap-token-auth",
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://kubernetes.default.svc",
             f"--service-account-key-file={self._certificate}",
@@ -144,6 +145,25 @@ class ApiServer:
         assert status < 300, f"{method} {path}: {status} {text}"
         return json.loads(text)
 
+    def find(self, path):
+        """The object at `path`, or None."""
+        status, text = self._send("GET", path)
+        assert status in (200, 404), f"GET {path}: {status} {text}"
+        return json.loads(text) if status == 200 else None
+
+    def put(self, collection, body):
+        """Create the object in `collection`, or merge it into the one of its name."""
+        path = f"{collection}/{body['metadata']['name']}"
+        return self.request("PATCH", path, body) if self.find(path) else self.request("POST", collection, body)
+
+    def accepts(self, token):
+        return self._send("GET", "/api", token=token)[0] == 200
+
+    @property
+    def authority(self):
+        """The certificate that clients are to trust, as PEM."""
+        return self._certificate.read_text()
+
     def create_node(self, name, provider_id=None, addresses=(), labels=None, ready=True, kubelet_version=NEW, **more):
         """Create the Node that `node_object` describes."""
         node = node_object(name, provider_id, addresses, labels, ready, kubelet_version, **more)
@@ -163,7 +183,8 @@ class ApiServer:
         self.request("DELETE", "/api/v1/nodes")
 
     def _write_credentials(self):
-        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test"
+        command += " -addext subjectAltName=IP:127.0.0.1,DNS:localhost"
         files = ["-keyout", self._key, "-out", self._certificate]
         subprocess.run([*command.split(), *files], capture_output=True, check=True)
         self._tls = ssl.create_default_context(cafile=self._certificate)
@@ -203,9 +224,9 @@ class ApiServer:
         except OSError:
             return False
 
-    def _send(self, method, path, body=None):
+    def _send(self, method, path, body=None, token=None):
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
+        headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": content_type}
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self._tls, timeout=120)
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)

@@ -1,0 +1,137 @@
+"""An inventory of test hosts around one API server."""
+
+import contextlib
+import json
+
+from tests.support.hosts import kubectl, objects
+from tests.support.hosts.background import Background
+from tests.support.hosts.host import Host
+from tests.support.hosts.kubeadm import Kubeadm
+from tests.support.hosts.kubelet import UNIT, UNIT_TEXT, Kubelet
+from tests.support.hosts.recorder import Recorder
+from tests.support.hosts.servers import Calls, Mirror, Server
+from tests.support.kubernetes import NEW
+from tests.support.metadata import MetadataServer
+
+
+@contextlib.contextmanager
+def open_cluster(folder, api):
+    cluster = Cluster(folder, api)
+    with contextlib.ExitStack() as stack:
+        stack.callback(objects.remove_cluster, api)
+        for server in (cluster.metadata, cluster.calls, cluster.mirror):
+            stack.enter_context(server)
+        stack.callback(cluster.stop)
+        yield cluster
+
+
+class Cluster:
+    """`vars` are the inventory's variables for all hosts, and `commands` is what the hosts were told to change."""
+
+    def __init__(self, folder, api):
+        self.folder, self.api = folder, api
+        self.hosts, self.commands, self._runs = {}, Recorder(), []
+        self.metadata, self.calls, self.mirror = MetadataServer({}), Server(Calls, self), Server(Mirror, self)
+        self.vars = {
+            "ansible_connection": "local",
+            "ansible_become": False,
+            "kube_version": NEW,
+            # The controller has no kubectl, and so no way to a cluster of the user's.
+            "nodename_kubectl": str(folder / "no-kubectl"),
+        }
+
+    def add(self, name, control_plane=False, programs=NEW, **variables):
+        """A host that has not joined, with its `kubelet`. `programs` is their version, or None to have none."""
+        host = Host(self.folder / "hosts" / name, name, len(self.hosts) + 1, control_plane, variables)
+        host.kubelet = Kubelet(host, self.api)
+        host.create(self.api.bin / "kubectl", self.calls.port)
+        if programs:
+            host.install_programs(programs)
+        self.hosts[name], self.metadata.instances[name] = host, host.instance
+        return host
+
+    def add_joined(self, name, control_plane=False, version=NEW, node=None, **variables):
+        """A host that is in the cluster as `node`, by default its EC2 name. The first one founds the cluster."""
+        host = self.add(name, control_plane, version, **variables)
+        if not self.api.find(f"{objects.PUBLIC}/configmaps/cluster-info"):
+            objects.publish_cluster(self.api, version)
+        host.write(UNIT, UNIT_TEXT)
+        flags = {"hostname-override": node or host.ec2_name, "provider-id": host.provider_id}
+        Kubeadm(host.kubelet).enter(flags["hostname-override"], flags, control_plane)
+        return host
+
+    def add_pod(self, name, node, labels=None):
+        objects.create_pod(self.api, name, node, labels or {})
+
+    def start(self, playbook, *args, env=None, **variables):
+        """Start one of the collection's playbooks, by its short name, in the background."""
+        run = self.folder / "runs" / str(len(self._runs))
+        run.mkdir(parents=True)
+        (run / "inventory.json").write_text(json.dumps(self._inventory()))
+        argv = ["ansible-playbook", f"nodename.kube.{playbook}", "-i", run / "inventory.json"]
+        self._runs.append(Background([*argv, "-e", json.dumps(variables), *args], env, run / "output"))
+        return self._runs[-1]
+
+    def play(self, playbook, *args, **variables):
+        return self.start(playbook, *args, **variables).wait()
+
+    def nodes(self):
+        return {node["metadata"]["name"]: node for node in self.api.request("GET", "/api/v1/nodes")["items"]}
+
+    def pods(self):
+        """The names of the pods in `default`."""
+        return self._names("/api/v1/namespaces/default/pods")
+
+    def tokens(self):
+        return self._names(f"{objects.SYSTEM}/secrets?fieldSelector=type=bootstrap.kubernetes.io/token")
+
+    def version(self):
+        """The version in kubeadm's ConfigMap."""
+        return objects.cluster_version(self.api)
+
+    def assert_in_service(self, host, name, version=NEW):
+        """The host's kubelet runs as the Node `name`, which takes pods, and no work on either is left over."""
+        node = self.nodes()[name]
+        assert host.kubelet.pid
+        assert host.kubelet.identity == host.kubelet.flags["hostname-override"] == name
+        assert node["spec"]["providerID"] == host.provider_id
+        assert node["status"]["nodeInfo"]["kubeletVersion"] == version
+        assert [(each["type"], each["status"]) for each in node["status"]["conditions"]] == [("Ready", "True")]
+        assert not node["spec"].get("unschedulable")
+        assert [key for key in node["metadata"].get("annotations", {}) if key.startswith("nodename.kube/")] == []
+        assert host.unfinished() == []
+
+    def call(self, host, program, version, args, stdin, record):
+        """A stand-in's output, or None where the real program is to run."""
+        if program == "kubelet" or (program in ("kubeadm", "kubectl") and args[0] == "version"):
+            return version
+        if program == "kubeadm":
+            return Kubeadm(host.kubelet).call(args, record)
+        if program == "systemctl":
+            return host.kubelet.systemctl(args, record)
+        if program == "journalctl":
+            return "-- No entries --"
+        words = kubectl.describe(args, stdin)
+        if words:
+            short = {each.ec2_name: each.name for each in self.hosts.values()}
+            record(" ".join(short.get(word, word) for word in words.split()))
+        return None
+
+    def stop(self):
+        for run in self._runs:
+            run.kill()
+        self.commands.mend()
+
+    def _names(self, path):
+        return [item["metadata"]["name"] for item in self.api.request("GET", path)["items"]]
+
+    def _inventory(self):
+        groups = {"kube_control_plane": {"hosts": {}}, "kube_node": {"hosts": {}}}
+        for name, host in self.hosts.items():
+            groups["kube_control_plane" if host.control_plane else "kube_node"]["hosts"][name] = {
+                "ansible_python_interpreter": str(host.interpreter),
+                "nodename_imds_endpoint": self.metadata.endpoint(name),
+                "nodename_binary_url": f"http://127.0.0.1:{self.mirror.port}/{name}",
+                **host.vars,
+            }
+        return {"all": {"vars": self.vars, "children": groups}}
