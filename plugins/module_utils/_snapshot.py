@@ -17,7 +17,7 @@ from ._kubelet_unit import USUAL, candidates, starts_kubelet
 from ._layout import Layout, find_layout, uses_rpm
 from ._lock import read_holder
 from ._programs import find_program, version_of
-from ._secrets import hidden
+from ._secrets import hidden_file
 from ._units import Service, load_service, tidied
 
 NODE_USER = "system:node:"
@@ -56,7 +56,7 @@ class _Recorder:
             text = self.peek(path)
             if text is None:
                 return None
-            self.files[path] = {"text": hidden(text), "digest": digest(text), "mode": self.disk.mode(path)}
+            self.files[path] = {"text": hidden_file(path, text), "digest": digest(text), "mode": self.disk.mode(path)}
         return str(self.files[path]["text"])
 
     def glob(self, pattern: str) -> list[str]:
@@ -170,6 +170,9 @@ def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
     patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, *_paths.CNI_CONFIGS)
     fixed = (_paths.INSTANCE_CONFIG, _paths.KUBE_PROXY_CONFIG, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS)
     for path in (*paths, *fixed, *(path for pattern in patterns for path in reader.glob(pattern))):
+        reader.read(path)
+    configs = [reader.read(path) or "" for pattern in _paths.CNI_CONFIGS for path in reader.glob(pattern)]
+    for path in re.findall(r'"nodename_file"\s*:\s*"(/[^"]+)"', "\n".join(configs)):
         reader.read(path)
     commands = [reader.read(path) or "" for path in reader.glob(_paths.KUBE_PROXY_MANIFESTS)]
     with contextlib.suppress(NodenameError):

@@ -68,10 +68,8 @@ def _ec2_error(host: Host) -> str:
 def _against_inventory(subject: Subject) -> Iterator[Finding]:
     host, name = subject.host, subject.name
     if not is_valid(name):
-        message = f"The host's name is not valid: {subject.expected}. No Node can have it."
-        yield finding(
-            "name_invalid", "certificate", f"{message} Fix: reset the host, then: {subject.command('install')}"
-        )
+        fix = subject.fix("rename") if subject.node else f"Fix: reset the host, then: {subject.command('install')}"
+        yield finding("name_invalid", "certificate", f"The host's name is not valid: {subject.expected}. {fix}")
         return
     try:
         pin = _naming.pinned_name(host.pins)

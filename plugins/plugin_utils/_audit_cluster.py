@@ -74,7 +74,8 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
     config_map = cluster.parts.get(part)
     if not config_map:
         return None, ""
-    return _yaml.dig(_yaml.document(config_map["text"], source_of(config_map)), key), source_of(config_map)
+    kind = _identity.KUBELET_KIND if part == "kubelet_config" else _identity.PROXY_KIND
+    return _yaml.dig(_yaml.document(config_map["text"], source_of(config_map), kind), key), source_of(config_map)
 
 
 def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple
 
 from ..module_utils._errors import NodenameError, shown
-from ..module_utils._names import normalise, valid_name
+from ..module_utils._names import existing_name, normalise, valid_name
 from ..module_utils._provider_id import parse_provider_id
 from ._cluster import Cluster
 from ._host import Host
@@ -21,9 +21,9 @@ class Naming(NamedTuple):
     source: str
 
 
-def _valid(value: object, origin: str) -> str:
+def _valid(value: object, origin: str, check: Callable[[object], str] = valid_name) -> str:
     try:
-        return valid_name(value)
+        return check(value)
     except NodenameError as error:
         raise NodenameError(f"{origin} gives no valid name. {error}") from None
 
@@ -157,7 +157,7 @@ def decide(host: Host, owned: Ownership) -> Naming:
         _refuse_blind_move(host, owned, naming.name)
         return naming
     origin = host.snapshot["certificate"]["file"] if host.registered else held.origin
-    return _keep(host, _valid(held.name, origin), origin)
+    return _keep(host, _valid(held.name, origin, existing_name), origin)
 
 
 def identifier(host: Host) -> dict[str, Any]:

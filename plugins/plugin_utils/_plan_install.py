@@ -42,7 +42,9 @@ def require_real(host: Host, playbook: str) -> None:
 
 
 def stacked_etcd(cluster: Cluster) -> bool:
-    config = _yaml.document(cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config")
+    config = _yaml.document(
+        cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config", "ClusterConfiguration"
+    )
     return not _yaml.dig(config, "etcd", "external")
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..module_utils import _paths
 from ..module_utils._errors import NodenameError
-from ..module_utils._names import valid_name
+from ..module_utils._names import existing_name, valid_name
 from ..module_utils._node_move import carried_labels
 from . import _kubeadm_files, _plan_kubelet, _yaml
 from ._cluster import Cluster
@@ -36,7 +36,7 @@ def load(text: str) -> Record:
         if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
             record = Record(*(data[key] for key in Record._fields))
             node = {**record.node, "labels": carried_labels(record.node["labels"], record.old)}
-            return record._replace(old=valid_name(record.old), new=valid_name(record.new), node=node)
+            return record._replace(old=existing_name(record.old), new=valid_name(record.new), node=node)
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise NodenameError(

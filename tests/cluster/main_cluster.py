@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-from collections import Counter
 
 from tests.cluster.site import budget, web
 
@@ -71,13 +70,17 @@ def etcd_members(site):
 
 @contextlib.contextmanager
 def service_keeps_answering(site):
-    """Ask the Service from a control plane twice a second, and expect every request to be answered."""
-    ask = f"curl -fsm10 -o /dev/null {SERVICE_URL} && echo ok || date +failed@%H:%M:%S"
-    loop = f"while :; do {ask}; sleep 0.5; done >/tmp/answers"
-    site.lab.run("cp1", f"systemd-run --unit=asking --collect sh -c '{loop}'")
+    """Ask the Service from a control plane twice a second, and expect an answer to the first packet of each request.
+
+    TCP sends a lost SYN again after a second, so a connection that takes that long has met an outage.
+    """
+    ask = f"curl -fsm10 -o /dev/null -w '%{{exitcode}} %{{time_connect}} %{{time_total}} ' {SERVICE_URL}"
+    loop = f"while :; do at=$(date +%T); {ask}; echo $at; sleep 0.5; done >/tmp/answers"
+    site.lab.run("cp1", "cat >/tmp/asking; systemd-run --unit=asking --collect sh /tmp/asking", stdin=loop)
     try:
         yield
     finally:
         # Read first, since stopping the loop cuts a request short.
-        answers = Counter(site.output("cp1", "cat /tmp/answers; systemctl stop asking").split())
-    assert set(answers) == {"ok"}, answers
+        answers = [line.split() for line in site.output("cp1", "cat /tmp/answers; systemctl stop asking").splitlines()]
+    assert answers
+    assert [answer for answer in answers if answer[0] != "0" or float(answer[1]) >= 1] == []

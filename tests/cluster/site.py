@@ -1,5 +1,6 @@
 """A lab as its administrator sees it: an inventory, the playbooks, and kubectl."""
 
+import contextlib
 import json
 import os
 import signal
@@ -48,7 +49,7 @@ class Site:
             log.write(run.output)
         return run
 
-    def kill(self, name, *args, when, **variables):
+    def kill(self, name, *args, when, ctrl_c=False, **variables):
         """Start a playbook, and kill it with all its children as soon as `when(output so far)` holds."""
         path = self.folder / "killed.log"
         with path.open("w") as log:
@@ -59,11 +60,15 @@ class Site:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         try:
             while not when(path.read_text()):
                 assert process.poll() is None, f"the playbook ended too soon:\n{path.read_text()}"
                 time.sleep(0.1)
+            if ctrl_c:
+                os.killpg(process.pid, signal.SIGINT)
+                process.wait(60)
         finally:
             if process.poll() is None:
                 _kill_tree(process.pid)
@@ -150,3 +155,16 @@ def web(name, replicas, **pod):
 def budget(name, available):
     spec = {"minAvailable": available, "selector": {"matchLabels": {"app": name}}}
     return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec}
+
+
+@contextlib.contextmanager
+def undrainable(site, node):
+    """Run a pod on the Node that a disruption budget protects. It is bound by a label, and not to the Node's name."""
+    site.lab.kubectl("label", "node", node, "stubborn=here", "--overwrite")
+    site.apply(web("stubborn", 1, nodeSelector={"stubborn": "here"}), budget("stubborn", 1))
+    site.rolled_out("deployment/stubborn")
+    try:
+        yield
+    finally:
+        site.lab.kubectl("delete", "deployment/stubborn", "poddisruptionbudget/stubborn")
+        site.lab.kubectl("label", "node", node, "stubborn-")

@@ -74,6 +74,7 @@ def test_configure_repairs_what_the_audit_finds(site):
     lab.kubectl(
         "patch", "daemonset", "kube-proxy", SYSTEM, '--patch={"spec":{"updateStrategy":{"type":"RollingUpdate"}}}'
     )
+    all_ready(site)
     assert site.audit()[1] == {}
     assert site.nodes()[NAMES["w2"]]["spec"]["providerID"] == provider_id(site, "w2")
     assert site.play("configure").ok().changed == 0

@@ -2,8 +2,9 @@ import json
 import os
 from pathlib import Path
 
+from tests.cluster.lab import eventually
 from tests.cluster.main_cluster import NAMES, web_pods
-from tests.cluster.site import cordoned
+from tests.cluster.site import cordoned, undrainable
 from tests.support import ansible
 
 KUBESPRAY = os.environ.get("KUBESPRAY_DIR")
@@ -30,6 +31,48 @@ def test_a_dead_host_is_drained_through_the_second_control_plane(site):
     site.play("uncordon", nodename_targets=site.lab.address("w1")).ok()
     assert cordoned(site.nodes()) == set()
     assert "leaving" not in taints(site, "w1")
+    site.rolled_out("deployment/web")
+
+
+def test_a_copy_of_a_worker_is_refused_and_the_original_untouched(site):
+    lab, folders = site.lab, "/etc/kubernetes /var/lib/kubelet"
+    image = "etc/kubernetes etc/default/kubelet var/lib/kubelet/pki var/lib/kubelet/*.{env,yaml}"
+    lab.run("w3", "base64 -d | tar -xC /", stdin=lab.run("w2", f"cd /; tar -c {image} | base64").stdout)
+    listing = f"find {folders} /etc/default/kubelet -type f | sort | xargs sha256sum"
+
+    def state():
+        node = site.nodes()[NAMES["w2"]]
+        return node["metadata"]["uid"], node["spec"], web_pods(site), site.kubelet_pid("w2"), site.output("w3", listing)
+
+    before, site.hosts["w3"] = state(), {}
+    try:
+        runs = [
+            site.play("drain", nodename_targets="w3"),
+            site.play("rename", nodename_hosts="w3"),
+            site.play("upgrade", "--limit=w3", kube_version=site.version()),
+            *(site.play(name, "--limit=w3") for name in ("configure", "install", "audit")),
+        ]
+        after = state()
+    finally:
+        del site.hosts["w3"]
+        lab.run("w3", f"rm -r {folders} /etc/default/kubelet")
+    for run in runs:
+        run.fails("the Node of that name is another machine's", lab.instance("w2").instance_id)
+        assert "kubectl delete" not in run.output
+    assert after == before
+
+
+def test_ctrl_c_stops_the_drain_on_the_control_plane(site):
+    def draining(_=None):
+        return any(site.output(host, "pgrep -f '[ ]drain .* --force' || true") for host in ("cp1", "cp2"))
+
+    with undrainable(site, NAMES["w1"]):
+        site.kill("drain", nodename_targets="w1", drain_timeout=600, when=draining, ctrl_c=True)
+        eventually(lambda: not draining(), 20)
+        assert site.output("cp1", "pgrep -f 'python3$' || true") == ""
+        assert site.audit()[1] == {"w1": {"node_drained"}}
+        site.play("uncordon", nodename_targets="w1").ok()
+    assert cordoned(site.nodes()) == set()
     site.rolled_out("deployment/web")
 
 

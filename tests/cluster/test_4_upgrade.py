@@ -1,7 +1,7 @@
 import contextlib
 
 from tests.cluster.main_cluster import DNS, NAMES, nameservers, provider_id, service_keeps_answering, web_pods
-from tests.cluster.site import budget, cordoned, is_ready, web
+from tests.cluster.site import cordoned, is_ready, undrainable
 from tests.support.kubernetes import NEW, OLD
 
 
@@ -24,8 +24,17 @@ def test_control_planes_upgrade_across_a_kill(site):
     # The foreign cluster's upgrade restarts etcd. Here that would only add minutes.
     site.vars["nodename_upgrade_args"] = "--etcd-upgrade=false"
     site.lab.kubectl("cordon", NAMES["cp2"])
-    site.kill("upgrade", kube_version=NEW, when=lambda output: output.count("Work out where the programs come") > 1)
+    second = []
+
+    def after_the_drain(output):
+        if "Run kubeadm upgrade" in output and not second:
+            second.append(site.play("upgrade", "--limit=cp2", kube_version=NEW))
+        return output.count("Work out where the programs come") > 1
+
+    site.kill("upgrade", kube_version=NEW, when=after_the_drain)
+    second[0].fails("cp2: another run holds the cluster's control planes: upgrade")
     assert cordoned(site.nodes()) == {NAMES["cp1"], NAMES["cp2"]}
+    assert site.audit("--limit=cp1")[1]["cp1"] >= {"upgrade_unfinished", "cordon_left"}
 
     site.play("upgrade", "--limit=kube_control_plane", kube_version=NEW).ok()
 
@@ -37,14 +46,27 @@ def test_control_planes_upgrade_across_a_kill(site):
 
 @contextlib.contextmanager
 def w1_cannot_be_drained(site):
-    site.apply(web("stubborn", 1, nodeSelector={"kubernetes.io/hostname": NAMES["w1"]}), budget("stubborn", 1))
-    site.rolled_out("deployment/stubborn")
     site.hosts["w1"].update(drain_timeout="15s", drain_retries=0)
     try:
-        yield
+        with undrainable(site, NAMES["w1"]):
+            yield
     finally:
         del site.hosts["w1"]["drain_timeout"], site.hosts["w1"]["drain_retries"]
-        site.lab.kubectl("delete", "deployment/stubborn", "poddisruptionbudget/stubborn")
+
+
+def test_a_second_run_is_kept_off_the_host_and_the_audit_is_not(site):
+    def meet(output):
+        if "Pausing for" in output:
+            site.play("rename", nodename_hosts="w1", kube_node_name="new").fails(
+                "w1: another run holds the host: upgrade"
+            )
+            assert site.audit("--limit=w1")[1] == {"w1": {"version_differs"}}
+        return "Pausing for" in output
+
+    pid = site.kubelet_pid("w1")
+    site.kill("upgrade", "--limit=w1", kube_version=NEW, upgrade_node_pause_seconds=600, when=meet)
+    assert site.kubelet_pid("w1") == pid
+    assert "upgrade" in site.output("w1", "cat /run/nodename/holder.json")  # the next test takes it over
 
 
 def test_a_budget_blocks_the_drain_and_stops_the_rollout(site):

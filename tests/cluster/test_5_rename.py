@@ -1,9 +1,10 @@
 import json
 
 from tests.cluster.main_cluster import NAMES, etcd_members, provider_id, service_keeps_answering
-from tests.cluster.site import cordoned, is_ready, web
+from tests.cluster.site import cordoned, is_ready, undrainable, web
 
 RECORD = "/var/lib/nodename/rename.json"
+SECCOMP = "/var/lib/kubelet/seccomp/own.json"
 STATIC_POD = "/etc/kubernetes/manifests/own.yaml"
 
 
@@ -36,6 +37,27 @@ def test_what_cannot_work_is_refused_up_front(site):
     assert not exists(site, "w1", RECORD)
 
 
+def test_a_resumed_rename_drains_again_and_reads_the_node_again(site):
+    """The full disk is a small one under the stash. The next test finishes this rename."""
+    lab, old, pid = site.lab, NAMES["w1"], site.kubelet_pid("w1")
+    options = {"nodename_hosts": "w1", "nodename_strategy": "short"}
+    lab.run("w1", "mount -t tmpfs -o size=64k tmpfs /var/lib/nodename; head -c 1M /dev/zero >/var/lib/kubelet/large")
+    try:
+        site.play("rename", **options).fails("No space left on device")
+    finally:
+        lab.run("w1", "umount /var/lib/nodename; rm /var/lib/kubelet/large")
+    assert (cordoned(site.nodes()), site.kubelet_pid("w1")) == (set(), pid)
+
+    site.kill("rename", when=lambda output: output.count("Read what carries") > 1, **options)
+    lab.kubectl("uncordon", old)
+    lab.kubectl("label", "node", old, "added=later")
+    with undrainable(site, old):
+        site.play("rename", drain_timeout="5s", drain_retries=0, **options).fails("default/stubborn-", "was uncordoned")
+    assert site.kubelet_pid("w1") == pid
+    assert json.loads(site.output("w1", f"cat {RECORD}"))["node"]["labels"]["added"] == "later"
+    site.rolled_out("deployment/web")
+
+
 def test_a_worker_is_renamed_under_load_across_kills(site):
     lab, old, new = site.lab, NAMES["w1"], "ip-10-77-0-13"
     lab.kubectl("label", "node", old, "node-role.kubernetes.io/batch=", "team=blue")
@@ -48,6 +70,7 @@ def test_a_worker_is_renamed_under_load_across_kills(site):
         "spec": web("own", 1)["spec"]["template"]["spec"],
     }
     lab.run("w1", f"mkdir -p $(dirname {STATIC_POD}); cat >{STATIC_POD}", stdin=json.dumps(pod))
+    lab.run("w1", f"mkdir -p $(dirname {SECCOMP}); echo {{}} >{SECCOMP}")
     before = site.nodes()[old]
     site.hosts["w1"]["nodename_strategy"] = "short"
 
@@ -69,6 +92,7 @@ def test_a_worker_is_renamed_under_load_across_kills(site):
     assert (node["spec"]["providerID"], node["spec"]["podCIDR"]) == (provider_id(site, "w1"), before["spec"]["podCIDR"])
     assert cordoned(nodes) == set()
     assert exists(site, "w1", STATIC_POD)
+    assert exists(site, "w1", SECCOMP)
     assert not exists(site, "w1", RECORD)
     assert site.play("rename", nodename_hosts="w1").ok().changed == 0
 

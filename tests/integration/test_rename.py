@@ -13,8 +13,8 @@ REVOKE = "cp1 kubectl delete token"
 STEPS = [
     Step("cp1 kubectl cordon old", host="w1"),
     Step("cp1 kubectl drain old", host="w1", then=["cp1 kubectl uncordon old"]),
-    Step("w1 systemctl stop kubelet"),
-    Step("w1 kubeadm reset"),
+    Step("w1 systemctl stop kubelet", then=["w1 systemctl start kubelet"]),
+    Step("w1 kubeadm reset", then=["w1 systemctl start kubelet"]),
     Step("cp1 kubectl delete node old", host="w1"),
     Step("cp1 kubectl create node w1", host="w1"),
     Step("cp1 kubectl create token", host="w1"),
@@ -22,7 +22,6 @@ STEPS = [
     Step("w1 systemctl enable kubelet", then=[REVOKE]),
     Step("w1 kubeadm join", then=[REVOKE]),
     Step(REVOKE, host="w1"),
-    Step("cp1 kubectl label w1", host="w1"),
     Step("cp1 kubectl uncordon w1", host="w1"),
 ]
 
