@@ -17,10 +17,14 @@ _PROGRAM = re.compile(r"kubelet(?:[-_.](?:wrapper|v?\d[\w.]*))?")
 
 
 def _runs_kubelet(command: list[str]) -> bool:
-    """As the program itself, or behind a wrapper such as hyperkube, docker or a shell."""
+    """As the program itself, or behind a wrapper such as hyperkube or a shell."""
     words = [word for part in command for word in part.split()]
-    after = [word.startswith(("--", "$")) for word in words[1:]] + [len(words) == 1]
-    return any(_PROGRAM.fullmatch(posixpath.basename(word)) and flags for word, flags in zip(words, after))
+    for before, word, after in zip(["", *words], words, [*words[1:], ""]):
+        # Elsewhere the word is a unit's name or a folder.
+        program = not before or before.endswith(("hyperkube", "exec", "-c")) or "/bin/" in word
+        if program and _PROGRAM.fullmatch(posixpath.basename(word)) and (not before or after.startswith(("-", "$"))):
+            return True
+    return False
 
 
 def _snap(unit: str) -> str:

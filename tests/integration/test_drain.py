@@ -7,9 +7,10 @@ import pytest
 from tests.support import ansible
 from tests.support.apiserver import free_ports
 from tests.support.fleet import refused_connection, through
+from tests.support.moto_server import REGION, MotoServer
+from tests.support.pods import protect
 
 PODS = "/api/v1/namespaces/default/pods"
-BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 A, B = "i-0aaaaaaaaaaaaaaaa", "i-0bbbbbbbbbbbbbbbb"
 TAINT = {"key": "leaving", "value": "soon", "effect": "NoSchedule"}
 
@@ -102,6 +103,17 @@ def test_events_as_a_mapping_as_text_and_in_a_file(managed, api, tmp_path):
     assert not mark.exists()
 
 
+def test_an_instance_id_finds_a_node_without_a_provider_id_through_ec2(managed, api):
+    with MotoServer() as moto:
+        (instance,) = moto.launch()
+        api.create_node("plain", addresses=[instance["PrivateIpAddress"]])
+        aws = {"nodename_aws_region": REGION, "nodename_ec2_endpoint_url": moto.endpoint}
+        managed("drain", nodename_targets=instance["InstanceId"], **aws).fails("No Node matches")
+        run = managed("drain", nodename_targets=instance["InstanceId"], nodename_ec2_api=True, **aws)
+    run.ok().says("plain address (from the EC2 API)")
+    assert cordoned(api) == {"plain"}
+
+
 def test_a_test_notification_asks_the_cluster_nothing(managed, api):
     before = api.node_requests()
     run = managed("drain", "-e", 'nodename_event={"Event":"autoscaling:TEST_NOTIFICATION"}')
@@ -132,16 +144,7 @@ def test_an_api_failure_is_not_a_missing_node(managed, api, tmp_path):
 def test_a_budget_that_blocks_names_its_pods(managed, api):
     start_pod(api, "guarded", "node.a.example")
     start_pod(api, "free", "node.a.example")
-    spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": "guarded"}}}
-    api.request("POST", BUDGETS, {"metadata": {"name": "budget"}, "spec": spec})
-    status = {
-        "observedGeneration": 1,
-        "disruptionsAllowed": 0,
-        "currentHealthy": 1,
-        "desiredHealthy": 1,
-        "expectedPods": 1,
-    }
-    api.request("PATCH", f"{BUDGETS}/budget/status", {"status": status})
+    protect(api, "guarded")
     run = managed("drain", nodename_targets=[A], drain_timeout="4s", drain_retries=0)
     run.fails("These pods block it: default/guarded.", "PodDisruptionBudget", "stays cordoned")
     assert (cordoned(api), pods(api)) == ({"node.a.example"}, {"guarded"})

@@ -9,20 +9,20 @@ from ansible_collections.nodename.kube.plugins.module_utils._nodes import summar
 from ansible_collections.nodename.kube.plugins.plugin_utils._fleet import Decision
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+from tests.support.pods import protect
 
 PODS = "/api/v1/namespaces/default/pods"
-BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 
 
 def step(api, was_ready=False, **variables):
-    decision = Decision("w1", "registered", plan={"route": "", "was_ready": was_ready})
+    decision = Decision("w1", "registered", plan={"route": ""})
     task_vars = {
         "inventory_hostname": "worker",
         "nodename_kubeconfig": str(api.kubeconfig),
         "nodename_kubectl": str(api.bin / "kubectl"),
         "drain_timeout": "1s",
         "drain_retries": 0,
-        "__resolve_node": {"decision": json.dumps(vars(decision))},
+        "__resolve_node": {"decision": json.dumps(vars(decision)), "was_ready": was_ready},
         **variables,
     }
     return Step({"target": "upgrade"}, task_vars, lambda value: value, None, False, False)
@@ -40,11 +40,7 @@ def guarded(api):
     api.request("POST", PODS, {"metadata": {"name": "db", "labels": {"app": "db"}}, "spec": spec})
     status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
     api.request("PATCH", f"{PODS}/db/status", {"status": status})
-    budget = {"metadata": {"name": "db"}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}}}
-    api.request("POST", BUDGETS, budget)
-    # No controller runs here, and the API asks clients to wait while a budget has not been looked at.
-    seen = {"observedGeneration": 1, "disruptionsAllowed": 0, "currentHealthy": 1, "desiredHealthy": 1}
-    api.request("PATCH", f"{BUDGETS}/db/status", {"status": seen})
+    protect(api, "db")
     return api
 
 

@@ -82,6 +82,13 @@ def test_a_serial_play_catches_a_duplicate_across_batches(sandbox):
     )
 
 
+def test_the_free_strategy_works_for_the_playbooks_and_is_refused_in_a_role(sandbox):
+    first, _ = sandbox.add("first"), sandbox.add("second")
+    free = {"ANSIBLE_STRATEGY": "free"}
+    sandbox.play("names", env=free).ok().says(first.ec2_name)
+    sandbox.play(playbook(sandbox, {"tasks": [RESOLVE]}), env=free).fails("Set `strategy: linear` on this play")
+
+
 def test_joined_and_dead_hosts_are_checked_against_the_live_nodes(sandbox, api):
     sandbox.add("joined").join("old-name")
     dead = sandbox.add("dead", ip="10.0.0.2", **refused_connection())

@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils import _paths
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _findings, _tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from tests.support import layouts
@@ -44,6 +45,11 @@ class Site:
         host.write(CONFIG, "clusterDNS:\n- 10.96.0.10\n").write(HOSTNAME, host.short)
         self.nodes[node_name] = node_object(node_name, host.provider_id)
         return host
+
+    def rename(self, name, more):
+        flags = f"--hostname-override={name} {more}"
+        self.host.join(name).run_kubelet(*flags.split()).write(EXTRA, f'KUBELET_EXTRA_ARGS="{flags}"\n')
+        self.node(name)
 
     def write(self, path, text):
         return self.host.write(path, text)
@@ -183,7 +189,41 @@ FAULTS = [
         ["'old'", ID, NAME, "wrong Node", "Fix: kubectl delete node old"],
     ),
     ("node_missing", lambda site: site.nodes.clear(), [NAME, CERTIFICATE, "skipped", "systemctl restart kubelet"]),
-    ("node_stale", lambda site: site.node(instance=OTHER), [OTHER, ID, "Volumes", f"kubectl delete node {NAME}"]),
+    ("node_stale", lambda site: site.node(instance=OTHER), [OTHER, ID, "Leave that Node alone", "kubeadm reset"]),
+    (
+        "node_conflict",
+        lambda site: site.node(instance=None, addresses=["10.0.0.9"]),
+        [NAME, CERTIFICATE, "is Ready at 10.0.0.9, and this host has 10.0.0.1", "Leave that Node alone"],
+    ),
+    (
+        "upgrade_unfinished",
+        lambda site: site.node(annotations={UPGRADING: "v1.34.3"}),
+        [NAME, "has not finished", "nodename.kube.upgrade -e kube_version=v1.34.3"],
+    ),
+    (
+        "upgrade_unfinished",
+        lambda site: site.parts.update(apiservers={"cp1": "v1.34.3", "cp2": "v1.34.1"}),
+        ["v1.34.3 on cp1, v1.34.1 on cp2", "kube_version=v1.34.3"],
+    ),
+    ("join_unfinished", lambda site: site.write(_paths.JOIN_PENDING, ""), ["half set up", "nodename.kube.install"]),
+    ("restart_unfinished", lambda site: site.write(_paths.RESTART_JOURNAL, "{}"), ["may fail", CONFIGURE]),
+    *(
+        (
+            "node_drained" if owner == "drain" else "cordon_left",
+            lambda site, owner=owner: site.node(unschedulable=True, annotations={CORDONED_BY: owner}),
+            [f"cordoned by {owner}", f"nodename.kube.uncordon -e nodename_targets={NAME}"],
+        )
+        for owner in ("drain", "maintenance", "upgrade", "rename", "install")
+    ),
+    ("version_skew", lambda site: site.parts.update(version="v1.33.4"), ["v1.34.3", "v1.33.4", "does not support"]),
+    ("version_differs", lambda site: site.parts.update(version="v1.35.0-eks-1"), ["v1.34.3", "kube_version=v1.35.0"]),
+    ("version_differs", lambda site: site.parts.update(apiservers={"cp": "v1.34.4"}), ["v1.34.3", "v1.34.4"]),
+    ("node_not_ready", lambda site: site.node(ready=False), [NAME, "not Ready", "journal"]),
+    (
+        "in_tree_provider strategy_differs",
+        lambda site: (site.nodes.clear(), site.rename("gpu", "--cloud-provider=aws")),
+        ["--cloud-provider=aws", NAME, "'gpu'", "external cloud provider"],
+    ),
     (
         "cluster_dns_invalid",
         lambda site: site.write(CONFIG, 'clusterDNS: ["169.254.20.10,10.96.0.10"]'),
@@ -253,8 +293,13 @@ FAULTS = [
     ),
     (
         "node_without_host",
-        lambda site: site.node("stray", OTHER),
+        lambda site: site.node("stray", OTHER, ready=False),
         ["'stray'", OTHER, "no host in the inventory has that name.", "pass it by", "kubectl delete node stray"],
+    ),
+    (
+        "node_without_host",
+        lambda site: site.node("stray", OTHER, ready=False, labels={"node-role.kubernetes.io/control-plane": ""}),
+        ["remove its etcd member", "kubectl delete node stray"],
     ),
     (
         "strategy_differs",
@@ -289,6 +334,12 @@ def test_a_configured_host_gives_no_finding(site, servers):
     assert set(site.cells().values()) == {"a", "ok", NAME}
 
 
+def test_a_cordon_that_is_not_ours_or_was_lifted_is_no_finding(site):
+    for state in ({"unschedulable": True}, {"annotations": {CORDONED_BY: "upgrade"}}):
+        site.node(**state)
+        assert site.codes() == set()
+
+
 def test_a_plain_kubeadm_host_gives_no_error(site):
     site.write(EXTRA, "KUBELET_EXTRA_ARGS=\n").join("ip-10-0-0-1").run_kubelet()
     site.nodes = {"plain": node_object("ip-10-0-0-1")}
@@ -315,6 +366,8 @@ def test_an_eks_host_goes_by_its_iam_identity(site):
     site.nodes["fargate"] = node_object("fargate-ip-10-0-0-9", "aws:///eu-west-1a/abc/fargate-ip-10-0-0-9")
     assert site.codes() == set()
     site.write(_paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
+    assert site.codes() == {"name_will_change"}
+    site.nodes.clear()
     assert "its IAM identity says" in " ".join(site.table().split())
 
 
@@ -413,6 +466,8 @@ def test_long_names_fit_and_their_commands_can_be_pasted(site):
 def test_a_hostile_name_reaches_neither_the_terminal_nor_a_command_bare(site):
     name = "$(id)\x1b[2J"
     site.write(_paths.CALICO_NODENAME, "other").join(name)
+    assert "\x1b" not in site.table()
+    site.nodes.clear()
     assert "\x1b" not in site.table()
     messages = {found.code: found.message for found in site.audit().rows["a"].findings}
     assert messages["cni_name_mismatch"].endswith(shlex.quote(name))

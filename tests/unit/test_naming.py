@@ -163,7 +163,8 @@ def test_a_name_that_another_machines_node_holds_is_refused(sandbox):
     assert f"belongs to the Node of {OTHER}" in refusal(host, live=cluster(node_object(EC2_NAME, OTHERS_ID)))
     assert "another machine" in refusal(host, live=cluster(node_object(EC2_NAME, machine_id="theirs")))
     assert "already has the Node 'old'" in refusal(host, live=cluster(node_object("old", host.provider_id)))
-    for own in (node_object(EC2_NAME, host.provider_id), node_object(EC2_NAME, machine_id="ours")):
+    assert "nothing ties it to this host" in refusal(host, live=cluster(node_object(EC2_NAME, machine_id="ours")))
+    for own in (node_object(EC2_NAME, host.provider_id), node_object(EC2_NAME, None, ["10.0.0.1"], machine_id="ours")):
         assert named(host, live=cluster(own))[0] == EC2_NAME
     assert OTHER in refusal(host.join(EC2_NAME), live=cluster(node_object(EC2_NAME, OTHERS_ID)))
 

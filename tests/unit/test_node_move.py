@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._etcd import check_quorum
+from ansible_collections.nodename.kube.plugins.module_utils._etcd import check_quorum, own_members
 from ansible_collections.nodename.kube.plugins.module_utils._node_move import carried, names_node
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY
 from tests.support.apiserver import node_object
@@ -41,3 +41,27 @@ def test_etcd_keeps_its_quorum(staying, needed):
     check_quorum([{}] * staying, ["member"] * needed)
     with pytest.raises(NodenameError, match="would lose its quorum"):
         check_quorum([{}] * staying, ["member"] * (needed - 1))
+
+
+def test_a_storage_drivers_label_with_the_old_name_stays_behind():
+    stays = {"role": "w1", "topology.ebs.csi.aws.com/zone": "eu-west-1a"}
+    named = {"topology.hostpath.csi/node": "w1", "openebs.io/nodename": "w1", "example.com/disk": "w1"}
+    assert carried(node_object("w1", labels={**stays, **named}), ["example.com/disk"])["labels"] == stays
+
+
+def member(name, host):
+    return {"name": name, "peerURLs": [f"https://{host}:2380"]}
+
+
+def test_an_etcd_member_is_found_by_its_address_or_is_evidently_gone():
+    first, own = member("cp1", "10.0.0.1"), member("cp2", "[fd00::2]")
+    assert own_members([first, own], "cp2", ["fd00::2"], None) == [own]
+    assert own_members([first], "cp2", ["fd00::2"], ["cp1"]) == []
+    for members, others in (
+        ([first], None),
+        ([first, member("cp2", "10.0.0.20")], ["cp1"]),
+        ([first, member("unknown", "10.0.0.20")], ["cp1"]),
+        ([own, member("", "[fd00::2]")], None),
+    ):
+        with pytest.raises(NodenameError, match="no one etcd member matches 'cp2'"):
+            own_members(members, "cp2", ["fd00::2"], others)

@@ -17,6 +17,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils import (
 )
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from tests.support.apiserver import node_object
+from tests.support.sandbox import CERTIFICATE
 
 OLD, NEW = "v1.33.4", "v1.34.3"
 JOIN = {
@@ -152,10 +153,86 @@ def test_what_install_refuses_of_a_host(world):
 
 
 def test_an_interrupted_init_or_join_is_taken_up_again(world):
-    world["cp1"].join("cp1").write(_paths.INIT_PENDING, "")
+    world["cp1"].join("cp1").write(_paths.INIT_PENDING, "").write(_paths.APISERVER_MANIFEST, "")
+    world.refuses(_plan_install, because="its init with kubeadm v1.33.4 is unfinished, but kube_version is v1.34.3")
+    world.sandbox.vars["kube_version"] = OLD
     world["cp2"].join("cp2").write(_paths.JOIN_PENDING, "")
     plans = world.plan(_plan_install)
     assert (having(plans, "init"), having(plans, "evict_member")) == (["cp1"], ["cp2"])
+
+
+def test_a_marker_counts_only_while_the_cluster_agrees(world):
+    world.join().sandbox.vars["kube_version"] = OLD
+    world["cp1"].write(_paths.INIT_PENDING, "")
+    world["w1"].write(_paths.JOIN_PENDING, "")
+    world.join("w2", ready=False)["w2"].write(_paths.JOIN_PENDING, "")
+    plans = world.plan(_plan_install)
+    assert [having(plans, key) for key in ("init", "drop_markers", "drain", "join")] == [
+        [],
+        ["cp1", "w1"],
+        ["w2"],
+        ["w2"],
+    ]
+
+
+def test_the_marker_of_a_host_that_was_reset_starts_no_second_cluster(world):
+    world.join("cp2").sandbox.vars["kube_version"] = OLD
+    world["cp1"].write(_paths.INIT_PENDING, "")
+    plan = world.plan(_plan_install)["cp1"]
+    assert (plan["init"], plan["join"], plan["drop_markers"]) == (False, True, True)
+
+
+def test_a_join_needs_the_clusters_minor_version(world):
+    world.join("cp1", "cp2", version=NEW).join("w1").sandbox.vars["kube_version"] = OLD
+    world.refuses(_plan_install, "w2", because="kubeadm v1.33.4 cannot join a cluster at v1.34.3")
+    world["w1"].vars["kube_node_name"] = "fresh"
+    world.refuses(_plan_rename, "w1", because="kubeadm v1.33.4 cannot join a cluster at v1.34.3")
+
+
+def test_a_worker_rises_one_minor_version(world):
+    world.join(version=NEW).join("w1", version="v1.32.0")
+    world.refuses(_plan_upgrade, "w1", because="its kubeadm is v1.32.0.*Upgrade to 1.33 first")
+
+
+@pytest.mark.parametrize(
+    ("path", "flag", "target", "refused"),
+    [
+        (_paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.34.3", True),
+        (_paths.KUBEADM_FLAGS, "register_schedulable", "1.34.3", True),
+        (_paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.33.5", False),
+        (_paths.EXTRA_ARGS_DEB, "pod-infra-container-image=a", "1.35.0", True),
+        (_paths.KUBEADM_FLAGS, "pod-infra-container-image=a", "1.35.0", False),
+    ],
+)
+def test_a_removed_flag_stops_the_upgrade(world, path, flag, target, refused):
+    world.join(version=NEW if target == "1.35.0" else OLD).sandbox.vars["kube_version"] = target
+    variable = "KUBELET_KUBEADM_ARGS" if path == _paths.KUBEADM_FLAGS else "KUBELET_EXTRA_ARGS"
+    world["w1"].write(path, f"{variable}=--hostname-override=w1 --{flag}\n")
+    if refused:
+        world.refuses(_plan_upgrade, because=f"w1: the kubelet v{target} would not start with --.* in {path}")
+    else:
+        assert world.plan(_plan_upgrade)["w1"]["pending"]
+
+
+def test_the_hosts_patches_are_given_to_every_upgrade(world):
+    host = world.join()["w1"].write(_paths.KUBEADM_JOIN, "kind: JoinConfiguration\npatches: {directory: /etc/own/}\n")
+    assert _plan_upgrade.kubeadm_arguments(host.inspect()) == ["--patches=/etc/own"]
+    host.vars["nodename_upgrade_args"] = "--patches /given"
+    assert _plan_upgrade.kubeadm_arguments(host.inspect()) == ["--patches=/given"]
+
+
+def test_an_old_cordon_does_not_skip_kubeadm(world):
+    world.join().join("cp1", annotations={UPGRADING: NEW, CORDONED_BY: "upgrade"}, unschedulable=True)
+    plan = world.plan(_plan_upgrade)["cp1"]
+    assert (plan["kubeadm"], plan["apply"]) == (True, True)
+
+
+def test_a_record_from_an_image_or_of_another_name_is_refused(world):
+    world.join().sandbox.vars["kube_node_name"] = "fresh"
+    world["w2"].write(_paths.RENAME_RECORD, RECORD_1)
+    world.refuses(_plan_rename, "w2", because="records the rename of i-00000000000000003")
+    world["w1"].write(_paths.RENAME_RECORD, RECORD_1.replace('"old": "w1"', '"old": "older"'))
+    world.refuses(_plan_rename, "w1", because="has since joined as 'w1'")
 
 
 def test_rpm_hosts_get_dnf_and_a_unit_that_reads_sysconfig(world):
@@ -239,11 +316,16 @@ def test_a_rename_goes_by_what_it_finds(world):
     def state():
         plan = world.plan(_plan_rename, "w1")["w1"]
         assert plan["join_settings"]["nodeRegistration"]["kubeletExtraArgs"] == [{"name": "max-pods", "value": "77"}]
-        return plan["old"], plan["intact"], plan["join"]
+        return plan["old"], plan["drain"], plan["join"]
 
     assert state() == ("w1", True, True)
     host.write(_paths.RENAME_RECORD, RECORD_1).write(f"{_paths.STASH}/manifests/own.yaml", "")
+    assert state() == ("w1", True, True)
+    for path in (CERTIFICATE, _paths.KUBELET_KUBECONFIG, _paths.KUBEADM_FLAGS, "/proc/42/stat"):
+        host.path(path).unlink()
     assert state() == ("w1", False, True)
+    world.nodes["w1"] = node_object("w1", "aws:///eu-west-1a/i-0ffffffffffffffff", kubelet_version=OLD)
+    assert not world.plan(_plan_rename, "w1")["w1"]["describe"]  # and so it is not deleted
     del world.nodes["w1"]
     world.nodes["fresh"] = node_object("fresh", host.provider_id)
     host.join("fresh")

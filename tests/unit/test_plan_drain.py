@@ -12,15 +12,15 @@ from tests.support.fleet import cluster, dead_host
 
 ID = "i-00000000000000001"
 NAME = "ip-10-0-0-1.corp.example.com"
-INDEX = cluster(
+CLUSTER = cluster(
     node_object(NAME, f"aws:///eu-west-1a/{ID}", ["10.0.0.1"]),
     node_object("twin.a.example", addresses=["10.0.0.2"]),
     node_object("twin.b.example"),
-).index
+)
 
 
 def match(*targets, **hosts):
-    return _plan_drain.match_targets(targets, hosts, INDEX)
+    return _plan_drain.match_targets(targets, hosts, CLUSTER)[0]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,30 @@ def test_an_events_instance_is_shown_by_its_id():
     assert match({"instance_id": ID}) == [(ID, NAME, "provider_id")]
 
 
+def test_an_events_stranger_holds_up_nobody():
+    stranger = "i-0ffffffffffffffff"
+    matched, (passed_over,) = _plan_drain.match_targets([], {}, CLUSTER, event_ids=[stranger, ID])
+    assert (matched, stranger in passed_over) == ([(ID, NAME, "provider_id")], True)
+    with pytest.raises(NodenameError, match="No Node was touched"):
+        _plan_drain.match_targets([], {}, CLUSTER, event_ids=[stranger])
+
+
+@pytest.mark.parametrize(
+    ("state", "name", "address", "found"),
+    [
+        ("running", "ip-10-0-0-2.ec2.internal", "10.0.0.2", "twin.a.example"),
+        ("terminated", "ip-10-0-0-2.ec2.internal", "10.0.0.2", None),
+        ("running", "twin.a.example", "10.0.0.3", None),
+        ("running", NAME, "10.0.0.1", None),
+    ],
+)
+def test_ec2_finds_only_a_node_that_can_be_the_instances(state, name, address, found):
+    other = "i-0bbbbbbbbbbbbbbbb"
+    known = {other: {"instance_id": other, "state": state, "private_dns_name": name, "private_ipv4": address}}
+    matched, _ = _plan_drain.match_targets([ID], {}, CLUSTER, known, [other])
+    assert [target.node for target in matched[1:]] == ([found] if found else [])
+
+
 def test_every_bad_target_is_reported_at_once():
     with pytest.raises(NodenameError) as caught:
         match(NAME, "twin", "absent", "$(id)", 1.5)
@@ -81,6 +105,7 @@ def test_an_inventory_host_is_matched_by_the_best_that_is_known(sandbox):
 
 
 def test_a_pinned_or_registered_name_matches_only_whole(sandbox):
+    sandbox.add("first")
     for host in (sandbox.add("a").join("ip-10-0-0-1").inspect(), dead_host("a", kube_node_name="ip-10-0-0-1")):
         with pytest.raises(NodenameError, match="No Node matches the exact name"):
             match("a", a=host)

@@ -7,14 +7,24 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils import _paths, _stash
 from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 
-OWN = {"manifests/own.yaml", "pki/oidc/ca.pem"}
+OWN = {
+    "manifests/own.yaml",
+    "pki/oidc/ca.pem",
+    "kubelet/seccomp/a.json",
+    "kubelet/config.json",
+    "kubernetes/super-admin.conf",
+}
+KUBELETS = ("pki/kubelet.key", "pods/a/token", "cpu_manager_state", "config.yaml", "kubeadm-flags.env")
 
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     for name in ("MANIFESTS", "PKI", "STASH"):
         monkeypatch.setattr(_paths, name, str(tmp_path / name.lower()))
-    for path in (*OWN, "manifests/etcd.yaml", "pki/etcd/ca.key"):
+    monkeypatch.setattr(_paths, "KUBERNETES", str(tmp_path / "kubernetes"))
+    monkeypatch.setattr(_paths, "KUBELET_FOLDER", str(tmp_path / "kubelet"))
+    others = ("manifests/etcd.yaml", "pki/etcd/ca.key", "kubernetes/kubelet.conf", *(f"kubelet/{x}" for x in KUBELETS))
+    for path in (*OWN, *others):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(path)
     return tmp_path
@@ -24,10 +34,31 @@ def files(folder):
     return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
 
 
+def reset():
+    _stash.begin_reset()
+    for folder in (_paths.MANIFESTS, _paths.PKI, _paths.KUBELET_FOLDER, _paths.KUBERNETES):
+        shutil.rmtree(folder)
+
+
+def test_a_stash_that_no_reset_followed_is_made_anew(root):
+    _stash.save()
+    (root / "manifests/own.yaml").unlink()
+    (root / "kubelet/config.json").write_text("edited")
+    _stash.save()
+    reset()
+    _stash.finish()
+    assert files(root) == {**{path: path for path in OWN - {"manifests/own.yaml"}}, "kubelet/config.json": "edited"}
+
+
+def test_too_much_is_refused(root, monkeypatch):
+    monkeypatch.setattr(_stash, "MAX_BYTES", 10)
+    with pytest.raises(NodenameError, match=r"the largest is .*super-admin"):
+        _stash.save()
+
+
 def test_only_the_users_files_outlive_a_reset(root):
     _stash.save()
-    shutil.rmtree(_paths.MANIFESTS)
-    shutil.rmtree(_paths.PKI)
+    reset()
     _stash.save()  # as the run after an interruption does
     _stash.put_back(_paths.PKI)
     assert (_stash.finish(), _stash.finish()) == (True, False)

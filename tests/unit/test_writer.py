@@ -44,3 +44,11 @@ def test_a_later_releases_journal_stops_the_write(disk):
     with pytest.raises(NodenameError, match="from a later release"):
         _writer.write_and_restart(disk, {"/env": "good too"}, {"/env": "good"}, 0, 1)
     assert disk.read("/env") == "good"
+
+
+def test_a_file_that_was_edited_since_the_journal_is_not_rolled_back_past_that(disk):
+    journal = {**json.loads(JOURNAL_1), "written": {"/env": digest("ours")}}
+    disk.write({"/env": "good, by hand", RESTART_JOURNAL: json.dumps(journal)})
+    with pytest.raises(NodenameError, match="runs again"):
+        _writer.write_and_restart(disk, {"/env": "bad"}, {"/env": "good, by hand"}, 0, 1)
+    assert disk.read("/env") == "good, by hand"

@@ -100,7 +100,7 @@ class Step:
     @property
     def work(self) -> str:
         """What the run is for, as its locks name it."""
-        return str(self.task_vars.get("__resolve_node", {}).get("work", ""))
+        return str(self.task_vars.get("__resolve_node", {}).get("work") or self.variables.get("__resolve_purpose"))
 
     def with_lock(self, call: Callable[[Request], dict[str, Any]], lock: Lock) -> dict[str, Any]:
         """Call with this run's request for a lock, and again for as long as its holder is a run that is over."""

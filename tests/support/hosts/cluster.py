@@ -64,11 +64,12 @@ class Cluster:
         objects.create_pod(self.api, name, node, labels or {})
 
     def start(self, playbook, *args, env=None, **variables):
-        """Start one of the collection's playbooks, by its short name, in the background."""
+        """Start one of the collection's playbooks, by its short name, or any other by its Path."""
         run = self.folder / "runs" / str(len(self._runs))
         run.mkdir(parents=True)
         (run / "inventory.json").write_text(json.dumps(self._inventory()))
-        argv = ["ansible-playbook", f"nodename.kube.{playbook}", "-i", run / "inventory.json"]
+        name = f"nodename.kube.{playbook}" if isinstance(playbook, str) else playbook
+        argv = ["ansible-playbook", name, "-i", run / "inventory.json"]
         self._runs.append(Background([*argv, "-e", json.dumps(variables), *args], env, run / "output"))
         return self._runs[-1]
 

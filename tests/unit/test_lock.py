@@ -1,0 +1,80 @@
+"""Who gets a host's lock, and when another run counts as over."""
+
+import subprocess
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils import _lease, _lock
+from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk
+from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
+from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
+from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from tests.support.apiserver import node_object
+
+
+def request(run_id, seconds=60, replace="", held=False):
+    run = {**_runs.this_run("upgrade"), "id": run_id}
+    return {"run": run, "seconds": seconds, "replace": replace, "held": held}
+
+
+@pytest.fixture
+def disk(tmp_path):
+    return Disk(str(tmp_path))
+
+
+def test_the_lock_passes_only_to_a_run_that_names_the_holder(disk):
+    _lock.take(disk, request("first"))
+    _lock.release(disk, "second")
+    with pytest.raises(_lock.Busy) as busy:
+        _lock.take(disk, request("second", replace="earlier"))
+    assert (busy.value.holder["id"], busy.value.holder["work"]) == ("first", "upgrade")
+    _lock.take(disk, request("second", replace="first"))
+    with pytest.raises(NodenameError, match="has lost its lock, to the upgrade of"):
+        _lock.take(disk, request("first", held=True))
+    _lock.release(disk, "second")
+    with pytest.raises(NodenameError, match="has lost its lock"):
+        _lock.take(disk, request("first", held=True))
+
+
+def test_a_single_step_holds_the_lock_while_it_works(disk):
+    with _lock.working(disk, request("only", seconds=-5)):
+        assert _lock.read_holder(disk)["seconds_left"] > 0
+    assert _lock.read_holder(disk) is None
+
+
+def holder(**more):
+    return {**_runs.this_run("rename"), "id": "other", "since": "noon", "seconds_left": 90, **more}
+
+
+def test_a_run_on_this_machine_is_over_when_its_process_is():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        live = holder(pid=process.pid, started=_runs._started(process.pid), seconds_left=-1)
+        with pytest.raises(NodenameError, match=f"another run holds it: rename, .*process {process.pid}"):
+            _runs.require_over(live, Settings({}), "it")
+        _runs.require_over({**live, "started": "before the id was reused"}, Settings({}), "it")
+    _runs.require_over(live, Settings({}), "it")
+
+
+def test_a_run_elsewhere_is_over_when_its_lock_lapses_or_the_user_says_so():
+    far = holder(machine="far")
+    with pytest.raises(NodenameError, match="lapses in 90 s, or set nodename_break_lock=other"):
+        _runs.require_over(far, Settings({"nodename_break_lock": "another"}), "it")
+    _runs.require_over(far, Settings({"nodename_break_lock": "other"}), "it")
+    _runs.require_over({**far, "seconds_left": 0}, Settings({}), "it")
+    _runs.require_over({**far, "work": "maintenance"}, Settings({}), "it", finishing="maintenance")
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        {"unschedulable": True, "annotations": {CORDONED_BY: "rename"}},
+        {"unschedulable": True, "annotations": {CORDONED_BY: "maintenance"}},
+        {"ready": False, "annotations": {UPGRADING: "v1.34.3"}},
+    ],
+)
+def test_a_control_plane_that_an_ended_run_left_down_keeps_the_others_up(state):
+    nodes = [summarise(node_object("cp1", labels={"node-role.kubernetes.io/control-plane": ""}, **state))]
+    _lease.refuse_second(nodes, ["cp1"])
+    with pytest.raises(NodenameError, match="'cp1' has not finished, and two may not be down at once"):
+        _lease.refuse_second(nodes, ["cp2"])
