@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from pathlib import Path
 
 from tests.support.hosts import kubectl, objects
 from tests.support.hosts.background import Background
@@ -70,6 +71,12 @@ class Cluster:
         (run / "inventory.json").write_text(json.dumps(self._inventory()))
         name = f"nodename.kube.{playbook}" if isinstance(playbook, str) else playbook
         argv = ["ansible-playbook", name, "-i", run / "inventory.json"]
+        env = {
+            "ANSIBLE_CALLBACK_PLUGINS": Path(__file__).parent / "callback_plugins",
+            "ANSIBLE_LOCAL_TEMP": run,
+            "TEST_PAYLOAD_CACHE": self.folder / "runs" / "payloads",
+            **(env or {}),
+        }
         self._runs.append(Background([*argv, "-e", json.dumps(variables), *args], env, run / "output"))
         return self._runs[-1]
 
@@ -121,6 +128,8 @@ class Cluster:
     def stop(self):
         for run in self._runs:
             run.kill()
+        for host in self.hosts.values():
+            host.kill_processes()
         self.commands.mend()
 
     def _names(self, path):

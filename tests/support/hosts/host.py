@@ -1,8 +1,10 @@
 """A test host's folder, and the wrapper through which Ansible enters it."""
 
+import contextlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +85,20 @@ class Host:
         """Run Python on the host, as a module would be."""
         return subprocess.run([self.interpreter, "-c", code], capture_output=True, text=True, check=False)
 
+    def processes(self):
+        """The command line of each process that runs on the host, by its id."""
+        found = {}
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (process / "root").samefile(self.root):
+                    found[int(process.name)] = (process / "cmdline").read_text().replace("\0", " ").strip()
+        return found
+
+    def kill_processes(self):
+        for pid in self.processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
     def create(self, kubectl, port):
         """Lay out a machine with a container runtime and no Kubernetes. Its stand-ins call `port`."""
         for folder in (*_OWN_FOLDERS, *([] if PREFIX.parts[1] == "usr" else [PREFIX])):
@@ -114,10 +130,12 @@ class Host:
         self._write_interpreter(kubectl)
 
     def _write_interpreter(self, kubectl):
-        require(shutil.which("unshare"), "unshare is not on PATH")
+        for program in ("setsid", "unshare"):
+            require(shutil.which(program), f"{program} is not on PATH")
         enter = ["/bin/sh", INSIDE / "enter.sh", self.root, PREFIX, kubectl, PYTHON]
         command = shlex.join(["unshare", "--user", "--map-root-user", "--mount", *map(str, enter)])
-        self.interpreter.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        # As over SSH, the controller's signals do not reach the host.
+        self.interpreter.write_text(f'#!/bin/sh\nexec setsid --wait {command} "$@"\n')
         self.interpreter.chmod(0o755)
         tried = self.python("")
         require(tried.returncode == 0, f"cannot enter a folder in user and mount namespaces: {tried.stderr.strip()}")

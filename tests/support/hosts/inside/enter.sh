@@ -30,6 +30,10 @@ for program in kubeadm kubelet kubectl systemctl journalctl; do
     file=$(readlink -f "/usr/bin/$program")
     if [ -f "$root$file" ]; then mount -n --bind /dev/null "$root$file"; fi
 done
+# Modules get only Python's standard library, as on a node.
+for folder in "$prefix"/lib/python3*/site-packages; do
+    if [ -d "$folder" ]; then lend "$root/opt/test/empty" "$folder"; fi
+done
 
 exec chroot "$root" /usr/bin/env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/root LANG=C.UTF-8 \
     PYTHONPATH=/opt/test/python PYTHONNOUSERSITE=1 "$@"
