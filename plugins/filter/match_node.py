@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._match import Match, NodeIndex
 from ..module_utils._nodes import summarise
 from ..plugin_utils._filters import as_filter

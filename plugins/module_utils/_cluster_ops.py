@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import Any, Callable, Mapping
 
-from . import _cluster_read, _drain, _lease, _node_changes, _node_move, _paths, _tokens
+from . import _cluster_read, _drain, _lease, _node_changes, _node_move, _tokens
+from ._core import paths
+from ._core.errors import NodenameError
+from ._core.programs import find_program
 from ._disk import Disk
-from ._errors import NodenameError
 from ._kubectl import Kubectl
-from ._programs import find_program
 from ._writer import current_text
 
 OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
@@ -43,10 +44,10 @@ class NoKubeconfig(NodenameError):
 
 def on_host(kubeconfig: str, bin_dir: str, patience: float) -> Kubectl:
     """kubectl on a node, by default as the administrator. A control plane's own API server backs up the endpoint."""
-    path = next(filter(os.path.exists, [kubeconfig] if kubeconfig else _paths.ADMIN_KUBECONFIGS), None)
+    path = next(filter(os.path.exists, [kubeconfig] if kubeconfig else paths.ADMIN_KUBECONFIGS), None)
     if path is None:
-        raise NoKubeconfig(f"there is no {kubeconfig or _paths.ADMIN_KUBECONFIG}. Has the host joined?")
-    own = _paths.apiserver_endpoint(current_text(Disk(), _paths.APISERVER_MANIFEST) or "")
+        raise NoKubeconfig(f"there is no {kubeconfig or paths.ADMIN_KUBECONFIG}. Has the host joined?")
+    own = paths.apiserver_endpoint(current_text(Disk(), paths.APISERVER_MANIFEST) or "")
     return Kubectl(
         find_program("kubectl", bin_dir) or "kubectl", path, None, [f"https://{own}"] if own else [], patience
     )

@@ -12,7 +12,7 @@ import time
 from typing import Any, Mapping, NamedTuple, Sequence
 
 from ._certificate import public_key_hash
-from ._errors import NodenameError
+from ._core.errors import NodenameError
 from ._nodes import Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"

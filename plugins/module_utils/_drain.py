@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any, Mapping, Sequence
 
-from ._errors import NodenameError, shown
+from ._core.errors import NodenameError, shown
 from ._kubectl import TRANSIENT, ApiError, Kubectl
 from ._node_changes import get_node, patch_node
 from ._nodes import CORDONED_BY, Node, summarise

@@ -9,6 +9,8 @@ import sys
 import time
 from typing import Any, Iterable, Iterator, Mapping
 
+from ._core.errors import NodenameError, shown
+from ._core.names import valid_region
 from ._ec2_instances import (
     MAX_INSTANCES,
     awaits_name,
@@ -19,8 +21,6 @@ from ._ec2_instances import (
     instance_queries,
     with_dhcp,
 )
-from ._errors import NodenameError, shown
-from ._names import valid_region
 
 DEFAULT_WAIT_TIMEOUT = 30
 MAX_WAIT_TIMEOUT = 3600

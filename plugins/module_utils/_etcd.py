@@ -10,9 +10,9 @@ import urllib.request
 from typing import Any, Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from . import _paths
+from ._core import paths
+from ._core.errors import NodenameError, shown
 from ._disk import Disk
-from ._errors import NodenameError, shown
 from ._writer import current_text
 
 # etcd refuses a change of members for some seconds after one has connected.
@@ -21,8 +21,8 @@ _REMOVE_PATIENCE = 60
 
 def _call(url: str, body: object = None) -> Any:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.load_verify_locations(f"{_paths.PKI}/etcd/ca.crt")
-    context.load_cert_chain(*(f"{_paths.PKI}/etcd/healthcheck-client.{ending}" for ending in ("crt", "key")))
+    context.load_verify_locations(f"{paths.PKI}/etcd/ca.crt")
+    context.load_cert_chain(*(f"{paths.PKI}/etcd/healthcheck-client.{ending}" for ending in ("crt", "key")))
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
     with opener.open(url, None if body is None else json.dumps(body).encode(), timeout=10) as answer:
         return json.load(answer)
@@ -72,9 +72,9 @@ def own_members(
 
 def remove_member(name: str, addresses: Sequence[str], others: Sequence[str] | None, check: bool) -> dict[str, Any]:
     """Take a host's member out, if the rest keep their quorum. Runs on another control plane."""
-    found = re.search(r"--advertise-client-urls=([^\s,]+)", current_text(Disk(), _paths.ETCD_MANIFEST) or "")
+    found = re.search(r"--advertise-client-urls=([^\s,]+)", current_text(Disk(), paths.ETCD_MANIFEST) or "")
     if not found:
-        raise NodenameError(f"{_paths.ETCD_MANIFEST} is missing on the control plane that serves this run.")
+        raise NodenameError(f"{paths.ETCD_MANIFEST} is missing on the control plane that serves this run.")
     deadline = time.monotonic() + _REMOVE_PATIENCE
     leaving: list[Mapping[str, Any]] = []
     while True:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 from typing import Iterable, NamedTuple, Sequence
 
-from ._errors import shown
+from ._core.errors import shown
 from ._nodes import Node
 
 

@@ -9,20 +9,21 @@ import subprocess
 import time
 from typing import Any, Mapping, Sequence
 
-from . import _paths, _stash
+from . import _stash
 from ._cluster_ops import on_host
 from ._cluster_read import config_map
+from ._core import paths
+from ._core.errors import NodenameError
+from ._core.interrupt import hung_up, interrupted_when
+from ._core.programs import find_program, last_words, run, version_of
 from ._discovery import TokenApi, check_join_version
 from ._disk import Disk
-from ._errors import NodenameError
 from ._evidence import Machine, taken, weigh
-from ._interrupt import hung_up, interrupted_when
 from ._nodes import Node
-from ._programs import find_program, last_words, run, version_of
 from ._writer import current_text
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
-_CONFIG = f"{_paths.RUN}/kubeadm.yaml"
+_CONFIG = f"{paths.RUN}/kubeadm.yaml"
 # The shell, not this process, clears up: it goes on when the connection is lost.
 _WRAPPER = 'marker=$1; shift; "$@"; status=$?; rm -f "$0"; [ $status != 0 ] || rm -f "$marker"; exit $status'
 _NOT_READY_SECONDS = 120
@@ -32,7 +33,7 @@ _HEALTH_CHECK_RETRIES = 3
 class KubeadmFailed(NodenameError):
     def __init__(self, command: str, output: str) -> None:
         super().__init__(
-            f"kubeadm {command} failed. Mend the cause and run again; {_paths.KUBEADM_LOG} has it all: "
+            f"kubeadm {command} failed. Mend the cause and run again; {paths.KUBEADM_LOG} has it all: "
             f"{last_words(output)}"
         )
         self.output = output
@@ -53,10 +54,10 @@ class Kubeadm:
     def run(self, *args: str, config: str = "", marker: str = "") -> None:
         """`marker` is a file that stays on the host until kubeadm has succeeded."""
         program = self._program()
-        texts = {_paths.KUBEADM_LOG: "", **({_CONFIG: config} if config else {}), **({marker: ""} if marker else {})}
+        texts = {paths.KUBEADM_LOG: "", **({_CONFIG: config} if config else {}), **({marker: ""} if marker else {})}
         self.disk.write(texts, dict.fromkeys(texts, 0o600))
-        path = os.pathsep.join([os.path.dirname(program), os.environ.get("PATH", ""), *_paths.BIN_FOLDERS, "/usr/sbin"])
-        with open(_paths.KUBEADM_LOG, "r+", encoding="utf-8", errors="replace") as log:
+        path = os.pathsep.join([os.path.dirname(program), os.environ.get("PATH", ""), *paths.BIN_FOLDERS, "/usr/sbin"])
+        with open(paths.KUBEADM_LOG, "r+", encoding="utf-8", errors="replace") as log:
             done = subprocess.run(
                 [
                     "/bin/sh",
@@ -81,18 +82,18 @@ class Kubeadm:
                 raise KubeadmFailed(args[0], log.read())
 
     def _finished(self, marker: str) -> bool:
-        return self.disk.exists(_paths.KUBELET_KUBECONFIG) and not self.disk.exists(marker)
+        return self.disk.exists(paths.KUBELET_KUBECONFIG) and not self.disk.exists(marker)
 
     def init(self, config: str) -> dict[str, Any]:
-        if self._finished(_paths.INIT_PENDING):
+        if self._finished(paths.INIT_PENDING):
             return {}
         _enable_kubelet()
-        self.run("init", "--skip-token-print", config=config, marker=_paths.INIT_PENDING)
+        self.run("init", "--skip-token-print", config=config, marker=paths.INIT_PENDING)
         return {"changed": True}
 
     def join(self, config: str, name: str, identity: Mapping[str, Any], token: str, socket: str) -> dict[str, Any]:
         """`identity` says where to look for a Node of that name, and how to tell that it is this host's."""
-        if self._finished(_paths.JOIN_PENDING):
+        if self._finished(paths.JOIN_PENDING):
             return {}
         with interrupted_when(hung_up):
             api = TokenApi(identity["endpoint"], token, identity["hashes"])
@@ -100,7 +101,7 @@ class Kubeadm:
             node = api.node(name)
         if node:
             _require_own(node, Machine(**identity["machine"]), identity["proven"])
-        if self.disk.exists(_paths.JOIN_PENDING):
+        if self.disk.exists(paths.JOIN_PENDING):
             if node and node["ready"] and self._has_certificate() and not identity["drained"]:
                 return self._accept_joined(name)
             self.leave(socket)
@@ -110,19 +111,19 @@ class Kubeadm:
             while node and node["ready"] and time.monotonic() < deadline:
                 time.sleep(5)
                 node = api.node(name)
-        _stash.put_back(_paths.PKI, _paths.KUBELET_FOLDER)
+        _stash.put_back(paths.PKI, paths.KUBELET_FOLDER)
         _enable_kubelet()
-        self.run("join", config=config, marker=_paths.JOIN_PENDING)
+        self.run("join", config=config, marker=paths.JOIN_PENDING)
         return {"changed": True}
 
     def _accept_joined(self, name: str) -> dict[str, Any]:
         """Nobody has drained the Node, so no reset may follow. A worker needs none: its kubelet has what it needs."""
-        if self.disk.exists(_paths.APISERVER_MANIFEST):
+        if self.disk.exists(paths.APISERVER_MANIFEST):
             raise NodenameError(
                 f"its join is unfinished, but the Node {name} is Ready and may run pods. List a control plane that has "
                 "joined in kube_control_plane, so that the Node can be drained before the join starts over."
             )
-        self.disk.remove(_paths.JOIN_PENDING)
+        self.disk.remove(paths.JOIN_PENDING)
         return {"changed": True}
 
     def stash(self) -> dict[str, Any]:
@@ -138,11 +139,11 @@ class Kubeadm:
             run(["systemctl", "stop", "kubelet"])
             self._reset(socket)
         except NodenameError:
-            if self._has_certificate() and self.disk.exists(_paths.KUBELET_KUBECONFIG):
+            if self._has_certificate() and self.disk.exists(paths.KUBELET_KUBECONFIG):
                 run(["systemctl", "start", "kubelet"], check=False)
             raise
         # The journal's files hold the old name.
-        for path in (_paths.RESTART_JOURNAL, _paths.INIT_PENDING, _paths.JOIN_PENDING):
+        for path in (paths.RESTART_JOURNAL, paths.INIT_PENDING, paths.JOIN_PENDING):
             self.disk.remove(path)
         return {"changed": True}
 
@@ -150,29 +151,29 @@ class Kubeadm:
         return bool(self.disk.glob("/var/lib/kubelet/pki/kubelet-client*"))
 
     def _reset(self, socket: str) -> None:
-        data = re.search(r"--data-dir=(/\S+)", current_text(self.disk, _paths.ETCD_MANIFEST) or "")
+        data = re.search(r"--data-dir=(/\S+)", current_text(self.disk, paths.ETCD_MANIFEST) or "")
         if data:  # first, because reset deletes the manifest that says where it is
             shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
         # Without this, reset does not wait for an API server that may be gone.
-        self.disk.remove(_paths.ADMIN_KUBECONFIG)
+        self.disk.remove(paths.ADMIN_KUBECONFIG)
         self.run(
             "reset", "--force", "--skip-phases=remove-etcd-member", *([f"--cri-socket={socket}"] if socket else [])
         )
         if data:  # again, for what a running etcd wrote meanwhile
             shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
         if self._has_certificate():
-            raise NodenameError(f"kubeadm reset left the old certificate in place. Read {_paths.KUBEADM_LOG}.")
+            raise NodenameError(f"kubeadm reset left the old certificate in place. Read {paths.KUBEADM_LOG}.")
 
     def put_back(self) -> dict[str, Any]:
         return {"changed": _stash.finish()}
 
     def save_record(self, text: str) -> dict[str, Any]:
-        self.disk.write({_paths.RENAME_RECORD: text}, {_paths.RENAME_RECORD: 0o600})
+        self.disk.write({paths.RENAME_RECORD: text}, {paths.RENAME_RECORD: 0o600})
         return {"changed": True}
 
     def call_off_rename(self) -> dict[str, Any]:
         _stash.discard_unused()
-        self.disk.remove(_paths.RENAME_RECORD)
+        self.disk.remove(paths.RENAME_RECORD)
         return {"changed": True}
 
     def upgrade(self, args: Sequence[str]) -> dict[str, Any]:

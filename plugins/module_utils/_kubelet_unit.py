@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 
-from . import _flags
-from ._files import Files
+from ._core import command_line
+from ._core.files import Files
 from ._units import UNIT_FOLDERS, Service, load_service
 
 USUAL = "kubelet"
@@ -51,7 +51,7 @@ def kubelet_service(unit: str, files: Files) -> Service:
         if files.read(path) is not None:
             lines = [line for line in (files.read(path) or "").splitlines() if not line.lstrip().startswith("#")]
             text = re.sub(r"\$\{?SNAP_DATA\}?", f"/var/snap/{snap}/current", "\n".join(lines))
-            return Service(["kubelet", *_flags.split(text)], path, {}, [])
+            return Service(["kubelet", *command_line.split(text)], path, {}, [])
     return load_service(unit, files)
 
 

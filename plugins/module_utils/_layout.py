@@ -5,28 +5,37 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from . import _paths
-from ._errors import NodenameError, shown
-from ._files import FileCopies, Files
+from ._core.errors import NodenameError, shown
+from ._core.files import FileCopies, Files
+from ._core.paths import (
+    AL2_CONFIG,
+    EXTRA_ARGS_DEB,
+    EXTRA_ARGS_RPM,
+    KUBEADM_FLAGS,
+    KUBELET_KUBECONFIG,
+    KUBERNETES,
+    KUBESPRAY_ENV,
+    NODEADM_ENV,
+)
 from ._kubelet_unit import USUAL, kubelet_service
 from ._units import Service, load_service
 
 # Each installer's unit, cut down to what decides the flags. It stands in where no unit is installed yet.
 _STOCK_UNITS = {
     "kubeadm": f"""[Service]
-EnvironmentFile={_paths.KUBEADM_FLAGS}
+EnvironmentFile={KUBEADM_FLAGS}
 {{extra_args_files}}
-ExecStart=kubelet --kubeconfig={_paths.KUBELET_KUBECONFIG} --config=/var/lib/kubelet/config.yaml \\
+ExecStart=kubelet --kubeconfig={KUBELET_KUBECONFIG} --config=/var/lib/kubelet/config.yaml \\
   $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS""",
     "kubespray": f"""[Service]
-EnvironmentFile={_paths.KUBESPRAY_ENV}
-ExecStart=kubelet --config={_paths.KUBERNETES}/kubelet-config.yaml \\
+EnvironmentFile={KUBESPRAY_ENV}
+ExecStart=kubelet --config={KUBERNETES}/kubelet-config.yaml \\
   $KUBELET_HOSTNAME $KUBELET_ARGS $KUBELET_CLOUDPROVIDER""",
     "nodeadm": f"""[Service]
-EnvironmentFile={_paths.NODEADM_ENV}
+EnvironmentFile={NODEADM_ENV}
 ExecStart=kubelet $NODEADM_KUBELET_ARGS""",
     "al2": f"""[Service]
-ExecStart=kubelet --config={_paths.AL2_CONFIG} --kubeconfig=/var/lib/kubelet/kubeconfig \\
+ExecStart=kubelet --config={AL2_CONFIG} --kubeconfig=/var/lib/kubelet/kubeconfig \\
   $KUBELET_ARGS $KUBELET_EXTRA_ARGS""",
 }
 _RPM_SYSTEMS = re.compile(r"^ID(?:_LIKE)?=.*(?:rhel|fedora|centos|amzn|suse)", re.MULTILINE)
@@ -57,7 +66,7 @@ def uses_rpm(files: Files) -> bool:
 
 
 def _from_unit(service: Service) -> str | None:
-    if "NODEADM_KUBELET_ARGS" in service.variables or service.option("config") == _paths.AL2_CONFIG:
+    if "NODEADM_KUBELET_ARGS" in service.variables or service.option("config") == AL2_CONFIG:
         return "eks"
     if "KUBELET_KUBEADM_ARGS" in service.variables:
         return "kubeadm"
@@ -68,13 +77,13 @@ def _from_unit(service: Service) -> str | None:
 
 def _stock(wanted: str, files: Files) -> tuple[str, str]:
     """The layout's name and unit, for a host without a unit."""
-    traces = (("kubespray", _paths.KUBESPRAY_ENV), ("eks", _paths.NODEADM_ENV), ("eks", _paths.AL2_CONFIG))
+    traces = (("kubespray", KUBESPRAY_ENV), ("eks", NODEADM_ENV), ("eks", AL2_CONFIG))
     found = {name: path for name, path in traces if files.read(path) is not None}
     name = wanted if wanted != "auto" else next(iter(found), "kubeadm")
     if name == "eks":
-        return name, _STOCK_UNITS["nodeadm" if files.read(_paths.NODEADM_ENV) is not None else "al2"]
-    existing = [path for path in (_paths.EXTRA_ARGS_DEB, _paths.EXTRA_ARGS_RPM) if files.read(path) is not None]
-    usual = _paths.EXTRA_ARGS_RPM if uses_rpm(files) else _paths.EXTRA_ARGS_DEB
+        return name, _STOCK_UNITS["nodeadm" if files.read(NODEADM_ENV) is not None else "al2"]
+    existing = [path for path in (EXTRA_ARGS_DEB, EXTRA_ARGS_RPM) if files.read(path) is not None]
+    usual = EXTRA_ARGS_RPM if uses_rpm(files) else EXTRA_ARGS_DEB
     path = existing[0] if len(existing) == 1 else usual
     return name, _STOCK_UNITS[name].format(extra_args_files=f"EnvironmentFile={path}")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, Collection
 
-from ._errors import NodenameError, shown
+from ._core.errors import NodenameError, shown
 from ._kubectl import ApiError, Kubectl
 from ._lock import Busy, Holder, Request, granted, parse_holder
 from ._node_changes import delete_object

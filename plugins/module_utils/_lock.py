@@ -13,12 +13,12 @@ import os
 import time
 from typing import ContextManager, Iterator, TypedDict, cast
 
-from . import _paths
+from ._core import paths
+from ._core.errors import NodenameError
 from ._disk import Disk
-from ._errors import NodenameError
 
-_WORK = f"{_paths.RUN}/lock"
-_HOLDER_MUTEX = f"{_paths.RUN}/holder.lock"
+_WORK = f"{paths.RUN}/lock"
+_HOLDER_MUTEX = f"{paths.RUN}/holder.lock"
 
 
 class Run(TypedDict):
@@ -86,7 +86,7 @@ def _at_work(disk: Disk) -> bool:
 def read_holder(disk: Disk) -> Holder | None:
     """A lock does not lapse under a step that is still at work."""
     with contextlib.suppress(OSError, ValueError):
-        holder = parse_holder(disk.read(_paths.LOCK_HOLDER))
+        holder = parse_holder(disk.read(paths.LOCK_HOLDER))
         if holder and holder["seconds_left"] <= 0 and _at_work(disk):
             holder["seconds_left"] = 1
         return holder
@@ -95,7 +95,7 @@ def read_holder(disk: Disk) -> Holder | None:
 
 @contextlib.contextmanager
 def _flock(disk: Disk, path: str) -> Iterator[int]:
-    os.makedirs(disk.locate(_paths.RUN), mode=0o700, exist_ok=True)
+    os.makedirs(disk.locate(paths.RUN), mode=0o700, exist_ok=True)
     with open(disk.locate(path), "wb") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield file.fileno()
@@ -105,7 +105,7 @@ def take(disk: Disk, request: Request) -> bool:
     """Take or renew the lock. Returns whether the run had it already."""
     with _flock(disk, _HOLDER_MUTEX):
         holder = read_holder(disk)
-        disk.write({_paths.LOCK_HOLDER: granted(holder, request)})
+        disk.write({paths.LOCK_HOLDER: granted(holder, request)})
     return bool(holder and holder["id"] == request["run"]["id"])
 
 
@@ -113,7 +113,7 @@ def release(disk: Disk, run_id: str) -> None:
     with _flock(disk, _HOLDER_MUTEX):
         holder = read_holder(disk)
         if holder and holder["id"] == run_id:
-            disk.remove(_paths.LOCK_HOLDER)
+            disk.remove(paths.LOCK_HOLDER)
 
 
 def serving(disk: Disk) -> ContextManager[int]:

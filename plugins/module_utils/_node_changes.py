@@ -7,7 +7,7 @@ import re
 import time
 from typing import Any, Mapping, Sequence
 
-from ._errors import NodenameError, shown
+from ._core.errors import NodenameError, shown
 from ._kubectl import ApiError, Kubectl
 from ._nodes import Node, summarise
 

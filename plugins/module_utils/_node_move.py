@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, Collection, Iterator, Mapping, Sequence
 
+from ._core.errors import NodenameError
 from ._drain import TAINTED_WITH, must_leave
-from ._errors import NodenameError
 from ._evidence import Machine, taken, weigh
 from ._kubectl import Kubectl
 from ._node_changes import delete_object, get_node, patch_node

@@ -9,7 +9,7 @@ import re
 import socket
 from typing import Any
 
-from . import _flags
+from ._core import command_line
 from ._disk import Disk
 
 _FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config", "kubeconfig", "cert-dir")
@@ -32,7 +32,7 @@ def kubelet_process(disk: Disk) -> dict[str, Any] | None:
     proc = disk.locate("/proc")
     for pid in filter(str.isdigit, os.listdir(proc) if os.path.isdir(proc) else []):
         if _is_hosts_kubelet(f"{proc}/{pid}") and (command := _read(f"{proc}/{pid}/cmdline")):
-            flags = _flags.parse(command.rstrip("\0").split("\0"))
+            flags = command_line.parse(command.rstrip("\0").split("\0"))
             unit = re.search(r"/([^/\n]+)\.service$", _read(f"{proc}/{pid}/cgroup"), re.MULTILINE)
             given = {name: [flag.value for flag in flags if flag.name == name] for name in _FLAGS}
             return {"pid": int(pid), "flags": given, "unit": unit[1] if unit else ""}

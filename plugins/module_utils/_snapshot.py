@@ -8,30 +8,52 @@ import os
 import re
 from typing import Any, Sequence
 
-from . import _paths, _proc
+from . import _proc
 from ._certificate import common_name
+from ._core.errors import NodenameError, shown
+from ._core.files import FileCopies
+from ._core.paths import (
+    ADMIN_KUBECONFIGS,
+    APISERVER_MANIFEST,
+    CALICO_NODENAME,
+    CNI_CONFIGS,
+    ETCD_MANIFEST,
+    INIT_PENDING,
+    INSTANCE_CONFIG,
+    JOIN_PENDING,
+    K3S_CERTIFICATES,
+    KUBE_PROXY_CONFIG,
+    KUBE_PROXY_MANIFESTS,
+    KUBEADM_FILES,
+    KUBELET_KUBECONFIG,
+    OTHER_KUBELET_KUBECONFIG,
+    RENAME_RECORD,
+    RESOLV_CONFS,
+    RESTART_JOURNAL,
+    RUNTIME_SOCKETS,
+    STASH,
+    apiserver_endpoint,
+)
+from ._core.programs import find_program, version_of
+from ._core.secrets import hidden_file
 from ._disk import Disk, digest
-from ._errors import NodenameError, shown
-from ._files import FileCopies
 from ._kubelet_unit import USUAL, candidates, starts_kubelet
 from ._layout import Layout, find_layout, uses_rpm
 from ._lock import read_holder
-from ._programs import find_program, version_of
-from ._secrets import hidden_file
 from ._units import Service, load_service, tidied
 
 NODE_USER = "system:node:"
-_USUAL_KUBECONFIGS = (_paths.KUBELET_KUBECONFIG, _paths.OTHER_KUBELET_KUBECONFIG)
+_USUAL_KUBECONFIGS = (KUBELET_KUBECONFIG, OTHER_KUBELET_KUBECONFIG)
 _LANDMARKS = (
-    *_paths.ADMIN_KUBECONFIGS,
-    *_paths.RUNTIME_SOCKETS,
-    _paths.APISERVER_MANIFEST,
-    _paths.ETCD_MANIFEST,
-    _paths.RESTART_JOURNAL,
-    _paths.INIT_PENDING,
-    _paths.JOIN_PENDING,
-    _paths.STASH,
-    _paths.RENAME_RECORD,
+    *ADMIN_KUBECONFIGS,
+    *RUNTIME_SOCKETS,
+    APISERVER_MANIFEST,
+    ETCD_MANIFEST,
+    RESTART_JOURNAL,
+    INIT_PENDING,
+    JOIN_PENDING,
+    STASH,
+    RENAME_RECORD,
 )
 
 
@@ -86,7 +108,7 @@ def _certificate(reader: _Recorder, cert_dir: str, kubeconfig: str) -> dict[str,
     """The kubelet prefers the certificate that it rotates to the one in its kubeconfig."""
     file = kubeconfig
     try:
-        for file in (f"{cert_dir}/kubelet-client-current.pem", *_paths.K3S_CERTIFICATES, kubeconfig):
+        for file in (f"{cert_dir}/kubelet-client-current.pem", *K3S_CERTIFICATES, kubeconfig):
             file, pem = _kubeconfig_certificate(file, reader) if file == kubeconfig else (file, reader.peek(file))
             if file in reader.unreadable:
                 return {"file": file, "error": reader.unreadable[file]}
@@ -128,7 +150,7 @@ def _kubelet_unit(disk: Disk, process: dict[str, Any] | None) -> str:
     files = _Skimmer(disk)
     with contextlib.suppress(NodenameError):
         usual = load_service(USUAL, files)
-        if usual.command and disk.exists(usual.option("kubeconfig", _paths.KUBELET_KUBECONFIG)):
+        if usual.command and disk.exists(usual.option("kubeconfig", KUBELET_KUBECONFIG)):
             return USUAL
         for unit in candidates(files):
             if starts_kubelet(unit, files):
@@ -163,18 +185,18 @@ def _kubeconfig(disk: Disk, given: str, installed: bool) -> str:
     """Without a unit, `given` is only the stock layout's."""
     if given and (installed or disk.exists(given)):
         return given
-    return next(filter(disk.exists, _USUAL_KUBECONFIGS), given or _paths.KUBELET_KUBECONFIG)
+    return next(filter(disk.exists, _USUAL_KUBECONFIGS), given or KUBELET_KUBECONFIG)
 
 
 def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
-    patterns = (*_paths.KUBEADM_FILES, _paths.KUBE_PROXY_MANIFESTS, *_paths.CNI_CONFIGS)
-    fixed = (_paths.INSTANCE_CONFIG, _paths.KUBE_PROXY_CONFIG, _paths.CALICO_NODENAME, *_paths.RESOLV_CONFS)
+    patterns = (*KUBEADM_FILES, KUBE_PROXY_MANIFESTS, *CNI_CONFIGS)
+    fixed = (INSTANCE_CONFIG, KUBE_PROXY_CONFIG, CALICO_NODENAME, *RESOLV_CONFS)
     for path in (*paths, *fixed, *(path for pattern in patterns for path in reader.glob(pattern))):
         reader.read(path)
-    configs = [reader.read(path) or "" for pattern in _paths.CNI_CONFIGS for path in reader.glob(pattern)]
+    configs = [reader.read(path) or "" for pattern in CNI_CONFIGS for path in reader.glob(pattern)]
     for path in re.findall(r'"nodename_file"\s*:\s*"(/[^"]+)"', "\n".join(configs)):
         reader.read(path)
-    commands = [reader.read(path) or "" for path in reader.glob(_paths.KUBE_PROXY_MANIFESTS)]
+    commands = [reader.read(path) or "" for path in reader.glob(KUBE_PROXY_MANIFESTS)]
     with contextlib.suppress(NodenameError):
         commands.append("--config=" + load_service("kube-proxy", reader).option("config"))
     for path in re.findall(r"""--config[=\s"',-]+(/[^\s"',\]]+)""", "\n".join(commands)):
@@ -189,7 +211,7 @@ def _first_line(reader: _Recorder, *paths: str) -> str:
 def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin_dir: str) -> dict[str, Any]:
     disk = Disk(root)
     reader = _Recorder(disk)
-    k3s = any(disk.exists(path) for path in _paths.K3S_CERTIFICATES)
+    k3s = any(disk.exists(path) for path in K3S_CERTIFICATES)
     process = _proc.kubelet_process(disk)
     unit = USUAL if k3s else _kubelet_unit(disk, process)
     found = _read_kubelet(reader, layout, k3s, unit)
@@ -209,14 +231,14 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
         "rpm": uses_rpm(reader),
         "k3s": k3s,
         "unit": unit,
-        "apiserver": _paths.apiserver_endpoint(reader.peek(_paths.APISERVER_MANIFEST) or ""),
+        "apiserver": apiserver_endpoint(reader.peek(APISERVER_MANIFEST) or ""),
         "certificate": _certificate(reader, cert_dir, kubeconfig),
         "has_kubeconfig": disk.exists(kubeconfig),
         "process": process,
         "lock": read_holder(disk),
         "present": [path for path in (*_LANDMARKS, *paths) if disk.exists(path)],
         "tools": {tool: {"path": path, "version": version_of(path)} for tool, path in programs.items() if path},
-        "rename_record": reader.peek(_paths.RENAME_RECORD),
+        "rename_record": reader.peek(RENAME_RECORD),
         "files": reader.files,
         "unreadable": reader.unreadable,
     }

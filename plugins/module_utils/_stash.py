@@ -10,9 +10,9 @@ import shutil
 import stat
 from typing import Iterator
 
-from . import _paths
+from ._core import paths
+from ._core.errors import NodenameError
 from ._disk import cannot_write
-from ._errors import NodenameError
 
 MAX_BYTES = 256 * 1024 * 1024
 _KUBEADMS_OWN = re.compile(
@@ -30,16 +30,16 @@ _NOT_SUPER_ADMIN = re.compile(r"(?!super-admin\.conf$).*")
 
 def _not_begun() -> str:
     """While this file is there, no reset has begun, so the host's own files are the better ones."""
-    return f"{_paths.STASH}/.before-reset"
+    return f"{paths.STASH}/.before-reset"
 
 
 def _folders() -> dict[str, re.Pattern[str]]:
     """Each folder, and what is left out of it."""
     return {
-        _paths.MANIFESTS: _KUBEADMS_OWN,
-        _paths.PKI: _KUBEADMS_OWN,
-        _paths.KUBELET_FOLDER: _KUBELETS_OWN,
-        _paths.KUBERNETES: _NOT_SUPER_ADMIN,
+        paths.MANIFESTS: _KUBEADMS_OWN,
+        paths.PKI: _KUBEADMS_OWN,
+        paths.KUBELET_FOLDER: _KUBELETS_OWN,
+        paths.KUBERNETES: _NOT_SUPER_ADMIN,
     }
 
 
@@ -81,7 +81,7 @@ def _copy_whole(source: str, copy: str) -> None:
 
 
 def _stash_of(folder: str) -> str:
-    return f"{_paths.STASH}/{os.path.basename(folder)}"
+    return f"{paths.STASH}/{os.path.basename(folder)}"
 
 
 def _same(source: str, copy: str) -> bool:
@@ -108,21 +108,21 @@ def _copy_in() -> None:
 def discard_unused() -> None:
     """Drop a stash that no reset has followed."""
     if os.path.exists(_not_begun()):
-        shutil.rmtree(_paths.STASH)
+        shutil.rmtree(paths.STASH)
 
 
 def save() -> None:
     """After a reset has begun, what is left on the host is added to the stash and nothing is taken out."""
     discard_unused()
     try:
-        if not os.path.isdir(_paths.STASH):
-            os.makedirs(_paths.STASH, mode=0o700)
+        if not os.path.isdir(paths.STASH):
+            os.makedirs(paths.STASH, mode=0o700)
             with open(_not_begun(), "wb"):
                 pass
         _copy_in()
     except (OSError, NodenameError) as error:
         discard_unused()
-        raise cannot_write(_paths.STASH, error) if isinstance(error, OSError) else error from None
+        raise cannot_write(paths.STASH, error) if isinstance(error, OSError) else error from None
 
 
 def begin_reset() -> None:
@@ -140,8 +140,8 @@ def put_back(*folders: str) -> None:
 def finish() -> bool:
     """Static pods return only after the join, since kubeadm wants their folder empty."""
     discard_unused()
-    if not os.path.isdir(_paths.STASH):
+    if not os.path.isdir(paths.STASH):
         return False
     put_back(*_folders())
-    shutil.rmtree(_paths.STASH)
+    shutil.rmtree(paths.STASH)
     return True

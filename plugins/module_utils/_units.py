@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import Callable, Collection, Iterator, NamedTuple
 
-from . import _envfile, _flags
-from ._errors import NodenameError
-from ._files import Files, at_line
+from . import _envfile
+from ._core import command_line
+from ._core.errors import NodenameError
+from ._core.files import Files, at_line
 
 # The first folder that holds a file of some name hides that name in the later ones.
 UNIT_FOLDERS = (
@@ -66,8 +67,8 @@ class Service(NamedTuple):
                 args.append((text, self.command_file, ""))
             elif word[1:] in self.environment:
                 value, file = self.environment[word[1:]]
-                args.extend((text, file, word[1:]) for text in _flags.split(value))
-        parsed = _flags.parse([arg[0] for arg in args])
+                args.extend((text, file, word[1:]) for text in command_line.split(value))
+        parsed = command_line.parse([arg[0] for arg in args])
         return [Given(flag.name, flag.value, *args[flag.first][1:]) for flag in parsed]
 
     def last(self, name: str) -> Given | None:
@@ -92,20 +93,20 @@ def _directives(text: str) -> Iterator[tuple[str, str, tuple[int, int]]]:
 
 
 def _decode(escape: re.Match[str]) -> str:
-    """Turn a C escape into the plain kind that `_flags` reads. An unknown one keeps its backslash."""
+    """Turn a C escape into the plain kind that `command_line` reads. An unknown one keeps its backslash."""
     if escape[1] or escape[2]:
         return "\\" + chr(int(escape[1], 16) if escape[1] else int(escape[2], 8))
     return "\\" + (_LETTERS.get(escape[3], escape[3]) if escape[3] else escape.group())
 
 
-def _words(line: str, strict: bool = False) -> Iterator[_flags.Word]:
+def _words(line: str, strict: bool = False) -> Iterator[command_line.Word]:
     """A directive's words. If `strict`, they end before one with an unknown escape or an open quote."""
-    for word in _flags.words(line):
+    for word in command_line.words(line):
         raw = line[word.start : word.end]
-        if strict and (len(_flags.words(f"{raw} x")) == 1 or not all(e.lastindex for e in _ESCAPE.finditer(raw))):
+        if strict and (len(command_line.words(f"{raw} x")) == 1 or not all(e.lastindex for e in _ESCAPE.finditer(raw))):
             return
-        text = "".join(_flags.split(_ESCAPE.sub(_decode, raw.replace(_flags.CONTINUATION, _KEPT_BREAK))))
-        yield word._replace(text=text.replace(_KEPT_BREAK, _flags.CONTINUATION))
+        text = "".join(command_line.split(_ESCAPE.sub(_decode, raw.replace(command_line.CONTINUATION, _KEPT_BREAK))))
+        yield word._replace(text=text.replace(_KEPT_BREAK, command_line.CONTINUATION))
 
 
 def _hostname(files: Files) -> str:
@@ -236,7 +237,7 @@ def _quote(word: str, single: bool) -> str:
 
 def _restore_breaks(line: str, breaks: list[str]) -> tuple[str, str]:
     """The line with its breaks, and the comments to put above it if the edit took their place away."""
-    pieces = re.split(f" ?{_flags.CONTINUATION}", line)
+    pieces = re.split(f" ?{command_line.CONTINUATION}", line)
     if len(pieces) == len(breaks) + 1:
         return "".join(piece + after for piece, after in zip(pieces, [*breaks, ""])), ""
     return "\\\n".join(pieces), "".join(each.partition("\n")[2] for each in breaks)
@@ -246,14 +247,14 @@ def edit_directive(text: str, directive: str, change: Callable[[str], str]) -> s
     """Pass each of a unit's `directive` lines through `change`, which sees a line break as a blank and CONTINUATION."""
     clean, changes = _clean(text), []
     for key, _value, (start, end) in _directives(clean):
-        old = re.sub(_BREAK, f" {_flags.CONTINUATION}", clean[start:end])
+        old = re.sub(_BREAK, f" {command_line.CONTINUATION}", clean[start:end])
         with at_line(clean, start):
             new = change(old) if key == directive else old
         if new != old:
             line, comments = _restore_breaks(new, re.findall(_BREAK, clean[start:end]))
             above = clean.rfind("\n", 0, start) + 1
             changes += [(above, above, comments), (start, end, line)]
-    return _flags.splice(clean, changes) if changes else text
+    return command_line.splice(clean, changes) if changes else text
 
 
 def edit_environment(text: str, variable: str, change: Callable[[str], str]) -> str:
@@ -265,6 +266,6 @@ def edit_environment(text: str, variable: str, change: Callable[[str], str]) -> 
             name, equals, old = word.text.partition("=")
             if name == variable and equals and (new := change(old)) != old:
                 changes.append((word.start, word.end, _quote(f"{name}={new}", line[word.start] == "'")))
-        return _flags.splice(line, changes)
+        return command_line.splice(line, changes)
 
     return edit_directive(text, "Environment", change_line)

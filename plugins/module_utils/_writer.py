@@ -10,11 +10,11 @@ import tempfile
 import time
 from typing import Any, Mapping, Sequence
 
-from . import _paths
+from ._core import paths
+from ._core.errors import NodenameError
+from ._core.programs import last_words, run, version_of
+from ._core.secrets import reveal
 from ._disk import Disk, digest
-from ._errors import NodenameError
-from ._programs import last_words, run, version_of
-from ._secrets import reveal
 
 JOURNAL_SCHEMA = 1
 # A kubelet with a bad setting can answer its health check for a moment before it exits.
@@ -93,7 +93,7 @@ def _restart_kubelet(port: int, timeout: float) -> bool:
 
 def _journal(disk: Disk) -> dict[str, str | None]:
     """The files as they were before a write whose restart is still owed, but for those that were edited since."""
-    text = current_text(disk, _paths.RESTART_JOURNAL)
+    text = current_text(disk, paths.RESTART_JOURNAL)
     if text is None:
         return {}
     try:
@@ -105,7 +105,7 @@ def _journal(disk: Disk) -> dict[str, str | None]:
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise NodenameError(
-        f"{_paths.RESTART_JOURNAL} is damaged or from a later release. Use that release, or delete the file."
+        f"{paths.RESTART_JOURNAL} is damaged or from a later release. Use that release, or delete the file."
     )
 
 
@@ -116,16 +116,16 @@ def write_and_restart(
     written = {path: digest(new[path] if path in new else current_text(disk, path) or "") for path in previous}
     journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous, "written": written})
     # The journal takes its place first, and only once every file has been staged.
-    disk.write({_paths.RESTART_JOURNAL: journal, **new}, {_paths.RESTART_JOURNAL: 0o600})
+    disk.write({paths.RESTART_JOURNAL: journal, **new}, {paths.RESTART_JOURNAL: 0o600})
     if _restart_kubelet(port, timeout):
-        disk.remove(_paths.RESTART_JOURNAL)
+        disk.remove(paths.RESTART_JOURNAL)
         return
     log = last_words(run(["journalctl", "--unit=kubelet", "--lines=4", "--output=cat"], check=False))
     disk.write({path: text for path, text in previous.items() if text is not None})
     for path in (path for path, text in previous.items() if text is None):
         disk.remove(path)
     outcome = "runs again" if _restart_kubelet(port, timeout) else "is still down"
-    disk.remove(_paths.RESTART_JOURNAL)
+    disk.remove(paths.RESTART_JOURNAL)
     raise NodenameError(
         f"the kubelet did not come back within {timeout:g} s. Its previous files were restored "
         f"({', '.join(previous) or 'none had changed'}) and it {outcome}. Read `journalctl -u kubelet`: {log}"

@@ -126,7 +126,7 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import NodenameError
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._imds import DEFAULT_RETRIES, DEFAULT_TIMEOUT, read_hostnames
 
 

@@ -30,10 +30,10 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._cluster_ops import OPERATION_SPEC
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.interrupt import until_hang_up
 from ..module_utils._disk import Disk
-from ..module_utils._errors import NodenameError
 from ..module_utils._etcd import remove_member
-from ..module_utils._interrupt import until_hang_up
 from ..module_utils._kubeadm import Kubeadm
 from ..module_utils._lock import Busy, Request, serving, working
 

@@ -29,8 +29,8 @@ busy: {description: The other run that holds the lock., returned: when there is 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _lock
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._disk import Disk
-from ..module_utils._errors import NodenameError
 
 
 def main() -> None:

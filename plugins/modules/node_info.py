@@ -125,7 +125,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import NodenameError
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._kubectl import Kubectl
 from ..module_utils._match import NodeIndex, NoMatch
 

@@ -8,8 +8,8 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import NodenameError
-from ..module_utils._interrupt import interrupted_when
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.interrupt import interrupted_when
 from ._runs import main_pid
 from ._steps.context import Step
 

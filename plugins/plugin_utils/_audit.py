@@ -6,8 +6,8 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Any, Collection, Iterable, Iterator, Mapping
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
 from . import _audit_cluster, _audit_host, _audit_state, _identity, _naming
 from ._audit_host import Subject, is_valid
 from ._cluster import Cluster
@@ -131,7 +131,7 @@ def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
     if node and host.joined:
         explained = any(each.severity == "error" or each.code == "not_checked" for each in row.findings)
         row.findings += [] if node["ready"] or explained else [_audit_state.not_ready(node)]
-        row.findings += _audit_state.node_findings(node, cluster, renaming=host.has(_paths.RENAME_RECORD))
+        row.findings += _audit_state.node_findings(node, cluster, renaming=host.has(paths.RENAME_RECORD))
 
 
 def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:

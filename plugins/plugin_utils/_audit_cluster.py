@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Collection, Iterator
 
-from ..module_utils import _flags
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core import command_line
+from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._nodes import HOSTNAME_LABEL, Node
 from . import _identity, _yaml
 from ._audit_host import Subject, invalid_servers
@@ -82,7 +82,7 @@ def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]
     container = cluster.parts.get("kube_proxy")
     if not container or not subject.node or _identity.follows_node(container):
         return
-    flag = "".join(_flags.values(_identity.container_args(container), _identity.OVERRIDE)[-1:])
+    flag = "".join(command_line.values(_identity.container_args(container), _identity.OVERRIDE)[-1:])
     choices = [
         (flag, "the DaemonSet's flag"),
         _setting(cluster, "kube_proxy_config", "hostnameOverride"),

@@ -7,10 +7,10 @@ import re
 import shlex
 from typing import Iterator, NamedTuple
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.names import valid_name
 from ..module_utils._kubelet_unit import USUAL, started_by
-from ..module_utils._names import valid_name
 from ..module_utils._nodes import Node
 from ._findings import Finding, finding
 from ._host import Host
@@ -165,7 +165,7 @@ def mangled(raw: str, hostname: str, searched: list[str]) -> list[str]:
 
 def _operating_system(subject: Subject) -> Iterator[Finding]:
     host, raw, seen = subject.host, subject.host.ec2.get("raw") or "", set()
-    for path in _paths.RESOLV_CONFS:
+    for path in paths.RESOLV_CONFS:
         lines = re.findall(r"^[ \t]*(?:search|domain)[ \t]+([^#;\n]*)", host.files.read(path) or "", re.MULTILINE)
         for value in mangled(raw, host.hostname, " ".join(lines).split()):
             if value not in seen:

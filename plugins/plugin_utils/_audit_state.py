@@ -6,8 +6,8 @@ import contextlib
 import shlex
 from typing import Iterator
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._nodes import Node
 from . import _versions
 from ._audit_host import Subject
@@ -19,14 +19,14 @@ _PLAYBOOK = "ansible-playbook nodename.kube"
 
 def host_findings(subject: Subject) -> Iterator[Finding]:
     host = subject.host
-    if host.has(_paths.RENAME_RECORD):
-        message = f"{_paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
+    if host.has(paths.RENAME_RECORD):
+        message = f"{paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
         yield finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}")
     elif host.pending:
-        message = f"kubeadm's init or join was started and has not finished, says a marker in {_paths.STATE}."
+        message = f"kubeadm's init or join was started and has not finished, says a marker in {paths.STATE}."
         yield finding("join_unfinished", "node", f"{message} The host may be half set up. {subject.fix('install')}")
-    if host.has(_paths.RESTART_JOURNAL):
-        message = f"{_paths.RESTART_JOURNAL} records new files that the kubelet has not been seen to run with."
+    if host.has(paths.RESTART_JOURNAL):
+        message = f"{paths.RESTART_JOURNAL} records new files that the kubelet has not been seen to run with."
         yield finding("restart_unfinished", "kubelet", f"{message} Its next start may fail. {subject.fix()}")
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any, Iterator
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
-from ..module_utils._files import Files
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.files import Files
 from . import _yaml
 
 _TYPE = re.compile(r'"type"\s*:\s*"calico"')
@@ -41,9 +41,9 @@ def _plugin_name(plugin: dict[str, Any], path: str, files: Files) -> tuple[str, 
     """In the order of the plugin's DetermineNodename: nodename, the nodename file, hostname, the OS hostname."""
     if name := _yaml.dig(plugin, "nodename"):
         return str(name), path
-    file = str(_yaml.dig(plugin, "nodename_file") or _paths.CALICO_NODENAME)
+    file = str(_yaml.dig(plugin, "nodename_file") or paths.CALICO_NODENAME)
     if name := (files.read(file) or "").strip():
-        return None if file == _paths.CALICO_NODENAME else (name, file)  # that one is listed already
+        return None if file == paths.CALICO_NODENAME else (name, file)  # that one is listed already
     if name := _yaml.dig(plugin, "hostname"):
         return str(name), path
     # Unless the file is optional, the plugin waits for calico-node to write it.
@@ -52,10 +52,10 @@ def _plugin_name(plugin: dict[str, Any], path: str, files: Files) -> tuple[str, 
 
 def names(files: Files) -> Iterator[tuple[str, str]]:
     """calico-node's name and those of the CNI plugin, each with its file. An empty name means the OS hostname."""
-    if name := (files.read(_paths.CALICO_NODENAME) or "").strip():
-        yield name, _paths.CALICO_NODENAME
+    if name := (files.read(paths.CALICO_NODENAME) or "").strip():
+        yield name, paths.CALICO_NODENAME
     errors = []
-    for path in sorted(path for pattern in _paths.CNI_CONFIGS for path in files.glob(pattern)):
+    for path in sorted(path for pattern in paths.CNI_CONFIGS for path in files.glob(pattern)):
         try:
             yield from filter(None, (_plugin_name(plugin, path, files) for plugin in _plugins_in(path, files)))
         except NodenameError as error:

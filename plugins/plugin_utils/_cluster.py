@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..module_utils._errors import NodenameError
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._match import NodeIndex
 from ..module_utils._nodes import Node
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable, NamedTuple
 
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core.errors import NodenameError, shown
 from ._settings import SEVERITIES
 
 _BY_SEVERITY = {

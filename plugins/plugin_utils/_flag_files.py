@@ -7,9 +7,10 @@ import re
 from functools import partial
 from typing import Callable, Iterator
 
-from ..module_utils import _envfile, _flags, _units
-from ..module_utils._errors import NodenameError
-from ..module_utils._files import FileCopies, line_number
+from ..module_utils import _envfile, _units
+from ..module_utils._core import command_line
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.files import FileCopies, line_number
 from ..module_utils._units import Service, edit_environment, escape_specifiers, load_service, tidied, unit_files
 from ._identity import OVERRIDE
 
@@ -78,7 +79,7 @@ class FlagFiles:
             return True
         with contextlib.suppress(NodenameError):  # the edit itself reports this, with its line
             written = _units.written_value(self.read(held.file), variable)
-            return not _units.has_specifier(_flags.edit(written, flag, None))
+            return not _units.has_specifier(command_line.edit(written, flag, None))
         return False
 
     def correct(self, flag: str, value: str | None, keep: tuple[str, str] | None = None) -> None:
@@ -93,22 +94,22 @@ class FlagFiles:
                 self._edit_command(path, partial(_correct_command, flag=flag, value=written))
             for variable in self.service.variables:
                 if (variable, path) != keep:
-                    self._edit(path, variable, partial(_flags.edit, name=flag, value=written, add=False))
+                    self._edit(path, variable, partial(command_line.edit, name=flag, value=written, add=False))
 
     def append(self, flag: str, value: str) -> None:
         """Add `flag` to the end of ExecStart."""
         word = f"--{flag}={escape_specifiers(value)}"
         self._edit_command(
-            self.service.command_file, lambda line: f"{line.rstrip()} {word}" if _flags.words(line) else line
+            self.service.command_file, lambda line: f"{line.rstrip()} {word}" if command_line.words(line) else line
         )
 
     def put(self, flag: str, value: str, variable: str, path: str) -> None:
         """Set `flag` in `variable`, in the file `path`. The variable's present flags move there with it."""
         held = self.service.environment.get(variable)
         if held and held.file == path:
-            self._edit(path, variable, lambda line: _flags.edit(line, flag, self._written(value, path)))
+            self._edit(path, variable, lambda line: command_line.edit(line, flag, self._written(value, path)))
             return
-        line = self._written(_flags.edit(self.service.value_of(variable), flag, value), path)
+        line = self._written(command_line.edit(self.service.value_of(variable), flag, value), path)
         if path in self.service.environment_files:
             self.write(path, _envfile.append(self._tidy_text(path, variable), variable, line))
         else:
@@ -142,17 +143,17 @@ def _overruling(service: Service, meant: Service) -> set[str]:
 
 
 def _correct_script(script: str, flag: str, value: str | None) -> str:
-    found = _flags.script_flags(script, flag)
+    found = command_line.script_flags(script, flag)
     if any(script.startswith("\\", end) for _, end in found):
         raise NodenameError(f"it is unclear where the value of --{flag} ends in the script. Give it a plain value")
-    return _flags.splice(script, ((start, end, f"--{flag}={value}" if value else "") for start, end in found))
+    return command_line.splice(script, ((start, end, f"--{flag}={value}" if value else "") for start, end in found))
 
 
 def _correct_command(line: str, flag: str, value: str | None) -> str:
     """The flag may be one of the command's own, or stand in the quoted script of a `sh -c`."""
-    words = _flags.words(line)
+    words = command_line.words(line)
     for option, script in zip(words, words[1:]):
         if re.fullmatch(r"-[a-z]*c", option.text) and line[script.start] == line[script.end - 1] in "\"'":
             start, end = script.start + 1, script.end - 1
-            return _flags.splice(line, [(start, end, _correct_script(line[start:end], flag, value))])
-    return _flags.edit(line, flag, value, add=False, in_command=True)
+            return command_line.splice(line, [(start, end, _correct_script(line[start:end], flag, value))])
+    return command_line.edit(line, flag, value, add=False, in_command=True)

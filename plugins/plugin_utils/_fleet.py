@@ -6,10 +6,10 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.provider_id import parse_provider_id, provider_id
 from ..module_utils._nodes import Node
-from ..module_utils._provider_id import parse_provider_id, provider_id
 from . import _naming
 from ._cluster import Cluster
 from ._host import Host
@@ -142,7 +142,7 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
         fleet.note(host.name, f"unreachable, so its name {shown(naming.name)} comes from what the inventory knows.")
     else:
         require_readable(host)
-        if host.has(_paths.RENAME_RECORD):
+        if host.has(paths.RENAME_RECORD):
             raise NodenameError(
                 f"a rename is unfinished. Run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
             )

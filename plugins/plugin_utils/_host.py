@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Mapping
 
-from ..module_utils import _paths
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.files import FileCopies
 from ..module_utils._disk import digest
-from ..module_utils._errors import NodenameError
-from ..module_utils._files import FileCopies
 from ..module_utils._layout import Layout, find_layout
 from ._settings import Settings
 
@@ -90,7 +90,7 @@ class Host:
     @property
     def pending(self) -> bool:
         """Whether an init or join was started and did not finish."""
-        return self.has(_paths.INIT_PENDING) or self.has(_paths.JOIN_PENDING)
+        return self.has(paths.INIT_PENDING) or self.has(paths.JOIN_PENDING)
 
     @property
     def settled(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Mapping
 
 import yaml
 
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core.errors import NodenameError, shown
 from . import _yaml
 from ._inventory import GENERATED
 

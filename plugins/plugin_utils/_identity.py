@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Callable, Iterator, NamedTuple
 
-from ..module_utils import _flags, _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import command_line, paths
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._units import check_comments, load_service
 from . import _calico, _yaml
 from ._host import Host
@@ -102,7 +102,7 @@ def _kubelet_running(host: Host) -> Iterator[Claim | Servers]:
 
 
 def kubeadm_files(host: Host) -> list[str]:
-    return [path for pattern in _paths.KUBEADM_FILES for path in host.files.glob(pattern)]
+    return [path for pattern in paths.KUBEADM_FILES for path in host.files.glob(pattern)]
 
 
 def registration_values(text: str, path: str, flag: str = OVERRIDE) -> Iterator[tuple[int, list[str | int], str]]:
@@ -126,19 +126,19 @@ def _kubeadm(host: Host) -> Iterator[Claim]:
             yield _claim(host, "kubeadm", name, path)
     flags = [flag for flag in host.layout.service.flags() if flag.name == OVERRIDE]
     for flag in flags[:-1]:  # the last is the kubelet's own claim
-        if flag.file == _paths.KUBEADM_FLAGS and flag.value:
+        if flag.file == paths.KUBEADM_FLAGS and flag.value:
             yield _claim(host, "kubeadm", flag.value, flag.file)
 
 
 def container_args(container: Any) -> list[str]:
     """A container's command line, with a shell's -c text taken apart."""
     words = entries(_yaml.dig(container, "command")) + entries(_yaml.dig(container, "args"))
-    return [part for word in words for part in ([word] if word.startswith("--") else _flags.split(word))]
+    return [part for word in words for part in ([word] if word.startswith("--") else command_line.split(word))]
 
 
 def follows_node(container: Any) -> bool:
     """Whether the container's --hostname-override is the name of the Node that it runs on."""
-    value = "".join(_flags.values(container_args(container), OVERRIDE)[-1:])
+    value = "".join(command_line.values(container_args(container), OVERRIDE)[-1:])
     variable = re.fullmatch(r"\$(?:\((\w+)\)|\{(\w+)\}|(\w+))", value)
     # Kubernetes fills in only $(NAME). The other spellings need a shell.
     if not variable or not (variable[1] or "-c" in container_args(container)):
@@ -178,9 +178,9 @@ def host_proxies(host: Host) -> list[Proxy]:
     flag = service.last(OVERRIDE)
     source = flag.file if flag else service.command_file
     proxies = [Proxy(source, service.option(OVERRIDE), service.option("config"))] if service.command else []
-    for path in host.files.glob(_paths.KUBE_PROXY_MANIFESTS):
+    for path in host.files.glob(paths.KUBE_PROXY_MANIFESTS):
         for _, _, container in proxy_containers(host.files.read(path) or "", path)[:1]:
-            last = {flag.name: flag.value for flag in _flags.parse(container_args(container))}
+            last = {flag.name: flag.value for flag in command_line.parse(container_args(container))}
             if not follows_node(container):
                 proxies.append(Proxy(path, last.get(OVERRIDE, ""), last.get("config", "")))
     return proxies
@@ -195,7 +195,7 @@ def _kube_proxy(host: Host) -> Iterator[Claim]:
     for proxy in proxies:
         name = proxy.override or _configured_proxy_name(host, proxy.config)
         yield _claim(host, "kube_proxy", name, proxy.source if proxy.override else proxy.config)
-    path = host.settings.kube_proxy_config or _paths.KUBE_PROXY_CONFIG
+    path = host.settings.kube_proxy_config or paths.KUBE_PROXY_CONFIG
     if not proxies and host.files.read(path) is not None:
         name = _configured_proxy_name(host, path)
         if name or host.settings.kube_proxy == "host":

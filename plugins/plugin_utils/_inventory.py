@@ -8,10 +8,10 @@ from typing import Any, Callable, Mapping, Sequence
 from ansible.errors import AnsibleError
 from jinja2 import Undefined, UndefinedError
 
-from ..module_utils._errors import NodenameError
-from ..module_utils._names import normalise
-from ..module_utils._provider_id import is_instance_id
-from ..module_utils._secrets import hidden
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.names import normalise
+from ..module_utils._core.provider_id import is_instance_id
+from ..module_utils._core.secrets import hidden
 from ._naming import PINS
 from ._settings import Setting, Settings
 from ._values import plain

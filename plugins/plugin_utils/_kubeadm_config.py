@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from ..module_utils._dns import cluster_dns
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core.dns import cluster_dns
+from ..module_utils._core.errors import NodenameError, shown
 from . import _yaml
 from ._settings import Settings
 from ._versions import minor

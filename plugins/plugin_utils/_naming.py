@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Callable, Mapping, NamedTuple
 
-from ..module_utils._errors import NodenameError, shown
-from ..module_utils._names import existing_name, normalise, valid_name
-from ..module_utils._provider_id import parse_provider_id
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.names import existing_name, normalise, valid_name
+from ..module_utils._core.provider_id import parse_provider_id
 from ._cluster import Cluster
 from ._host import Host
 from ._identity import OVERRIDE

@@ -6,10 +6,10 @@ import contextlib
 import enum
 from typing import NamedTuple
 
-from ..module_utils._errors import NodenameError, shown
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.provider_id import parse_provider_id
 from ..module_utils._evidence import Machine, taken, weigh
 from ..module_utils._nodes import Node
-from ..module_utils._provider_id import parse_provider_id
 from ..module_utils._units import Service, load_service
 from ._cluster import Cluster
 from ._host import Host

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Collection
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
 from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
 from ._fleet import Fleet, listed
 from ._host import Host
@@ -16,7 +16,7 @@ ROLES = ("kubelet", "kubeadm", "kube_proxy")
 
 def resumes_init(host: Host) -> bool:
     """The marker alone shows nothing: the host may have been reset since, and a cluster started elsewhere."""
-    return host.has(_paths.INIT_PENDING) and host.has(_paths.APISERVER_MANIFEST)
+    return host.has(paths.INIT_PENDING) and host.has(paths.APISERVER_MANIFEST)
 
 
 def is_founder(fleet: Fleet, host: Host) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..module_utils import _paths
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._discovery import check_join_version, configured_version
-from ..module_utils._errors import NodenameError
 from ..module_utils._nodes import Node
 from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _versions, _yaml
 from ._cluster import Cluster
@@ -65,9 +65,9 @@ def _check_no_remains(host: Host) -> None:
 def _check_runtime(host: Host) -> None:
     settings = _kubeadm_config.overrides(host.settings)
     own_socket = any(_yaml.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
-    if not own_socket and not any(map(host.has, _paths.RUNTIME_SOCKETS)):
+    if not own_socket and not any(map(host.has, paths.RUNTIME_SOCKETS)):
         raise NodenameError(
-            f"no container runtime is running: none of {', '.join(_paths.RUNTIME_SOCKETS)} exists. Install and start "
+            f"no container runtime is running: none of {', '.join(paths.RUNTIME_SOCKETS)} exists. Install and start "
             "containerd or CRI-O, or give nodeRegistration.criSocket in nodename_kubeadm_overrides."
         )
 
@@ -139,7 +139,7 @@ def _has_finished(fleet: Fleet, host: Host, node: Node | None) -> bool:
     """Whether the cluster shows that the work of a marker was finished, by kubeadm alone or by hand."""
     if not (host.pending and host.registered and host.snapshot["has_kubeconfig"]):
         return False
-    if host.has(_paths.INIT_PENDING) and not fleet.cluster.live:
+    if host.has(paths.INIT_PENDING) and not fleet.cluster.live:
         return any(other.settled for other in fleet.hosts.values())
     # The label is the last thing that a control plane's join sets.
     return bool(node and node["ready"] and (node["control_plane"] or not host.control_plane))
@@ -152,7 +152,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
     founder, node = decision.plan["founder"], cluster.node(decision.name)
     finished = _has_finished(fleet, host, node)
     settled = host.settled or finished
-    restarts = host.has(_paths.JOIN_PENDING) and not settled
+    restarts = host.has(paths.JOIN_PENDING) and not settled
     if resumes_init(host) and cluster.live and not settled:
         raise NodenameError(
             "it has begun a cluster of its own, but the inventory's cluster has no Ready Node for it. If that init was "
@@ -163,10 +163,10 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
         join=not founder and not settled,
         wait=not (settled and node and node["ready"]),
         network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
-        put_back=host.has(_paths.JOIN_PENDING) or host.has(_paths.STASH),
+        put_back=host.has(paths.JOIN_PENDING) or host.has(paths.STASH),
         route=route,
         founding=route != cluster.route,
-        drop_markers=finished or (host.has(_paths.INIT_PENDING) and not founder),
+        drop_markers=finished or (host.has(paths.INIT_PENDING) and not founder),
         drain=restarts and host.joined and bool(node),
         uncordon=bool(node and (restarts or node["cordoned_by"] == OWNER)),
         evict_member=host.control_plane and restarts and bool(route) and stacked_etcd(cluster),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..module_utils import _flags, _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import command_line, paths
+from ..module_utils._core.errors import NodenameError
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._host import Host
@@ -17,8 +17,8 @@ _SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![
 
 def _in_script(script: str, flag: str, source: str) -> str:
     """Straight after the program, since its arguments may end in a redirection."""
-    old = _flags.script_flags(script, OVERRIDE)
-    script = _flags.splice(script, ((len(script[:start].rstrip(" \t")), end, "") for start, end in old))
+    old = command_line.script_flags(script, OVERRIDE)
+    script = command_line.splice(script, ((len(script[:start].rstrip(" \t")), end, "") for start, end in old))
     edited, count = _SHELL_PROGRAM.subn(lambda program: f"{program[0]} {flag}", script)
     if not count:
         raise NodenameError(f"cannot tell where the script in {source} starts kube-proxy. Give it {flag} by hand.")
@@ -34,7 +34,7 @@ def with_override(command: list[str], args: list[str], value: str, source: str) 
         return {"command": command, "args": args}
     new = [flag]
     for words in (args, command):
-        for old in reversed([each for each in _flags.parse(words) if each.name == OVERRIDE]):
+        for old in reversed([each for each in command_line.parse(words) if each.name == OVERRIDE]):
             words[old.first : old.last + 1], new = new, []
     last += new
     return {"command": command, "args": args}
@@ -72,10 +72,10 @@ def plan(host: Host, name: str) -> dict[str, str]:
     if host.settings.kube_proxy != "host":
         return {}
     proxies = _identity.host_proxies(host)
-    used = next((proxy.config for proxy in proxies if proxy.config), _paths.KUBE_PROXY_CONFIG)
+    used = next((proxy.config for proxy in proxies if proxy.config), paths.KUBE_PROXY_CONFIG)
     path = host.settings.kube_proxy_config or used
     texts = {path: _config(host.files.read(path) or "", path, name), **_service(host, path, name)}
     for proxy in proxies:
-        if proxy.source.startswith(_paths.MANIFESTS) and proxy.override != name:
+        if proxy.source.startswith(paths.MANIFESTS) and proxy.override != name:
             texts[proxy.source] = _manifest(host.files.read(proxy.source) or "", proxy.source, name)
     return host.differing(texts)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
 from . import _identity, _kubeadm_config, _versions, _yaml
 from ._fleet import Decision
 from ._host import Host
@@ -72,9 +72,9 @@ def _corrected(text: str, path: str, decision: Decision) -> str:
 def _generated(host: Host, decision: Decision) -> Plan:
     """A joined host's file has done its work, and is written only if it has none."""
     founder = decision.plan["founder"]
-    path = _paths.KUBEADM_INIT if founder else _paths.KUBEADM_JOIN
+    path = paths.KUBEADM_INIT if founder else paths.KUBEADM_JOIN
     version = version_for(host, decision)
-    has_one = any(host.files.read(each) is not None for each in (_paths.KUBEADM_INIT, _paths.KUBEADM_JOIN))
+    has_one = any(host.files.read(each) is not None for each in (paths.KUBEADM_INIT, paths.KUBEADM_JOIN))
     if host.settled and (has_one or not version):
         return Plan({})
     _versions.required(version)

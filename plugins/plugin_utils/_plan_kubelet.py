@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 import re
 
-from ..module_utils import _paths
-from ..module_utils._dns import cluster_dns
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import paths
+from ..module_utils._core.dns import cluster_dns
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.secrets import has_placeholder
 from ..module_utils._kubelet_unit import started_by
-from ..module_utils._secrets import has_placeholder
 from ..module_utils._units import Given, Service
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
@@ -49,7 +49,7 @@ def _home(layout: str, flag_files: FlagFiles, flag: str) -> tuple[str, str]:
     if held and not flag_files.is_movable(variable, flag):
         return variable, held.file
     # An environment file beats every drop-in, so only there is a flag safe from a later package.
-    known = (_paths.EXTRA_ARGS_DEB, _paths.EXTRA_ARGS_RPM, _paths.NODEADM_ENV)
+    known = (paths.EXTRA_ARGS_DEB, paths.EXTRA_ARGS_RPM, paths.NODEADM_ENV)
     files = [path for path in service.environment_files if path in known or path.endswith("/kubelet.env")]
     drop_in = held.file if held else _AL2_DROP_IN if layout == "eks" else OWN_DROP_IN
     return variable, files[-1] if files else drop_in
@@ -174,7 +174,7 @@ def healthz_port(host: Host) -> int:
 
 
 def runtime_socket(host: Host) -> str:
-    instance = _yaml.document(host.files.read(_paths.INSTANCE_CONFIG) or "", _paths.INSTANCE_CONFIG, KUBELET_KIND)
+    instance = _yaml.document(host.files.read(paths.INSTANCE_CONFIG) or "", paths.INSTANCE_CONFIG, KUBELET_KIND)
     key = "containerRuntimeEndpoint"
     configured = instance.get(key) or _identity.kubelet_setting(host, key)[0]
     return host.layout.service.option("container-runtime-endpoint") or str(configured or "")

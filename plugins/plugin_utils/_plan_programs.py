@@ -6,9 +6,9 @@ import posixpath
 import re
 from typing import Any, Sequence
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError, shown
-from ..module_utils._secrets import hidden
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.secrets import hidden
 from ._host import Host
 from ._versions import minor
 
@@ -111,7 +111,7 @@ def units(host: Host) -> dict[str, str]:
     if host.layout.installed:
         return {}
     kubelet = host.tool("kubelet", "path")
-    extra = next(path for path in host.layout.service.environment_files if path != _paths.KUBEADM_FLAGS)
+    extra = next(path for path in host.layout.service.environment_files if path != paths.KUBEADM_FLAGS)
     return {
         _UNIT: f"""# Written by nodename.kube.
 [Unit]
@@ -121,10 +121,10 @@ After=network-online.target
 StartLimitIntervalSec=0
 
 [Service]
-Environment="KUBELET_KUBECONFIG_ARGS=--bootstrap-kubeconfig={_paths.KUBERNETES}/bootstrap-kubelet.conf \
---kubeconfig={_paths.KUBELET_KUBECONFIG}"
+Environment="KUBELET_KUBECONFIG_ARGS=--bootstrap-kubeconfig={paths.KUBERNETES}/bootstrap-kubelet.conf \
+--kubeconfig={paths.KUBELET_KUBECONFIG}"
 Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml"
-EnvironmentFile=-{_paths.KUBEADM_FLAGS}
+EnvironmentFile=-{paths.KUBEADM_FLAGS}
 EnvironmentFile=-{extra}
 ExecStart={kubelet} $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
 Restart=always

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils import _paths
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._discovery import check_join_version
-from ..module_utils._errors import NodenameError, shown
 from ..module_utils._evidence import weigh
 from ..module_utils._node_move import OWNER
 from ..module_utils._nodes import Node, summarise
@@ -37,7 +37,7 @@ def _check_record_is_own(host: Host, record: Record) -> None:
     instance_id = summarise({"spec": {"providerID": record.node["provider_id"]}})["instance_id"]
     if instance_id and host.instance_id not in (None, instance_id):
         raise NodenameError(
-            f"{_paths.RENAME_RECORD} records the rename of {instance_id}, and this host is {host.instance_id}. "
+            f"{paths.RENAME_RECORD} records the rename of {instance_id}, and this host is {host.instance_id}. "
             "If it was made from an image of that machine, delete the file."
         )
 
@@ -86,8 +86,8 @@ def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
 
 def _has_join_files(host: Host) -> bool:
     """Whether a reset has yet to delete the files that tell how the host joined."""
-    static_pods = host.has(_paths.APISERVER_MANIFEST) or not host.control_plane
-    return static_pods and host.files.read(_paths.KUBEADM_FLAGS) is not None
+    static_pods = host.has(paths.APISERVER_MANIFEST) or not host.control_plane
+    return static_pods and host.files.read(paths.KUBEADM_FLAGS) is not None
 
 
 def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str, Any]:
@@ -106,10 +106,10 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
         return {"pending": False, "founder": False}
     if host.registered not in (None, record.old, new):
         raise NodenameError(
-            f"{_paths.RENAME_RECORD} records a rename from {shown(record.old)} to {shown(new)}, but the host has since "
+            f"{paths.RENAME_RECORD} records a rename from {shown(record.old)} to {shown(new)}, but the host has since "
             f"joined as {shown(host.registered)}. Delete that file, and run again."
         )
-    if host.has(_paths.APISERVER_MANIFEST) != host.control_plane and not saved and not host.settings.sandbox:
+    if host.has(paths.APISERVER_MANIFEST) != host.control_plane and not saved and not host.settings.sandbox:
         raise NodenameError(
             "its static pods contradict its groups. List exactly the control planes in kube_control_plane."
         )
@@ -168,7 +168,7 @@ def steps(decision: Decision, control_plane: bool) -> list[str]:
     lines = [
         (
             plan["describe"],
-            f"record the labels, taints, annotations and cordon of {plan['old']} in {_paths.RENAME_RECORD}",
+            f"record the labels, taints, annotations and cordon of {plan['old']} in {paths.RENAME_RECORD}",
         ),
         (plan["drain"], f"drain {plan['in_use']}"),
         (plan["evict_member"], "remove the host's etcd member"),

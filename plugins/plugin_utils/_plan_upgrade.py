@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-from ..module_utils import _paths
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._discovery import configured_version
-from ..module_utils._errors import NodenameError, shown
 from ..module_utils._nodes import Node
 from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags, _versions
 from ._cluster import Cluster
@@ -116,7 +116,7 @@ def batch_pause(plans: Mapping[str, Mapping[str, Any]], verb: str) -> dict[str, 
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target: str) -> None:
     if not host.joined:
         raise NodenameError("it has not joined the cluster. Run nodename.kube.install, or leave it out with --limit.")
-    if host.has(_paths.APISERVER_MANIFEST) != host.control_plane:
+    if host.has(paths.APISERVER_MANIFEST) != host.control_plane:
         where = "in" if host.control_plane else "not in"
         raise NodenameError(f"it is {where} kube_control_plane, which its static pods contradict. Correct its group.")
     pending = not _finished(node, fleet.cluster.part("apiservers") or {}, target)
@@ -129,8 +129,8 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target:
     if pending:
         _check_kubeadm_step(host, node, target)
         _removed_flags.check(_plan_kubelet.plan(host, decision)[1], target)
-        if host.files.read(_paths.KUBEADM_FLAGS) is None:
-            raise NodenameError(f"{_paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
+        if host.files.read(paths.KUBEADM_FLAGS) is None:
+            raise NodenameError(f"{paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
         decision.plan["source"] = _plan_programs.source(host, target)
         _plan_programs.plan(host, target, decision.plan["source"])
         kubeadm_arguments(host)

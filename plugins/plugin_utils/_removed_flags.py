@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._units import Given, Service
 from ._versions import minor
 
@@ -25,7 +25,7 @@ REMOVED_IN = {flag: version for version, flags in _BY_MINOR.items() for flag in 
 
 
 def _stops(flag: Given, target: int) -> bool:
-    cleared = (flag.name, flag.file, target) == ("pod-infra-container-image", _paths.KUBEADM_FLAGS, 35)
+    cleared = (flag.name, flag.file, target) == ("pod-infra-container-image", paths.KUBEADM_FLAGS, 35)
     harmless = (flag.name, flag.value.lower()) == ("runonce", "false")
     return target >= REMOVED_IN.get(flag.name, target + 1) and not cleared and not harmless
 

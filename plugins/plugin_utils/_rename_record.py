@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from ..module_utils import _paths
-from ..module_utils._errors import NodenameError
-from ..module_utils._names import existing_name, valid_name
+from ..module_utils._core import paths
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.names import existing_name, valid_name
 from ..module_utils._node_move import carried_labels
 from . import _kubeadm_files, _plan_kubelet, _yaml
 from ._cluster import Cluster
@@ -40,7 +40,7 @@ def load(text: str) -> Record:
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise NodenameError(
-        f"{_paths.RENAME_RECORD} is damaged or from a later release. Finish with that release, or restore the file."
+        f"{paths.RENAME_RECORD} is damaged or from a later release. Finish with that release, or restore the file."
     )
 
 
@@ -59,7 +59,7 @@ def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_g
 
 def join_settings(host: Host) -> dict[str, Any]:
     """How the host joined the first time. The new Node is created with its taints, so kubeadm is to add none."""
-    flags = [flag for flag in host.layout.service.flags() if flag.file == _paths.KUBEADM_FLAGS]
+    flags = [flag for flag in host.layout.service.flags() if flag.file == paths.KUBEADM_FLAGS]
     registration: dict[str, Any] = {
         "taints": [],
         "kubeletExtraArgs": [

@@ -10,7 +10,7 @@ import os
 import socket
 from pathlib import Path
 
-from ..module_utils._errors import NodenameError
+from ..module_utils._core.errors import NodenameError
 from ..module_utils._lock import Holder, Run
 from ._settings import Settings
 

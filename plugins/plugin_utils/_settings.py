@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any, Callable, ClassVar, Generic, Mapping, TypeVar
 
-from ..module_utils._dns import cluster_dns
-from ..module_utils._errors import NodenameError, shown
-from ..module_utils._secrets import hidden
+from ..module_utils._core.dns import cluster_dns
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._core.secrets import hidden
 from . import _values as parse
 
 T = TypeVar("T")

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _envfile, _flags, _units
-from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
+from ansible_collections.nodename.kube.plugins.module_utils import _envfile, _units
+from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
+from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from tests.cluster.lab import Lab, unavailable
 from tests.support.kubernetes import require
 
@@ -104,7 +105,7 @@ def systemd_lab(tmp_path_factory):
 
 def real_flags(lab, files):
     args = json.loads(lab.run(HOST, "python3 /root/run_probe.py", stdin=json.dumps(files)).stdout)
-    return [(flag.name, flag.value) for flag in _flags.parse(args)]
+    return [(flag.name, flag.value) for flag in command_line.parse(args)]
 
 
 def our_flags(files):
@@ -128,7 +129,7 @@ def test_we_read_what_systemd_passes(systemd_lab, files):
 
 @pytest.mark.parametrize("files", CASES.values(), ids=CASES)
 def test_systemd_passes_our_edit_and_the_other_flags(systemd_lab, files):
-    after = edited(files, lambda value: _flags.edit(value, "name", "new"))
+    after = edited(files, lambda value: command_line.edit(value, "name", "new"))
     real = real_flags(systemd_lab, after)
     assert our_flags(after) == real
     assert ("name", "new") in real

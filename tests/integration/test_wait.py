@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils import _node_changes
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kubectl import Kubectl
 from tests.support.kubernetes import NEW, OLD
 

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
-from ansible_collections.nodename.kube.plugins.module_utils._names import ec2_hostnames
+from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._snapshot import take
 from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS

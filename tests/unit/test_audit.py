@@ -5,8 +5,8 @@ import shlex
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _paths
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core import paths
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _findings, _tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
@@ -17,7 +17,7 @@ from tests.support.sandbox import CERTIFICATE
 
 NAME = "ip-10-0-0-1.eu-west-1.compute.internal"
 ID, OTHER = "i-00000000000000001", "i-0bbbbbbbbbbbbbbbb"
-EXTRA, CONFIG, HOSTNAME = _paths.EXTRA_ARGS_DEB, "/var/lib/kubelet/config.yaml", "/etc/hostname"
+EXTRA, CONFIG, HOSTNAME = paths.EXTRA_ARGS_DEB, "/var/lib/kubelet/config.yaml", "/etc/hostname"
 OVERRIDE = f"--hostname-override={NAME}"
 FROM_NODE = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 PROXY = {"command": ["kube-proxy", "--hostname-override=$(NODE_NAME)"], "args": [], "env": [FROM_NODE]}
@@ -123,22 +123,22 @@ FAULTS = [
     ),
     (
         "kubeadm_name_mismatch",
-        lambda site: site.write(_paths.KUBEADM_JOIN, "nodeRegistration: {name: other}"),
-        ["'other'", _paths.KUBEADM_JOIN, NAME, CERTIFICATE, "join or upgrade", CONFIGURE],
+        lambda site: site.write(paths.KUBEADM_JOIN, "nodeRegistration: {name: other}"),
+        ["'other'", paths.KUBEADM_JOIN, NAME, CERTIFICATE, "join or upgrade", CONFIGURE],
     ),
     (
         "kubeadm_name_mismatch",
-        lambda site: site.write(_paths.KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=--hostname-override=other"),
-        ["'other'", _paths.KUBEADM_FLAGS, NAME, CONFIGURE],
+        lambda site: site.write(paths.KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=--hostname-override=other"),
+        ["'other'", paths.KUBEADM_FLAGS, NAME, CONFIGURE],
     ),
     (
         "kube_proxy_name_mismatch",
-        lambda site: site.write(_paths.KUBE_PROXY_CONFIG, "hostnameOverride: other"),
-        ["'other'", _paths.KUBE_PROXY_CONFIG, NAME, "Local traffic", "-e nodename_kube_proxy=host"],
+        lambda site: site.write(paths.KUBE_PROXY_CONFIG, "hostnameOverride: other"),
+        ["'other'", paths.KUBE_PROXY_CONFIG, NAME, "Local traffic", "-e nodename_kube_proxy=host"],
     ),
     (
         "kube_proxy_name_mismatch",
-        lambda site: site.write(f"{_paths.MANIFESTS}/kube-proxy.yaml", static_proxy("--hostname-override=other")),
+        lambda site: site.write(f"{paths.MANIFESTS}/kube-proxy.yaml", static_proxy("--hostname-override=other")),
         ["'other'", "manifests/kube-proxy.yaml", NAME, CONFIGURE],
     ),
     (
@@ -165,8 +165,8 @@ FAULTS = [
     ),
     (
         "cni_name_mismatch",
-        lambda site: site.write(_paths.CALICO_NODENAME, "other\n"),
-        ["'other'", _paths.CALICO_NODENAME, CERTIFICATE, "no network", f"spec.nodeName={NAME}"],
+        lambda site: site.write(paths.CALICO_NODENAME, "other\n"),
+        ["'other'", paths.CALICO_NODENAME, CERTIFICATE, "no network", f"spec.nodeName={NAME}"],
     ),
     (
         "cni_name_mismatch",
@@ -205,8 +205,8 @@ FAULTS = [
         lambda site: site.parts.update(apiservers={"cp1": "v1.34.3", "cp2": "v1.34.1"}),
         ["v1.34.3 on cp1, v1.34.1 on cp2", "kube_version=v1.34.3"],
     ),
-    ("join_unfinished", lambda site: site.write(_paths.JOIN_PENDING, ""), ["half set up", "nodename.kube.install"]),
-    ("restart_unfinished", lambda site: site.write(_paths.RESTART_JOURNAL, "{}"), ["may fail", CONFIGURE]),
+    ("join_unfinished", lambda site: site.write(paths.JOIN_PENDING, ""), ["half set up", "nodename.kube.install"]),
+    ("restart_unfinished", lambda site: site.write(paths.RESTART_JOURNAL, "{}"), ["may fail", CONFIGURE]),
     *(
         (
             "node_drained" if owner == "drain" else "cordon_left",
@@ -241,13 +241,13 @@ FAULTS = [
     ),
     (
         "rename_unfinished",
-        lambda site: site.write(_paths.RENAME_RECORD, "{}"),
-        [_paths.RENAME_RECORD, "cordoned or gone", "Fix: ansible-playbook nodename.kube.rename"],
+        lambda site: site.write(paths.RENAME_RECORD, "{}"),
+        [paths.RENAME_RECORD, "cordoned or gone", "Fix: ansible-playbook nodename.kube.rename"],
     ),
     (
         "not_checked",
-        lambda site: site.host.path(_paths.CALICO_NODENAME).mkdir(parents=True),
-        [_paths.CALICO_NODENAME, "Is a directory", "Mend the file"],
+        lambda site: site.host.path(paths.CALICO_NODENAME).mkdir(parents=True),
+        [paths.CALICO_NODENAME, "Is a directory", "Mend the file"],
     ),
     (
         "name_not_pinned",
@@ -328,7 +328,7 @@ def test_a_planted_fault_is_found_and_explained(site, codes, plant, parts):
 def test_a_configured_host_gives_no_finding(site, servers):
     site.write(CONFIG, f"clusterDNS: {servers}").write(HOSTNAME, "ip-10-0-0-1.corp.example.com")
     site.write("/etc/resolv.conf", "search corp.example.com lab.example.net\n")
-    site.write(_paths.KUBEADM_JOIN, f"nodeRegistration: {{name: {NAME}}}").write(_paths.CALICO_NODENAME, NAME)
+    site.write(paths.KUBEADM_JOIN, f"nodeRegistration: {{name: {NAME}}}").write(paths.CALICO_NODENAME, NAME)
     site.parts["kube_proxy_config"] = config_map("kube-proxy", 'hostnameOverride: ""')
     assert site.codes() == set()
     assert set(site.cells().values()) == {"a", "ok", NAME}
@@ -348,8 +348,8 @@ def test_a_plain_kubeadm_host_gives_no_error(site):
 
 def test_a_kubespray_host_is_read_from_its_own_files(site):
     site.write(EXTRA, "KUBELET_EXTRA_ARGS=--hostname-override=unread")
-    site.write(_paths.KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=--hostname-override=unread")
-    site.write(_paths.KUBESPRAY_ENV, f'KUBELET_HOSTNAME="{OVERRIDE}"\n')
+    site.write(paths.KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=--hostname-override=unread")
+    site.write(paths.KUBESPRAY_ENV, f'KUBELET_HOSTNAME="{OVERRIDE}"\n')
     site.write("/etc/kubernetes/kubelet-config.yaml", "clusterDNS:\n- 169.254.25.10\n")
     site.write("/etc/kubernetes/kubeadm-images.yaml", "nodeRegistration:\n  criSocket: x\n---\nkind: Cluster\n")
     assert site.codes() == set()
@@ -362,10 +362,10 @@ def test_an_eks_host_goes_by_its_iam_identity(site):
     flags = "--config=/etc/kubernetes/kubelet/config.json --kubeconfig=/var/lib/kubelet/kubeconfig"
     site.write("/var/lib/kubelet/kubeconfig", "users:\n- user:\n    exec: {command: aws}\n")
     site.write("/etc/kubernetes/kubelet/config.json", '{"clusterDNS": ["10.96.0.10"]}')
-    site.write(_paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} {OVERRIDE}"')
+    site.write(paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} {OVERRIDE}"')
     site.nodes["fargate"] = node_object("fargate-ip-10-0-0-9", "aws:///eu-west-1a/abc/fargate-ip-10-0-0-9")
     assert site.codes() == set()
-    site.write(_paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
+    site.write(paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
     assert site.codes() == {"name_will_change"}
     site.nodes.clear()
     assert "its IAM identity says" in " ".join(site.table().split())
@@ -381,7 +381,7 @@ def test_an_amazon_linux_2_host_is_read_from_its_drop_ins(site):
 
 def test_a_k3s_host_is_compared_with_its_node(site):
     host = site.sandbox.add("k3s", nodename_ec2=False).join("k3s")
-    host.write(_paths.K3S_CERTIFICATES[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
+    host.write(paths.K3S_CERTIFICATES[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
     assert site.codes() == {"node_missing"}
     site.nodes["k3s"] = node_object("k3s", "k3s://k3s")
     assert site.codes() == set()
@@ -409,7 +409,7 @@ def test_a_node_is_not_called_stray_for_certain_while_a_name_is_unknown(site):
 
 
 def test_an_unreadable_file_leaves_the_rest_audited(site):
-    site.write(_paths.CALICO_NODENAME, "other").path(EXTRA).write_bytes(b"\xff")
+    site.write(paths.CALICO_NODENAME, "other").path(EXTRA).write_bytes(b"\xff")
     cells = site.cells()
     assert [cells[column] for column in ("CERT", "RUN", "NEXT", "CNI", "DNS")] == ["ok", "ok", "?", "FAIL", "?"]
 
@@ -427,7 +427,7 @@ def test_an_api_that_is_down_leaves_the_hosts_audited(site):
     down = Cluster(failures={"cp": "connection refused"})
     assert [found[:2] for found in site.audit(down).findings] == [("not_checked", "error")]
     assert "healthy as far as checked" in site.table(live=down)
-    site.write(_paths.CALICO_NODENAME, "other")
+    site.write(paths.CALICO_NODENAME, "other")
     cells = site.cells(live=down)
     assert [cells[column] for column in ("NEXT", "CNI", "PROXY", "NODE", "DNS")] == ["ok", "FAIL", "?", "?", "?"]
 
@@ -465,7 +465,7 @@ def test_long_names_fit_and_their_commands_can_be_pasted(site):
 
 def test_a_hostile_name_reaches_neither_the_terminal_nor_a_command_bare(site):
     name = "$(id)\x1b[2J"
-    site.write(_paths.CALICO_NODENAME, "other").join(name)
+    site.write(paths.CALICO_NODENAME, "other").join(name)
     assert "\x1b" not in site.table()
     site.nodes.clear()
     assert "\x1b" not in site.table()
@@ -476,7 +476,7 @@ def test_a_hostile_name_reaches_neither_the_terminal_nor_a_command_bare(site):
 
 def test_a_large_fleet_shows_its_problems_and_counts_the_rest(site):
     for number in range(12):
-        site.add(f"ill{number}").write(_paths.CALICO_NODENAME, "other")
+        site.add(f"ill{number}").write(paths.CALICO_NODENAME, "other")
         site.add(f"well{number}").vars["nodename_strategy"] = "short"
     table = site.table()
     assert "well" not in table

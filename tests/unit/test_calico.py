@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.plugin_utils._calico import names
 from tests.support.configure import facts
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._disk import MAX_FILE_BYTES, Disk
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 paths = st.lists(st.sampled_from(["", "..", ".", "a", "b", "c"]), min_size=2, max_size=5).map("/".join)

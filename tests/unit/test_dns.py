@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._dns import cluster_dns
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.dns import cluster_dns
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 addresses = st.ip_addresses(v=4) | st.ip_addresses(network="fd00::/8")

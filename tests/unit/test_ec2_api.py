@@ -5,9 +5,9 @@ import pytest
 from botocore.stub import Stubber
 
 from ansible_collections.nodename.kube.plugins.module_utils import _ec2_api
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._ec2_api import describe
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._names import ec2_hostnames
 from tests.support.metadata import MetadataServer
 from tests.support.moto_server import isolated_environment
 

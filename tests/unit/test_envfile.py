@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils import _flags
+from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._envfile import (
     append,
     below_continued_comments,
@@ -10,7 +11,6 @@ from ansible_collections.nodename.kube.plugins.module_utils._envfile import (
     parse,
     tidy,
 )
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
@@ -30,7 +30,7 @@ def saved_files(draw):
 
 
 def set_name(text):
-    return edit(tidy(text, ["ARGS"]), "ARGS", lambda value: _flags.edit(value, "name", "new"))
+    return edit(tidy(text, ["ARGS"]), "ARGS", lambda value: command_line.edit(value, "name", "new"))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_right_value_keeps_its_quoting():
 def test_an_edit_gives_what_the_user_meant(text):
     edited = set_name(text)
     variables = parse(edited)
-    flags = sorted((flag.name, flag.value) for flag in _flags.parse(_flags.split(variables.pop("ARGS"))))
+    flags = sorted((flag.name, flag.value) for flag in command_line.parse(command_line.split(variables.pop("ARGS"))))
     assert flags == [("labels", "a=b,c=d"), ("name", "new"), ("v", "2")]
     assert variables == {"OTHER": "--name=other"}
     assert edited.count("#") == text.count("#")

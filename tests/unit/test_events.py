@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils import _events
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._events import event_instance_ids, leaving_instance_ids
 
 A, B = "i-0aaaa1111bbbb2222", "i-0cccc3333dddd4444"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._flags import edit, parse, split, values
+from ansible_collections.nodename.kube.plugins.module_utils._core.command_line import edit, parse, split, values
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 flags = st.builds(

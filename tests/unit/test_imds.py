@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils import _imds
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from tests.support.metadata import DOCUMENT, HOSTNAME, TOKEN, Instance, MetadataServer
 
 ID = "i-0aaaa1111bbbb2222"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _host_vars
 from ansible_collections.nodename.kube.plugins.plugin_utils._inventory import GENERATED, Variables, read_pins
 from ansible_collections.nodename.kube.plugins.plugin_utils._kubespray import features_ignoring_the_name

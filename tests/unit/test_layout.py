@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._layout import find_layout
 
 UNIT = "/etc/systemd/system/kubelet.service"

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils import _lease, _lock
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings

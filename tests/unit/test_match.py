@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._match import NodeIndex, NoMatch
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
 from tests.support.apiserver import node_object

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._names import (
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.names import (
     ec2_hostnames,
     existing_name,
     node_name,

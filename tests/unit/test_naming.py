@@ -2,8 +2,8 @@
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _paths
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core import paths
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import kubelet_flags
@@ -101,7 +101,7 @@ def test_a_source_that_fails_is_no_reason_for_another(sandbox):
 
 
 def test_an_unfinished_rename_stops_the_run(sandbox):
-    assert "a rename is unfinished" in refusal(sandbox.add("a").write(_paths.RENAME_RECORD, "{}"))
+    assert "a rename is unfinished" in refusal(sandbox.add("a").write(paths.RENAME_RECORD, "{}"))
 
 
 def test_an_eks_node_gets_only_the_name_of_its_identity(sandbox):

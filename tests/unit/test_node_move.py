@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._etcd import check_quorum, own_members
 from ansible_collections.nodename.kube.plugins.module_utils._node_move import carried, names_node
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _paths
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core import paths
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import (
     _fleet,
@@ -41,7 +41,7 @@ class World:
         sandbox.vars["nodename_strategy"] = "inventory"
         for name in ("cp1", "cp2", "w1", "w2"):
             host = sandbox.add(name, "kube_control_plane" if name.startswith("cp") else "kube_node")
-            host.write(_paths.RUNTIME_SOCKETS[0], "")
+            host.write(paths.RUNTIME_SOCKETS[0], "")
 
     def __getitem__(self, name):
         return self.sandbox.hosts[name]
@@ -49,11 +49,11 @@ class World:
     def join(self, *names, version=OLD, **more):
         for name in names or self.sandbox.hosts:
             host, labels = self[name].join(name).run_kubelet(f"--hostname-override={name}"), {}
-            host.write(_paths.KUBEADM_FLAGS, f"KUBELET_KUBEADM_ARGS=--hostname-override={name} --max-pods=77\n")
+            host.write(paths.KUBEADM_FLAGS, f"KUBELET_KUBEADM_ARGS=--hostname-override={name} --max-pods=77\n")
             if name.startswith("cp"):
                 address = f"{host.instance.private_ipv4}:6443"
                 host.write(
-                    _paths.APISERVER_MANIFEST,
+                    paths.APISERVER_MANIFEST,
                     f"kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint: {address}",
                 )
                 labels["node-role.kubernetes.io/control-plane"], self.apiservers[name] = "", version
@@ -65,7 +65,7 @@ class World:
         for host in hosts.values():
             del host.settings.values["nodename_root"]  # planned as real hosts; nothing is run
             held = self.nodes.get(host.name, {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", OLD)
-            if host.snapshot["certificate"] or host.has(_paths.RENAME_RECORD):
+            if host.snapshot["certificate"] or host.has(paths.RENAME_RECORD):
                 tools = _plan_programs.TOOLS
                 host.snapshot["tools"] = {tool: {"path": f"/usr/bin/{tool}", "version": held} for tool in tools}
         cluster = Cluster(failures=self.failures)
@@ -148,24 +148,24 @@ def test_what_install_refuses_of_a_host(world):
     world.sandbox.vars["kube_version"] = OLD
     world["w1"].vars["nodename_kube_source"] = "preinstalled"
     world.refuses(_plan_install, "w1", because="kubeadm is not installed")
-    world["w2"].join("w2").path(_paths.KUBELET_KUBECONFIG).unlink()
+    world["w2"].join("w2").path(paths.KUBELET_KUBECONFIG).unlink()
     world.refuses(_plan_install, "w2", because="part of an earlier join")
 
 
 def test_an_interrupted_init_or_join_is_taken_up_again(world):
-    world["cp1"].join("cp1").write(_paths.INIT_PENDING, "").write(_paths.APISERVER_MANIFEST, "")
+    world["cp1"].join("cp1").write(paths.INIT_PENDING, "").write(paths.APISERVER_MANIFEST, "")
     world.refuses(_plan_install, because="its init with kubeadm v1.33.4 is unfinished, but kube_version is v1.34.3")
     world.sandbox.vars["kube_version"] = OLD
-    world["cp2"].join("cp2").write(_paths.JOIN_PENDING, "")
+    world["cp2"].join("cp2").write(paths.JOIN_PENDING, "")
     plans = world.plan(_plan_install)
     assert (having(plans, "init"), having(plans, "evict_member")) == (["cp1"], ["cp2"])
 
 
 def test_a_marker_counts_only_while_the_cluster_agrees(world):
     world.join().sandbox.vars["kube_version"] = OLD
-    world["cp1"].write(_paths.INIT_PENDING, "")
-    world["w1"].write(_paths.JOIN_PENDING, "")
-    world.join("w2", ready=False)["w2"].write(_paths.JOIN_PENDING, "")
+    world["cp1"].write(paths.INIT_PENDING, "")
+    world["w1"].write(paths.JOIN_PENDING, "")
+    world.join("w2", ready=False)["w2"].write(paths.JOIN_PENDING, "")
     plans = world.plan(_plan_install)
     assert [having(plans, key) for key in ("init", "drop_markers", "drain", "join")] == [
         [],
@@ -177,7 +177,7 @@ def test_a_marker_counts_only_while_the_cluster_agrees(world):
 
 def test_the_marker_of_a_host_that_was_reset_starts_no_second_cluster(world):
     world.join("cp2").sandbox.vars["kube_version"] = OLD
-    world["cp1"].write(_paths.INIT_PENDING, "")
+    world["cp1"].write(paths.INIT_PENDING, "")
     plan = world.plan(_plan_install)["cp1"]
     assert (plan["init"], plan["join"], plan["drop_markers"]) == (False, True, True)
 
@@ -197,16 +197,16 @@ def test_a_worker_rises_one_minor_version(world):
 @pytest.mark.parametrize(
     ("path", "flag", "target", "refused"),
     [
-        (_paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.34.3", True),
-        (_paths.KUBEADM_FLAGS, "register_schedulable", "1.34.3", True),
-        (_paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.33.5", False),
-        (_paths.EXTRA_ARGS_DEB, "pod-infra-container-image=a", "1.35.0", True),
-        (_paths.KUBEADM_FLAGS, "pod-infra-container-image=a", "1.35.0", False),
+        (paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.34.3", True),
+        (paths.KUBEADM_FLAGS, "register_schedulable", "1.34.3", True),
+        (paths.EXTRA_ARGS_DEB, "cloud-config=/a", "1.33.5", False),
+        (paths.EXTRA_ARGS_DEB, "pod-infra-container-image=a", "1.35.0", True),
+        (paths.KUBEADM_FLAGS, "pod-infra-container-image=a", "1.35.0", False),
     ],
 )
 def test_a_removed_flag_stops_the_upgrade(world, path, flag, target, refused):
     world.join(version=NEW if target == "1.35.0" else OLD).sandbox.vars["kube_version"] = target
-    variable = "KUBELET_KUBEADM_ARGS" if path == _paths.KUBEADM_FLAGS else "KUBELET_EXTRA_ARGS"
+    variable = "KUBELET_KUBEADM_ARGS" if path == paths.KUBEADM_FLAGS else "KUBELET_EXTRA_ARGS"
     world["w1"].write(path, f"{variable}=--hostname-override=w1 --{flag}\n")
     if refused:
         world.refuses(_plan_upgrade, because=f"w1: the kubelet v{target} would not start with --.* in {path}")
@@ -215,7 +215,7 @@ def test_a_removed_flag_stops_the_upgrade(world, path, flag, target, refused):
 
 
 def test_the_hosts_patches_are_given_to_every_upgrade(world):
-    host = world.join()["w1"].write(_paths.KUBEADM_JOIN, "kind: JoinConfiguration\npatches: {directory: /etc/own/}\n")
+    host = world.join()["w1"].write(paths.KUBEADM_JOIN, "kind: JoinConfiguration\npatches: {directory: /etc/own/}\n")
     assert _plan_upgrade.kubeadm_arguments(host.inspect()) == ["--patches=/etc/own"]
     host.vars["nodename_upgrade_args"] = "--patches /given"
     assert _plan_upgrade.kubeadm_arguments(host.inspect()) == ["--patches=/given"]
@@ -229,9 +229,9 @@ def test_an_old_cordon_does_not_skip_kubeadm(world):
 
 def test_a_record_from_an_image_or_of_another_name_is_refused(world):
     world.join().sandbox.vars["kube_node_name"] = "fresh"
-    world["w2"].write(_paths.RENAME_RECORD, RECORD_1)
+    world["w2"].write(paths.RENAME_RECORD, RECORD_1)
     world.refuses(_plan_rename, "w2", because="records the rename of i-00000000000000003")
-    world["w1"].write(_paths.RENAME_RECORD, RECORD_1.replace('"old": "w1"', '"old": "older"'))
+    world["w1"].write(paths.RENAME_RECORD, RECORD_1.replace('"old": "w1"', '"old": "older"'))
     world.refuses(_plan_rename, "w1", because="has since joined as 'w1'")
 
 
@@ -295,16 +295,16 @@ def test_a_node_that_would_fall_too_far_behind_stops_the_upgrade(world):
 
 def test_the_preflight_cannot_be_talked_out_of_a_name_that_would_change(world):
     world.sandbox.vars["nodename_audit_ignore"] = "name_will_change,node_missing"
-    world.join()["w1"].write(_paths.EXTRA_ARGS_DEB, "KUBELET_EXTRA_ARGS=--hostname-override=other\n")
+    world.join()["w1"].write(paths.EXTRA_ARGS_DEB, "KUBELET_EXTRA_ARGS=--hostname-override=other\n")
     del world.nodes["w2"]
     world.refuses(_plan_upgrade, because="w1: name_will_change: .*w2: node_missing")
 
 
 @pytest.mark.parametrize("module", [_plan_install, _plan_upgrade, _plan_rename])
 def test_other_installers_hosts_are_sent_to_them(world, module):
-    world.join()["w1"].write(_paths.KUBESPRAY_ENV, "")
+    world.join()["w1"].write(paths.KUBESPRAY_ENV, "")
     world.refuses(module, "w1", because="kubespray layout.*Run kubespray's")
-    world["w2"].write(_paths.NODEADM_ENV, "").vars["nodename_strategy"] = "private_dns"
+    world["w2"].write(paths.NODEADM_ENV, "").vars["nodename_strategy"] = "private_dns"
     world.refuses(module, "w2", because="eks layout.*node group")
 
 
@@ -319,9 +319,9 @@ def test_a_rename_goes_by_what_it_finds(world):
         return plan["old"], plan["drain"], plan["join"]
 
     assert state() == ("w1", True, True)
-    host.write(_paths.RENAME_RECORD, RECORD_1).write(f"{_paths.STASH}/manifests/own.yaml", "")
+    host.write(paths.RENAME_RECORD, RECORD_1).write(f"{paths.STASH}/manifests/own.yaml", "")
     assert state() == ("w1", True, True)
-    for path in (CERTIFICATE, _paths.KUBELET_KUBECONFIG, _paths.KUBEADM_FLAGS, "/proc/42/stat"):
+    for path in (CERTIFICATE, paths.KUBELET_KUBECONFIG, paths.KUBEADM_FLAGS, "/proc/42/stat"):
         host.path(path).unlink()
     assert state() == ("w1", False, True)
     world.nodes["w1"] = node_object("w1", "aws:///eu-west-1a/i-0ffffffffffffffff", kubelet_version=OLD)

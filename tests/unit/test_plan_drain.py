@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
 from tests.support.apiserver import node_object

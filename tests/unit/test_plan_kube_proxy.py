@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from tests.support.configure import configure, facts
 from tests.support.layouts import lay
 

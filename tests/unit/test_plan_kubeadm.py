@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from tests.support import layouts
 from tests.support.configure import configure
 

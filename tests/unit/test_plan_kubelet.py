@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._flag_files import FlagFiles
 from tests.support import layouts
 from tests.support.configure import configure, facts, flags, requests

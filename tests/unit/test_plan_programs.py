@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_programs
 from ansible_collections.nodename.kube.plugins.plugin_utils._plan_programs import explain_failure
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._provider_id import (
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.provider_id import (
     is_instance_id,
     parse_provider_id,
     provider_id,

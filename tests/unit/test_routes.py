@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._paths import ADMIN_KUBECONFIG
+from ansible_collections.nodename.kube.plugins.module_utils._core.paths import ADMIN_KUBECONFIG
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import CONTROLLER
 from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings

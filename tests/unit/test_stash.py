@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _paths, _stash
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils import _stash
+from ansible_collections.nodename.kube.plugins.module_utils._core import paths
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 
 OWN = {
     "manifests/own.yaml",
@@ -20,9 +21,9 @@ KUBELETS = ("pki/kubelet.key", "pods/a/token", "cpu_manager_state", "config.yaml
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     for name in ("MANIFESTS", "PKI", "STASH"):
-        monkeypatch.setattr(_paths, name, str(tmp_path / name.lower()))
-    monkeypatch.setattr(_paths, "KUBERNETES", str(tmp_path / "kubernetes"))
-    monkeypatch.setattr(_paths, "KUBELET_FOLDER", str(tmp_path / "kubelet"))
+        monkeypatch.setattr(paths, name, str(tmp_path / name.lower()))
+    monkeypatch.setattr(paths, "KUBERNETES", str(tmp_path / "kubernetes"))
+    monkeypatch.setattr(paths, "KUBELET_FOLDER", str(tmp_path / "kubelet"))
     others = ("manifests/etcd.yaml", "pki/etcd/ca.key", "kubernetes/kubelet.conf", *(f"kubelet/{x}" for x in KUBELETS))
     for path in (*OWN, *others):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +37,7 @@ def files(folder):
 
 def reset():
     _stash.begin_reset()
-    for folder in (_paths.MANIFESTS, _paths.PKI, _paths.KUBELET_FOLDER, _paths.KUBERNETES):
+    for folder in (paths.MANIFESTS, paths.PKI, paths.KUBELET_FOLDER, paths.KUBERNETES):
         shutil.rmtree(folder)
 
 
@@ -60,7 +61,7 @@ def test_only_the_users_files_outlive_a_reset(root):
     _stash.save()
     reset()
     _stash.save()  # as the run after an interruption does
-    _stash.put_back(_paths.PKI)
+    _stash.put_back(paths.PKI)
     assert (_stash.finish(), _stash.finish()) == (True, False)
     assert files(root) == {path: path for path in OWN}
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils import _flags
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._files import FileCopies
+from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._units import (
     Given,
     edit_directive,
@@ -26,7 +26,7 @@ def load(lines, files=None):
 
 
 def set_name(text):
-    return edit_environment(text, "A", lambda value: _flags.edit(value, "name", "new"))
+    return edit_environment(text, "A", lambda value: command_line.edit(value, "name", "new"))
 
 
 def test_drop_ins_apply_by_name_and_etc_hides_lib():
@@ -103,7 +103,9 @@ def test_every_comment_in_a_continued_line_survives(words, data):
     ]
     value = "--u" + "".join(gap + word for gap, word in zip(gaps, words))
     text = f'[Service]\nEnvironment="A={value}"\nExecStart=k {value} --z=1 $A\n'
-    edited = edit_directive(set_name(text), "ExecStart", lambda line: _flags.edit(line, "name", "new", False, True))
+    edited = edit_directive(
+        set_name(text), "ExecStart", lambda line: command_line.edit(line, "name", "new", False, True)
+    )
     comments = [sorted(re.findall(r"^ ?[#;].*", each, re.MULTILINE)) for each in (text, edited)]
     assert comments[0] == comments[1]
     assert load(edited).option("name") == "new"

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils import _writer
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.paths import RESTART_JOURNAL
 from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk, digest
-from ansible_collections.nodename.kube.plugins.module_utils._errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._paths import RESTART_JOURNAL
 
 # As release 1.0.0 writes it. Every later release must read this.
 JOURNAL_1 = json.dumps({"schema": 1, "previous": {"/env": "good", "/added": None}})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...module_utils._errors import NodenameError
+from ...module_utils._core.errors import NodenameError
 from .. import _ec2_fleet, _fleet, _inventory, _naming, _plan_configure, _plan_install, _plan_rename, _plan_upgrade
 from .._fleet import Decision, Fleet
 from .._host import Host

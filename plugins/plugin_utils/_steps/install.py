@@ -9,9 +9,9 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ...module_utils import _paths
-from ...module_utils._errors import NodenameError, shown
-from ...module_utils._secrets import hidden
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.secrets import hidden
 from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs, _yaml
 from .._kubeadm_config import Discovery
 from .._ownership import machine_of
@@ -48,7 +48,7 @@ def init(step: Step) -> dict[str, Any]:
 
 def _still_half_joined(step: Step) -> bool:
     """The plan was made before the host was locked."""
-    return step.host.has(_paths.JOIN_PENDING) or step.decision.plan.get("renaming", False)
+    return step.host.has(paths.JOIN_PENDING) or step.decision.plan.get("renaming", False)
 
 
 def drain_half_joined(step: Step) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def drain_half_joined(step: Step) -> dict[str, Any]:
 
 
 def drop_markers(step: Step) -> dict[str, Any]:
-    step.change_host("host_files", remove=[_paths.INIT_PENDING, _paths.JOIN_PENDING])
+    step.change_host("host_files", remove=[paths.INIT_PENDING, paths.JOIN_PENDING])
     return {"changed": True}
 
 
@@ -145,7 +145,7 @@ def wait_for_node(step: Step) -> dict[str, Any]:
         "network_optional": decision.plan.get("network_optional", False),
     }
     if not step.check:
-        step.api(step.name, "wait", params, patience=0, kubeconfig=_paths.KUBELET_KUBECONFIG)
+        step.api(step.name, "wait", params, patience=0, kubeconfig=paths.KUBELET_KUBECONFIG)
     return {}
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._errors import NodenameError
+from ...module_utils._core.errors import NodenameError
 from .. import _plan_drain, _runs
 from .context import HOST_LOCK, Lock, Step
 

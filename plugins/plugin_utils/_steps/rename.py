@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...module_utils import _paths
-from ...module_utils._errors import NodenameError, shown
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._node_move import OWNER
 from .. import _identity, _plan_drain, _plan_rename, _rename_record
 from .._fleet import listed
@@ -67,7 +67,7 @@ def save_record(step: Step) -> dict[str, Any]:
 
 
 def drop_record(step: Step) -> dict[str, Any]:
-    step.change_host("host_files", remove=[_paths.RENAME_RECORD])
+    step.change_host("host_files", remove=[paths.RENAME_RECORD])
     return {"changed": True}
 
 

@@ -10,7 +10,7 @@ from ansible import constants
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
-from ...module_utils._errors import NodenameError
+from ...module_utils._core.errors import NodenameError
 from .. import _audit, _findings, _host_vars, _inventory, _tables
 from .._audit import Report, Row
 from .._fleet import listed

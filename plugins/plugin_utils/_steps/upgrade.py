@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils._core.paths import INSTANCE_CONFIG
 from ...module_utils._nodes import UPGRADING
-from ...module_utils._paths import INSTANCE_CONFIG
 from .._plan_kubelet import runtime_socket
 from .._plan_upgrade import batch_pause, kubeadm_arguments
 from .context import Step

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any, Mapping
 
-from ...module_utils import _paths
-from ...module_utils._errors import NodenameError
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
 from .. import _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
 from .._kubeadm_config import HEADER
 from .._plan_cluster import Repair
@@ -34,7 +34,7 @@ def kubelet(step: Step) -> dict[str, Any]:
     host = step.host
     texts, service = _plan_kubelet.plan(host, step.decision)
     live = host.settled and host.layout.installed and not host.settings.sandbox
-    owed = host.has(_paths.RESTART_JOURNAL) or step.variables.get("__kubelet_restart")
+    owed = host.has(paths.RESTART_JOURNAL) or step.variables.get("__kubelet_restart")
     if not live or not (texts or owed or _plan_kubelet.runs_otherwise(host, service)):
         return write_files(step, texts)
     port, timeout = _plan_kubelet.healthz_port(host), host.settings.restart_timeout

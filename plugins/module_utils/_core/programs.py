@@ -8,10 +8,10 @@ import shutil
 import subprocess
 from typing import Sequence
 
-from . import _paths
-from ._disk import Disk
-from ._errors import NodenameError
-from ._secrets import hidden
+from .._disk import Disk
+from . import paths
+from .errors import NodenameError
+from .secrets import hidden
 
 _SHOWN_OUTPUT = 1500
 
@@ -19,7 +19,7 @@ _SHOWN_OUTPUT = 1500
 def find_program(name: str, bin_dir: str = "", root: str = "/") -> str | None:
     """Look in `bin_dir` and the usual folders, which sudo's PATH may lack, then on the PATH."""
     disk = Disk(root)
-    folders = [disk.locate(folder) for folder in (bin_dir, *_paths.BIN_FOLDERS) if folder]
+    folders = [disk.locate(folder) for folder in (bin_dir, *paths.BIN_FOLDERS) if folder]
     return shutil.which(name, path=os.pathsep.join([*folders, os.environ.get("PATH", "")]))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Collection, Iterator
 
-from ._flags import splice
+from .command_line import splice
 
 _PLACEHOLDER = re.compile(r"__hidden_\d+__")
 _TOKEN_SHAPE = r"[a-z0-9]{6}\.[a-z0-9]{16}"

@@ -6,8 +6,8 @@ import ipaddress
 import re
 from typing import Any
 
-from ._errors import NodenameError, shown
-from ._provider_id import is_instance_id, provider_id, valid_instance_id
+from .errors import NodenameError, shown
+from .provider_id import is_instance_id, provider_id, valid_instance_id
 
 # The name also fills the kubernetes.io/hostname label, which is shorter than a DNS name.
 MAX_NAME_LENGTH = 63

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ._errors import NodenameError, shown
+from .errors import NodenameError, shown
 
 MAX_PROVIDER_ID_LENGTH = 1024
 

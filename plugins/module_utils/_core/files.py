@@ -6,7 +6,7 @@ import contextlib
 import fnmatch
 from typing import Iterator, Mapping, Protocol
 
-from ._errors import NodenameError
+from .errors import NodenameError
 
 SAVE_AS_UTF8 = "Save it as UTF-8"
 

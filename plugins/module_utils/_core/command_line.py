@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable, NamedTuple, Sequence
 
-from ._errors import NodenameError
+from .errors import NodenameError
 
 # Stands for a backslash-newline inside a value, so that an edit keeps the user's line breaks.
 CONTINUATION = "\0"

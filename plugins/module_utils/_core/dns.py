@@ -6,7 +6,7 @@ import ipaddress
 import re
 from typing import Any, Sequence
 
-from ._errors import NodenameError, shown
+from .errors import NodenameError, shown
 
 MAX_LIST_LENGTH = 4096
 # Where kubeadm puts the DNS Service, counted from the start of the service range.

@@ -1,0 +1,1 @@
+"""Rules and plumbing that everything else uses."""
