@@ -7,7 +7,7 @@ import re
 
 from ._core import command_line
 from ._core.files import Files
-from ._units import UNIT_FOLDERS, Service, load_service
+from ._systemd.units import UNIT_FOLDERS, Service, load_service
 
 USUAL = "kubelet"
 # Canonical's k8s, MicroK8s, and kubelet-eks or Charmed Kubernetes.

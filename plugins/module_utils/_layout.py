@@ -18,7 +18,7 @@ from ._core.paths import (
     NODEADM_ENV,
 )
 from ._kubelet_unit import USUAL, kubelet_service
-from ._units import Service, load_service
+from ._systemd.units import Service, load_service
 
 # Each installer's unit, cut down to what decides the flags. It stands in where no unit is installed yet.
 _STOCK_UNITS = {

@@ -40,7 +40,7 @@ from ._disk import Disk, digest
 from ._kubelet_unit import USUAL, candidates, starts_kubelet
 from ._layout import Layout, find_layout, uses_rpm
 from ._lock import read_holder
-from ._units import Service, load_service, tidied
+from ._systemd.units import Service, load_service, tidied
 
 NODE_USER = "system:node:"
 _USUAL_KUBECONFIGS = (KUBELET_KUBECONFIG, OTHER_KUBELET_KUBECONFIG)

@@ -7,11 +7,11 @@ import re
 from functools import partial
 from typing import Callable, Iterator
 
-from ..module_utils import _envfile, _units
 from ..module_utils._core import command_line
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.files import FileCopies, line_number
-from ..module_utils._units import Service, edit_environment, escape_specifiers, load_service, tidied, unit_files
+from ..module_utils._systemd import envfile, units
+from ..module_utils._systemd.units import Service, edit_environment, escape_specifiers, load_service, tidied, unit_files
 from ._identity import OVERRIDE
 
 
@@ -22,8 +22,8 @@ class FlagFiles:
         self._name, self._files, self._base = name, files, base
         self.texts: dict[str, str] = {}
         self.service: Service = load_service(name, files, base)
-        _units.check_comments(self.service, files)
-        self._left_off = _units.in_effect(self.service)
+        units.check_comments(self.service, files)
+        self._left_off = units.in_effect(self.service)
         if started:
             meant = load_service(name, files.with_texts(tidied(self.service, files)), base)
             self._left_off |= {*self.service.environment, *filter(None, _overruling(self.service, meant))}
@@ -41,7 +41,7 @@ class FlagFiles:
             self.write(path, text)
 
     def _tidy_text(self, path: str, variable: str) -> str:
-        return _envfile.tidy(self.read(path), [variable], self._left_off)
+        return envfile.tidy(self.read(path), [variable], self._left_off)
 
     def _written(self, value: str, path: str) -> str:
         return value if path in self.service.environment_files else escape_specifiers(value)
@@ -50,10 +50,10 @@ class FlagFiles:
         with _editing(path):
             if path in self.service.environment_files:
                 try:
-                    text = _envfile.edit(self._tidy_text(path, variable), variable, change)
+                    text = envfile.edit(self._tidy_text(path, variable), variable, change)
                 except NodenameError:
                     # Tidying can move lines, so the user's own text gives the better line number.
-                    _envfile.edit(self._files.read(path) or "", variable, change)
+                    envfile.edit(self._files.read(path) or "", variable, change)
                     raise
             else:
                 text = edit_environment(self.read(path), variable, change)
@@ -61,7 +61,7 @@ class FlagFiles:
 
     def _edit_command(self, path: str, change: Callable[[str], str]) -> None:
         with _editing(path):
-            text = _units.edit_directive(self.read(path), "ExecStart", change)
+            text = units.edit_directive(self.read(path), "ExecStart", change)
         self.write(path, text)
 
     def place(self, path: str, *patterns: str) -> str:
@@ -78,8 +78,8 @@ class FlagFiles:
         if not held or held.file in self.service.environment_files:
             return True
         with contextlib.suppress(NodenameError):  # the edit itself reports this, with its line
-            written = _units.written_value(self.read(held.file), variable)
-            return not _units.has_specifier(command_line.edit(written, flag, None))
+            written = units.written_value(self.read(held.file), variable)
+            return not units.has_specifier(command_line.edit(written, flag, None))
         return False
 
     def correct(self, flag: str, value: str | None, keep: tuple[str, str] | None = None) -> None:
@@ -111,7 +111,7 @@ class FlagFiles:
             return
         line = self._written(command_line.edit(self.service.value_of(variable), flag, value), path)
         if path in self.service.environment_files:
-            self.write(path, _envfile.append(self._tidy_text(path, variable), variable, line))
+            self.write(path, envfile.append(self._tidy_text(path, variable), variable, line))
         else:
             text = f"{self.read(path) or '[Service]'}".rstrip("\n") + f"\nEnvironment={variable}=\n"
             self.write(path, edit_environment(text, variable, lambda _: line))

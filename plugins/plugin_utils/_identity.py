@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._units import check_comments, load_service
+from ..module_utils._systemd.units import check_comments, load_service
 from . import _calico, _yaml
 from ._host import Host
 

@@ -10,7 +10,7 @@ from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.provider_id import parse_provider_id
 from ..module_utils._evidence import Machine, taken, weigh
 from ..module_utils._nodes import Node
-from ..module_utils._units import Service, load_service
+from ..module_utils._systemd.units import Service, load_service
 from ._cluster import Cluster
 from ._host import Host
 from ._identity import OS_HOSTNAME, OVERRIDE

@@ -10,7 +10,7 @@ from ..module_utils._core.dns import cluster_dns
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.secrets import has_placeholder
 from ..module_utils._kubelet_unit import started_by
-from ..module_utils._units import Given, Service
+from ..module_utils._systemd.units import Given, Service
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._fleet import Decision

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._units import Given, Service
+from ..module_utils._systemd.units import Given, Service
 from ._versions import minor
 
 _CADVISOR = (

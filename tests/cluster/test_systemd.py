@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _envfile, _units
 from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
+from ansible_collections.nodename.kube.plugins.module_utils._systemd import envfile, units
 from tests.cluster.lab import Lab, unavailable
 from tests.support.kubernetes import require
 
@@ -109,15 +109,15 @@ def real_flags(lab, files):
 
 
 def our_flags(files):
-    service = _units.load_service("probe", FileCopies({**files, "/proc/sys/kernel/hostname": "w.example\n"}))
+    service = units.load_service("probe", FileCopies({**files, "/proc/sys/kernel/hostname": "w.example\n"}))
     return [(flag.name, flag.value) for flag in service.flags()]
 
 
 def edited(files, change):
     return {
-        path: _units.edit_environment(text, "A", change)
+        path: units.edit_environment(text, "A", change)
         if "/systemd/" in path
-        else _envfile.edit(_envfile.tidy(text, ["A"]), "A", change)
+        else envfile.edit(envfile.tidy(text, ["A"]), "A", change)
         for path, text in files.items()
     }
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._envfile import (
+from ansible_collections.nodename.kube.plugins.module_utils._systemd.envfile import (
     append,
     below_continued_comments,
     edit,

@@ -3,9 +3,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils import _envfile
 from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
 from ansible_collections.nodename.kube.plugins.module_utils._core.secrets import hidden, hidden_file, hide, reveal
+from ansible_collections.nodename.kube.plugins.module_utils._systemd import envfile
 
 TOKEN = "abcdef.0123456789abcdef"
 PLACES = [
@@ -93,7 +93,7 @@ def test_hidden_yaml_keeps_its_structure():
 @pytest.mark.parametrize("line", ["A=--token=a\\\\b --name=old", "A='--password=\"a b\" --name=old'", "A=--token a"])
 def test_editing_the_hidden_text_equals_editing_the_real_one(line):
     def change(text):
-        return _envfile.edit(text, "A", lambda value: command_line.edit(value, "name", "new"))
+        return envfile.edit(text, "A", lambda value: command_line.edit(value, "name", "new"))
 
     assert reveal(change(hidden(line)), line) == change(line)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
-from ansible_collections.nodename.kube.plugins.module_utils._units import (
+from ansible_collections.nodename.kube.plugins.module_utils._systemd.units import (
     Given,
     edit_directive,
     edit_environment,

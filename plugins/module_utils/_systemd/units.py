@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Callable, Collection, Iterator, NamedTuple
 
-from . import _envfile
-from ._core import command_line
-from ._core.errors import NodenameError
-from ._core.files import Files, at_line
+from .._core import command_line
+from .._core.errors import NodenameError
+from .._core.files import Files, at_line
+from . import envfile
 
 # The first folder that holds a file of some name hides that name in the later ones.
 UNIT_FOLDERS = (
@@ -147,7 +147,7 @@ def unit_files(name: str, files: Files) -> list[str]:
 def read_environment_file(path: str, files: Files) -> dict[str, str]:
     text = files.read(path) or ""
     try:
-        return _envfile.parse(text)
+        return envfile.parse(text)
     except NodenameError as error:
         raise NodenameError(f"{path}: {error}.") from None
 
@@ -188,7 +188,7 @@ def check_comments(service: Service, files: Files) -> None:
     """Raise if the command's flags depend on the version of systemd, which is not known here."""
     used = re.findall(r"\$\{?(\w+)", " ".join(service.command))
     for path in service.environment_files:
-        for line, key in _envfile.below_continued_comments(files.read(path) or ""):
+        for line, key in envfile.below_continued_comments(files.read(path) or ""):
             if key in used:
                 raise NodenameError(
                     f"{path}: the comment on line {line} ends in a backslash, so systemd up to 253 ignores {key} on "
@@ -209,7 +209,7 @@ def tidied(service: Service, files: Files, left_off: Collection[str] = ()) -> di
     texts = {path: files.read(path) or "" for path in service.environment_files}
     variables, off = service.variables, {*left_off, *in_effect(service)}
     return {
-        path: _envfile.tidy(text, variables, off) for path, text in texts.items() if any(v in text for v in variables)
+        path: envfile.tidy(text, variables, off) for path, text in texts.items() if any(v in text for v in variables)
     }
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Callable, Collection, Iterator, NamedTuple
 
-from ._core.command_line import CONTINUATION, mask_substitutions, splice, words
-from ._core.errors import NodenameError
-from ._core.files import at_line, line_number
+from .._core.command_line import CONTINUATION, mask_substitutions, splice, words
+from .._core.errors import NodenameError
+from .._core.files import at_line, line_number
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
 # A carriage return ends a line just as a line feed does.

@@ -1,0 +1,1 @@
+"""systemd's units and environment files, read and edited as systemd reads them."""
