@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ..module_utils import _events
+from ..module_utils._aws import events
 from ..plugin_utils._filters import as_filter
 
 DOCUMENTATION = r"""
@@ -53,7 +53,7 @@ _value:
 
 
 def event_instance_ids(event: object, leaving: bool = False) -> list[str]:
-    return _events.leaving_instance_ids(event) if leaving else _events.event_instance_ids(event)
+    return events.leaving_instance_ids(event) if leaving else events.event_instance_ids(event)
 
 
 class FilterModule:

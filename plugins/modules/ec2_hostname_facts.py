@@ -126,8 +126,8 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._aws.imds import DEFAULT_RETRIES, DEFAULT_TIMEOUT, read_hostnames
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._imds import DEFAULT_RETRIES, DEFAULT_TIMEOUT, read_hostnames
 
 
 def main() -> None:

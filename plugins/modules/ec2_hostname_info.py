@@ -104,8 +104,8 @@ vpcs:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._aws.ec2_api import DEFAULT_WAIT_TIMEOUT, describe
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._ec2_api import DEFAULT_WAIT_TIMEOUT, describe
 
 
 def main() -> None:

@@ -34,9 +34,9 @@ snapshot: {description: What the host holds., returned: success, type: dict}
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._aws.imds import read_hostnames
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._discovery import serves_a_cluster
-from ..module_utils._imds import read_hostnames
 from ..module_utils._snapshot import take
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
+from ..module_utils._aws.ec2_api import describe
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import is_region
-from ..module_utils._ec2_api import describe
 from ._host import Host
 
 

@@ -7,7 +7,7 @@ from unittest import mock
 
 import botocore.client
 
-from ansible_collections.nodename.kube.plugins.module_utils._ec2_api import describe
+from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_api import describe
 from tests.benchmarks import measure
 from tests.benchmarks.measure import row
 from tests.support.apiserver import ApiServer, node_object

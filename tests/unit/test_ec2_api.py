@@ -4,10 +4,10 @@ import boto3
 import pytest
 from botocore.stub import Stubber
 
-from ansible_collections.nodename.kube.plugins.module_utils import _ec2_api
+from ansible_collections.nodename.kube.plugins.module_utils._aws import ec2_api
+from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_api import describe
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
-from ansible_collections.nodename.kube.plugins.module_utils._ec2_api import describe
 from tests.support.metadata import MetadataServer
 from tests.support.moto_server import isolated_environment
 
@@ -28,7 +28,7 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     fake = Clock()
-    monkeypatch.setattr(_ec2_api, "time", fake)
+    monkeypatch.setattr(ec2_api, "time", fake)
     with isolated_environment():
         yield fake
 
@@ -48,7 +48,7 @@ def client(endpoint):
 
 @pytest.fixture
 def api(client, monkeypatch):
-    monkeypatch.setattr(_ec2_api, "_client", lambda *_: client)
+    monkeypatch.setattr(ec2_api, "_client", lambda *_: client)
     with Stubber(client) as stubber:
         yield stubber
         stubber.assert_no_pending_responses()

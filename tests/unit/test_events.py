@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils import _events
+from ansible_collections.nodename.kube.plugins.module_utils._aws import events
+from ansible_collections.nodename.kube.plugins.module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._events import event_instance_ids, leaving_instance_ids
 
 A, B = "i-0aaaa1111bbbb2222", "i-0cccc3333dddd4444"
 TERMINATING, LAUNCHING = "autoscaling:EC2_INSTANCE_TERMINATING", "autoscaling:EC2_INSTANCE_LAUNCHING"
@@ -146,7 +146,7 @@ def test_wrapping_changes_nothing(event, wrappers):
         ("", "not valid JSON"),
         pytest.param("[" * 200_000, "not valid JSON", id="too deep to parse"),
         pytest.param("[" * 18 + "]" * 18, "16 deep", id="too deep"),
-        pytest.param(" " * (_events.MAX_TEXT_LENGTH + 1), "longer than", id="too long"),
+        pytest.param(" " * (events.MAX_TEXT_LENGTH + 1), "longer than", id="too long"),
         pytest.param([[[[]] * 100] * 100] * 100, "50000 parts", id="too many parts"),
     ],
 )

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _imds
+from ansible_collections.nodename.kube.plugins.module_utils._aws import imds
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from tests.support.metadata import DOCUMENT, HOSTNAME, TOKEN, Instance, MetadataServer
 
@@ -34,12 +34,12 @@ def server():
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(_imds.time, "sleep", taken.append)
+    monkeypatch.setattr(imds.time, "sleep", taken.append)
     return taken
 
 
 def read(server, timeout=30, retries=2, **environ):
-    return _imds.read_hostnames(server.endpoint("a"), timeout, retries, environ)
+    return imds.read_hostnames(server.endpoint("a"), timeout, retries, environ)
 
 
 def failure(server, **options):
@@ -109,7 +109,7 @@ def test_an_ipv6_endpoint():
 
 def test_the_server_knows_an_instance_by_its_address(server):
     server.instances["b"] = Instance("b", "i-0cccc3333dddd4444", "127.0.0.1")
-    assert _imds.read_hostnames(server.endpoint(), 30, environ={})["hostname"] == "b"
+    assert imds.read_hostnames(server.endpoint(), 30, environ={})["hostname"] == "b"
 
 
 def test_proxies_are_ignored(server, monkeypatch):
@@ -206,7 +206,7 @@ def test_a_lost_token_points_to_the_hop_limit(server):
 
 
 def test_no_retry_starts_past_the_time_limit(server, monkeypatch, pauses):
-    monkeypatch.setattr(_imds, "time_limit", lambda *_: 0)
+    monkeypatch.setattr(imds, "time_limit", lambda *_: 0)
     assert "timed out" in failure(server)
     assert pauses == []
 
@@ -215,11 +215,11 @@ def test_an_absent_service():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(NodenameError, match=r"no connection.*turned off.*nodename_ec2: false"):
-            _imds.read_hostnames(f"http://127.0.0.1:{unused.getsockname()[1]}", environ={})
+            imds.read_hostnames(f"http://127.0.0.1:{unused.getsockname()[1]}", environ={})
 
 
 def test_the_default_time_limit():
-    assert _imds.time_limit(_imds.DEFAULT_TIMEOUT, _imds.DEFAULT_RETRIES) < 10
+    assert imds.time_limit(imds.DEFAULT_TIMEOUT, imds.DEFAULT_RETRIES) < 10
 
 
 @pytest.mark.parametrize("options", [{"timeout": 0}, {"timeout": float("nan")}, {"retries": -1}, {"retries": 21}])
@@ -239,7 +239,7 @@ def test_bad_options(server, options):
 )
 def test_choose_endpoint(option, variable, mode, chosen):
     environ = {"AWS_EC2_METADATA_SERVICE_ENDPOINT": variable, "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE": mode}
-    assert _imds.choose_endpoint(option, environ) == chosen
+    assert imds.choose_endpoint(option, environ) == chosen
 
 
 @pytest.mark.parametrize(
@@ -247,10 +247,10 @@ def test_choose_endpoint(option, variable, mode, chosen):
 )
 def test_malformed_endpoints(url):
     with pytest.raises(NodenameError, match="endpoint") as caught:
-        _imds.choose_endpoint(url, {})
+        imds.choose_endpoint(url, {})
     assert "secret" not in str(caught.value)
 
 
 def test_an_unknown_endpoint_mode():
     with pytest.raises(NodenameError, match="'dual'"):
-        _imds.choose_endpoint(None, {"AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE": "dual"})
+        imds.choose_endpoint(None, {"AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE": "dual"})

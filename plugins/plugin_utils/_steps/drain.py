@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils._aws.ec2_api import describe
+from ...module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ...module_utils._core.errors import NodenameError
-from ...module_utils._ec2_api import describe
-from ...module_utils._events import event_instance_ids, leaving_instance_ids
 from .. import _ec2_fleet, _plan_drain, _tables
 from .._cluster import CONTROLLER
 from .._host import Host

@@ -8,10 +8,10 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
+from ...module_utils._aws.imds import choose_endpoint
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.paths import ADMIN_KUBECONFIGS
 from ...module_utils._core.secrets import hidden
-from ...module_utils._imds import choose_endpoint
 from .. import _inventory, _kubespray, _misread, _runs
 from .._cluster import CONTROLLER, Cluster
 from .._host import Host

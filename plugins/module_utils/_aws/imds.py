@@ -12,8 +12,8 @@ import time
 from typing import Any, Callable, Mapping
 from urllib.parse import urlsplit
 
-from ._core.errors import NodenameError, shown
-from ._core.names import canonical_ipv6, ec2_hostnames
+from .._core.errors import NodenameError, shown
+from .._core.names import canonical_ipv6, ec2_hostnames
 
 DEFAULT_TIMEOUT = 1.5
 DEFAULT_RETRIES = 3

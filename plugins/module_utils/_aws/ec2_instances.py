@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Iterable, Mapping
 
-from ._core.errors import NodenameError, shown
-from ._core.names import canonical_ipv6, normalise, private_dns_name, split_hostname, split_names, valid_name
-from ._core.provider_id import provider_id, valid_instance_id
+from .._core.errors import NodenameError, shown
+from .._core.names import canonical_ipv6, normalise, private_dns_name, split_hostname, split_names, valid_name
+from .._core.provider_id import provider_id, valid_instance_id
 
 # EC2's limit, over all the filters of one call.
 MAX_FILTER_VALUES = 200

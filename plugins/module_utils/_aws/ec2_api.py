@@ -9,9 +9,9 @@ import sys
 import time
 from typing import Any, Iterable, Iterator, Mapping
 
-from ._core.errors import NodenameError, shown
-from ._core.names import valid_region
-from ._ec2_instances import (
+from .._core.errors import NodenameError, shown
+from .._core.names import valid_region
+from .ec2_instances import (
     MAX_INSTANCES,
     awaits_name,
     batches,

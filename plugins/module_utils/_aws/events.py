@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ._core.errors import NodenameError, shown
-from ._core.provider_id import is_instance_id
+from .._core.errors import NodenameError, shown
+from .._core.provider_id import is_instance_id
 
 MAX_TEXT_LENGTH = 6 * 1024 * 1024  # The most that Lambda delivers at once.
 MAX_DEPTH = 16

@@ -1,0 +1,1 @@
+"""The metadata service, the EC2 API and AWS events."""
