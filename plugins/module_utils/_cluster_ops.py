@@ -9,9 +9,9 @@ from . import _cluster_read, _drain, _lease, _node_changes, _node_move, _tokens
 from ._core import paths
 from ._core.errors import NodenameError
 from ._core.programs import find_program
-from ._disk import Disk
+from ._host.disk import Disk
+from ._host.writer import current_text
 from ._kubectl import Kubectl
-from ._writer import current_text
 
 OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
     "annotate": _node_changes.annotate,

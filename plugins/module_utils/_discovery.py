@@ -11,8 +11,8 @@ import ssl
 import time
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from ._certificate import public_key_hash
 from ._core.errors import NodenameError
+from ._host.certificate import public_key_hash
 from ._nodes import Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"

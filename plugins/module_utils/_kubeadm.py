@@ -17,10 +17,10 @@ from ._core.errors import NodenameError
 from ._core.interrupt import hung_up, interrupted_when
 from ._core.programs import find_program, last_words, run, version_of
 from ._discovery import TokenApi, check_join_version
-from ._disk import Disk
 from ._evidence import Machine, taken, weigh
+from ._host.disk import Disk
+from ._host.writer import current_text
 from ._nodes import Node
-from ._writer import current_text
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
 _CONFIG = f"{paths.RUN}/kubeadm.yaml"

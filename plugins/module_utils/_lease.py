@@ -6,8 +6,8 @@ import json
 from typing import Any, Collection
 
 from ._core.errors import NodenameError, shown
+from ._host.lock import Busy, Holder, Request, granted, parse_holder
 from ._kubectl import ApiError, Kubectl
-from ._lock import Busy, Holder, Request, granted, parse_holder
 from ._node_changes import delete_object
 from ._nodes import Node
 

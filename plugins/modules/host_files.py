@@ -49,24 +49,24 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _writer
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.programs import find_program
-from ..module_utils._disk import Disk
-from ..module_utils._lock import Busy, working
+from ..module_utils._host import writer
+from ..module_utils._host.disk import Disk
+from ..module_utils._host.lock import Busy, working
 
 
 def write(params: dict[str, Any]) -> None:
     disk = Disk(params["root"])
-    new, old = _writer.prepare(disk, params["files"], params["texts"])
+    new, old = writer.prepare(disk, params["files"], params["texts"])
     if params["restart"] == "kubelet":
-        _writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"])
+        writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"])
         return
     disk.write(new, {file["path"]: file["mode"] for file in params["files"] if file["mode"] is not None})
     for path in params["remove"]:
         disk.remove(path)
     if params["restart"]:
-        _writer.restart_if_running(params["restart"])
+        writer.restart_if_running(params["restart"])
 
 
 def main() -> None:
@@ -96,7 +96,7 @@ def main() -> None:
     changed = bool(params["files"] or params["remove"] or params["restart"])
     try:
         kubeadm = params["validate"] and find_program("kubeadm", params["bin_dir"], params["root"])
-        notes = _writer.validate_kubeadm(kubeadm, params["validate"], params["version"]) if kubeadm else []
+        notes = writer.validate_kubeadm(kubeadm, params["validate"], params["version"]) if kubeadm else []
         if changed and not module.check_mode:
             with working(Disk(), params["lock"]) if params["lock"] else contextlib.nullcontext():
                 write(params)

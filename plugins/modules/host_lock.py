@@ -28,9 +28,9 @@ busy: {description: The other run that holds the lock., returned: when there is 
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _lock
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._disk import Disk
+from ..module_utils._host import lock
+from ..module_utils._host.disk import Disk
 
 
 def main() -> None:
@@ -38,13 +38,13 @@ def main() -> None:
     params, disk = module.params, Disk()
     try:
         if params["release"]:
-            _lock.release(disk, params["release"])
+            lock.release(disk, params["release"])
         else:
             if params["lock"]:
-                _lock.take(disk, params["lock"])
-            with _lock.serving(disk):
+                lock.take(disk, params["lock"])
+            with lock.serving(disk):
                 pass
-    except _lock.Busy as busy:
+    except lock.Busy as busy:
         module.exit_json(changed=False, busy=busy.holder)
     except (NodenameError, OSError) as error:
         module.fail_json(msg=str(error))

@@ -10,8 +10,8 @@ from typing import Any, Mapping
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.files import FileCopies
-from ..module_utils._disk import digest
-from ..module_utils._layout import Layout, find_layout
+from ..module_utils._host.disk import digest
+from ..module_utils._host.layout import Layout, find_layout
 from ._settings import Settings
 
 

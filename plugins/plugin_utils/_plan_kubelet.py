@@ -9,7 +9,7 @@ from ..module_utils._core import paths
 from ..module_utils._core.dns import cluster_dns
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.secrets import has_placeholder
-from ..module_utils._kubelet_unit import started_by
+from ..module_utils._host.kubelet_unit import started_by
 from ..module_utils._systemd.units import Given, Service
 from . import _identity, _yaml
 from ._flag_files import FlagFiles

@@ -11,7 +11,7 @@ import socket
 from pathlib import Path
 
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._lock import Holder, Run
+from ..module_utils._host.lock import Holder, Run
 from ._settings import Settings
 
 _SPARE_SECONDS = 300

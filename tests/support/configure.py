@@ -2,8 +2,8 @@
 
 import json
 
-from ansible_collections.nodename.kube.plugins.module_utils import _writer
-from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk
+from ansible_collections.nodename.kube.plugins.module_utils._host import writer
+from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet, _identity, _plan_configure
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import write
@@ -39,7 +39,7 @@ def configure(host, *roles):
     files = [file for request in asked for file in request["files"]]
     texts = {path: text for request in asked for path, text in request["texts"].items()}
     disk = Disk(str(host.root))
-    disk.write(_writer.prepare(disk, files, texts)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
+    disk.write(writer.prepare(disk, files, texts)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
     assert requests(host, roles) == []
     return {file["path"] for file in files}
 

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
-from ansible_collections.nodename.kube.plugins.module_utils._snapshot import take
+from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
 from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
-from ansible_collections.nodename.kube.plugins.module_utils._disk import MAX_FILE_BYTES, Disk
+from ansible_collections.nodename.kube.plugins.module_utils._host.disk import MAX_FILE_BYTES, Disk
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 paths = st.lists(st.sampled_from(["", "..", ".", "a", "b", "c"]), min_size=2, max_size=5).map("/".join)

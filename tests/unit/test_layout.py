@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
-from ansible_collections.nodename.kube.plugins.module_utils._layout import find_layout
+from ansible_collections.nodename.kube.plugins.module_utils._host.layout import find_layout
 
 UNIT = "/etc/systemd/system/kubelet.service"
 FLAGS, DEB, RPM = "/var/lib/kubelet/kubeadm-flags.env", "/etc/default/kubelet", "/etc/sysconfig/kubelet"

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _lease, _lock
+from ansible_collections.nodename.kube.plugins.module_utils import _lease
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._disk import Disk
+from ansible_collections.nodename.kube.plugins.module_utils._host import lock
+from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
@@ -24,23 +25,23 @@ def disk(tmp_path):
 
 
 def test_the_lock_passes_only_to_a_run_that_names_the_holder(disk):
-    _lock.take(disk, request("first"))
-    _lock.release(disk, "second")
-    with pytest.raises(_lock.Busy) as busy:
-        _lock.take(disk, request("second", replace="earlier"))
+    lock.take(disk, request("first"))
+    lock.release(disk, "second")
+    with pytest.raises(lock.Busy) as busy:
+        lock.take(disk, request("second", replace="earlier"))
     assert (busy.value.holder["id"], busy.value.holder["work"]) == ("first", "upgrade")
-    _lock.take(disk, request("second", replace="first"))
+    lock.take(disk, request("second", replace="first"))
     with pytest.raises(NodenameError, match="has lost its lock, to the upgrade of"):
-        _lock.take(disk, request("first", held=True))
-    _lock.release(disk, "second")
+        lock.take(disk, request("first", held=True))
+    lock.release(disk, "second")
     with pytest.raises(NodenameError, match="has lost its lock"):
-        _lock.take(disk, request("first", held=True))
+        lock.take(disk, request("first", held=True))
 
 
 def test_a_single_step_holds_the_lock_while_it_works(disk):
-    with _lock.working(disk, request("only", seconds=-5)):
-        assert _lock.read_holder(disk)["seconds_left"] > 0
-    assert _lock.read_holder(disk) is None
+    with lock.working(disk, request("only", seconds=-5)):
+        assert lock.read_holder(disk)["seconds_left"] > 0
+    assert lock.read_holder(disk) is None
 
 
 def holder(**more):

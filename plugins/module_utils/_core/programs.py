@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from typing import Sequence
 
-from .._disk import Disk
+from .._host.disk import Disk
 from . import paths
 from .errors import NodenameError
 from .secrets import hidden

@@ -10,11 +10,11 @@ import tempfile
 import time
 from typing import Any, Mapping, Sequence
 
-from ._core import paths
-from ._core.errors import NodenameError
-from ._core.programs import last_words, run, version_of
-from ._core.secrets import reveal
-from ._disk import Disk, digest
+from .._core import paths
+from .._core.errors import NodenameError
+from .._core.programs import last_words, run, version_of
+from .._core.secrets import reveal
+from .disk import Disk, digest
 
 JOURNAL_SCHEMA = 1
 # A kubelet with a bad setting can answer its health check for a moment before it exits.

@@ -9,8 +9,8 @@ import re
 import socket
 from typing import Any
 
-from ._core import command_line
-from ._disk import Disk
+from .._core import command_line
+from .disk import Disk
 
 _FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config", "kubeconfig", "cert-dir")
 

@@ -11,8 +11,8 @@ import shutil
 import stat
 from typing import Mapping
 
-from ._core.errors import NodenameError
-from ._core.files import SAVE_AS_UTF8
+from .._core.errors import NodenameError
+from .._core.files import SAVE_AS_UTF8
 
 MAX_FILE_BYTES = 512 * 1024
 _MAX_LINKS = 40

@@ -8,11 +8,9 @@ import os
 import re
 from typing import Any, Sequence
 
-from . import _proc
-from ._certificate import common_name
-from ._core.errors import NodenameError, shown
-from ._core.files import FileCopies
-from ._core.paths import (
+from .._core.errors import NodenameError, shown
+from .._core.files import FileCopies
+from .._core.paths import (
     ADMIN_KUBECONFIGS,
     APISERVER_MANIFEST,
     CALICO_NODENAME,
@@ -34,13 +32,15 @@ from ._core.paths import (
     STASH,
     apiserver_endpoint,
 )
-from ._core.programs import find_program, version_of
-from ._core.secrets import hidden_file
-from ._disk import Disk, digest
-from ._kubelet_unit import USUAL, candidates, starts_kubelet
-from ._layout import Layout, find_layout, uses_rpm
-from ._lock import read_holder
-from ._systemd.units import Service, load_service, tidied
+from .._core.programs import find_program, version_of
+from .._core.secrets import hidden_file
+from .._systemd.units import Service, load_service, tidied
+from . import proc
+from .certificate import common_name
+from .disk import Disk, digest
+from .kubelet_unit import USUAL, candidates, starts_kubelet
+from .layout import Layout, find_layout, uses_rpm
+from .lock import read_holder
 
 NODE_USER = "system:node:"
 _USUAL_KUBECONFIGS = (KUBELET_KUBECONFIG, OTHER_KUBELET_KUBECONFIG)
@@ -212,7 +212,7 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
     disk = Disk(root)
     reader = _Recorder(disk)
     k3s = any(disk.exists(path) for path in K3S_CERTIFICATES)
-    process = _proc.kubelet_process(disk)
+    process = proc.kubelet_process(disk)
     unit = USUAL if k3s else _kubelet_unit(disk, process)
     found = _read_kubelet(reader, layout, k3s, unit)
     _read_others(reader, paths)
@@ -225,8 +225,8 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
         "machine_id": _first_line(reader, "/etc/machine-id"),
-        "address": _proc.default_address(disk),
-        "addresses": _proc.addresses(disk),
+        "address": proc.default_address(disk),
+        "addresses": proc.addresses(disk),
         "machine": os.uname().machine,
         "rpm": uses_rpm(reader),
         "k3s": k3s,

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ._core.errors import NodenameError, shown
-from ._core.files import FileCopies, Files
-from ._core.paths import (
+from .._core.errors import NodenameError, shown
+from .._core.files import FileCopies, Files
+from .._core.paths import (
     AL2_CONFIG,
     EXTRA_ARGS_DEB,
     EXTRA_ARGS_RPM,
@@ -17,8 +17,8 @@ from ._core.paths import (
     KUBESPRAY_ENV,
     NODEADM_ENV,
 )
-from ._kubelet_unit import USUAL, kubelet_service
-from ._systemd.units import Service, load_service
+from .._systemd.units import Service, load_service
+from .kubelet_unit import USUAL, kubelet_service
 
 # Each installer's unit, cut down to what decides the flags. It stands in where no unit is installed yet.
 _STOCK_UNITS = {

@@ -6,7 +6,7 @@ import base64
 import hashlib
 import re
 
-from ._core.errors import NodenameError
+from .._core.errors import NodenameError
 
 _COMMON_NAME = b"\x06\x03\x55\x04\x03"
 _VERSION_TAG = 0xA0

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 
-from ._core import command_line
-from ._core.files import Files
-from ._systemd.units import UNIT_FOLDERS, Service, load_service
+from .._core import command_line
+from .._core.files import Files
+from .._systemd.units import UNIT_FOLDERS, Service, load_service
 
 USUAL = "kubelet"
 # Canonical's k8s, MicroK8s, and kubelet-eks or Charmed Kubernetes.

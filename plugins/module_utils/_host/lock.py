@@ -13,9 +13,9 @@ import os
 import time
 from typing import ContextManager, Iterator, TypedDict, cast
 
-from ._core import paths
-from ._core.errors import NodenameError
-from ._disk import Disk
+from .._core import paths
+from .._core.errors import NodenameError
+from .disk import Disk
 
 _WORK = f"{paths.RUN}/lock"
 _HOLDER_MUTEX = f"{paths.RUN}/holder.lock"

@@ -1,0 +1,1 @@
+"""A host's disk and processes: reading, writing and locking them."""
