@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._match import Match, NodeIndex
-from ..module_utils._nodes import summarise
+from ..module_utils._kube.match import Match, NodeIndex
+from ..module_utils._kube.nodes import summarise
 from ..plugin_utils._filters import as_filter
 
 DOCUMENTATION = r"""

@@ -10,17 +10,17 @@ import time
 from typing import Any, Mapping, Sequence
 
 from . import _stash
-from ._cluster_ops import on_host
-from ._cluster_read import config_map
 from ._core import paths
 from ._core.errors import NodenameError
 from ._core.interrupt import hung_up, interrupted_when
 from ._core.programs import find_program, last_words, run, version_of
-from ._discovery import TokenApi, check_join_version
-from ._evidence import Machine, taken, weigh
 from ._host.disk import Disk
 from ._host.writer import current_text
-from ._nodes import Node
+from ._kube.cluster_read import config_map
+from ._kube.discovery import TokenApi, check_join_version
+from ._kube.evidence import Machine, taken, weigh
+from ._kube.nodes import Node
+from ._kube.operations import on_host
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
 _CONFIG = f"{paths.RUN}/kubeadm.yaml"

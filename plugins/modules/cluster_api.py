@@ -28,9 +28,9 @@ EXAMPLES = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster_ops import OPERATION_SPEC, NoKubeconfig, on_host, perform
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
+from ..module_utils._kube.operations import OPERATION_SPEC, NoKubeconfig, on_host, perform
 
 
 def main() -> None:

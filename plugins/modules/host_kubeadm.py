@@ -29,12 +29,12 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster_ops import OPERATION_SPEC
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
 from ..module_utils._etcd import remove_member
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, Request, serving, working
+from ..module_utils._kube.operations import OPERATION_SPEC
 from ..module_utils._kubeadm import Kubeadm
 
 

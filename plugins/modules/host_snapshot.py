@@ -36,8 +36,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._aws.imds import read_hostnames
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._discovery import serves_a_cluster
 from ..module_utils._host.snapshot import take
+from ..module_utils._kube.discovery import serves_a_cluster
 
 
 def main() -> None:

@@ -126,8 +126,8 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._match import NodeIndex, NoMatch
+from ..module_utils._kube.kubectl import Kubectl
+from ..module_utils._kube.match import NodeIndex, NoMatch
 
 FAILURES_IN_MESSAGE = 20
 

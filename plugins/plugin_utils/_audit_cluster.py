@@ -6,7 +6,7 @@ from typing import Any, Collection, Iterator
 
 from ..module_utils._core import command_line
 from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._nodes import HOSTNAME_LABEL, Node
+from ..module_utils._kube.nodes import HOSTNAME_LABEL, Node
 from . import _identity, _yaml
 from ._audit_host import Subject, invalid_servers
 from ._cluster import Cluster

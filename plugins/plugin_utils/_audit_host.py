@@ -11,7 +11,7 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.names import valid_name
 from ..module_utils._host.kubelet_unit import USUAL, started_by
-from ..module_utils._nodes import Node
+from ..module_utils._kube.nodes import Node
 from ._findings import Finding, finding
 from ._host import Host
 from ._identity import Claim, Identity, Servers

@@ -8,7 +8,7 @@ from typing import Iterator
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._nodes import Node
+from ..module_utils._kube.nodes import Node
 from . import _versions
 from ._audit_host import Subject
 from ._cluster import Cluster

@@ -9,7 +9,7 @@ from typing import Any, Iterator, Mapping, Sequence
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.provider_id import parse_provider_id, provider_id
-from ..module_utils._nodes import Node
+from ..module_utils._kube.nodes import Node
 from . import _naming
 from ._cluster import Cluster
 from ._host import Host

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.provider_id import parse_provider_id
-from ..module_utils._evidence import Machine, taken, weigh
-from ..module_utils._nodes import Node
+from ..module_utils._kube.evidence import Machine, taken, weigh
+from ..module_utils._kube.nodes import Node
 from ..module_utils._systemd.units import Service, load_service
 from ._cluster import Cluster
 from ._host import Host

@@ -12,9 +12,9 @@ from ..module_utils._aws.events import MAX_TEXT_LENGTH
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.names import normalise
 from ..module_utils._core.provider_id import parse_provider_id
-from ..module_utils._evidence import Machine, weigh
-from ..module_utils._kubectl import SINGLE_ATTEMPT_TIMEOUT
-from ..module_utils._match import NoMatch
+from ..module_utils._kube.evidence import Machine, weigh
+from ..module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
+from ..module_utils._kube.match import NoMatch
 from . import _naming
 from ._cluster import Cluster
 from ._host import Host

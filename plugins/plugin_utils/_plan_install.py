@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._discovery import check_join_version, configured_version
-from ..module_utils._nodes import Node
+from ..module_utils._kube.discovery import check_join_version, configured_version
+from ..module_utils._kube.nodes import Node
 from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _versions, _yaml
 from ._cluster import Cluster
 from ._fleet import Decision, Fleet, listed

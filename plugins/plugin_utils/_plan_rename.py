@@ -6,10 +6,10 @@ from typing import Any
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._discovery import check_join_version
-from ..module_utils._evidence import weigh
-from ..module_utils._node_move import OWNER
-from ..module_utils._nodes import Node, summarise
+from ..module_utils._kube.discovery import check_join_version
+from ..module_utils._kube.evidence import weigh
+from ..module_utils._kube.node_move import OWNER
+from ..module_utils._kube.nodes import Node, summarise
 from . import _fleet, _naming, _plan_programs, _rename_record, _versions
 from ._cluster import Cluster
 from ._fleet import Claims, Decision, Fleet

@@ -6,8 +6,8 @@ from typing import Any, Mapping
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._discovery import configured_version
-from ..module_utils._nodes import Node
+from ..module_utils._kube.discovery import configured_version
+from ..module_utils._kube.nodes import Node
 from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags, _versions
 from ._cluster import Cluster
 from ._findings import known_codes

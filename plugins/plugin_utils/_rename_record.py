@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import existing_name, valid_name
-from ..module_utils._node_move import carried_labels
+from ..module_utils._kube.node_move import carried_labels
 from . import _kubeadm_files, _plan_kubelet, _yaml
 from ._cluster import Cluster
 from ._host import Host

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._cluster_ops import perform
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._kubectl import Kubectl
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
+from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
 from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._fleet import Decision

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._kubectl import PAGE_SIZE, ApiError, Kubectl
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import PAGE_SIZE, ApiError, Kubectl
 from tests.support.ansible import playbook
 from tests.support.apiserver import free_ports
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from ansible_collections.nodename.kube.plugins.module_utils._discovery import serves_a_cluster
+from ansible_collections.nodename.kube.plugins.module_utils._kube.discovery import serves_a_cluster
 from tests.support.apiserver import free_ports
 from tests.support.fleet import through
 

@@ -2,17 +2,17 @@
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _node_changes
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._kubectl import Kubectl
+from ansible_collections.nodename.kube.plugins.module_utils._kube import node_changes
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from tests.support.kubernetes import NEW, OLD
 
 
 @pytest.fixture
 def wait(api, monkeypatch):
-    monkeypatch.setattr(_node_changes, "_NETWORK_GRACE", 0)
+    monkeypatch.setattr(node_changes, "_NETWORK_GRACE", 0)
     kubectl = Kubectl(str(api.bin / "kubectl"), api.kubeconfig)
-    return lambda name, **options: _node_changes.wait(kubectl, name, timeout=0, **options)
+    return lambda name, **options: node_changes.wait(kubectl, name, timeout=0, **options)
 
 
 def not_ready(message):

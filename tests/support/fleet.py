@@ -3,7 +3,7 @@
 import json
 import sys
 
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import CONTROLLER, Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._inventory import Variables, read_known, read_pins

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _findings, _tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
 from tests.support import layouts

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _kubectl
-from ansible_collections.nodename.kube.plugins.module_utils._kubectl import ApiError, Kubectl, failure_reason
+from ansible_collections.nodename.kube.plugins.module_utils._kube import kubectl as kubectl_module
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import ApiError, Kubectl, failure_reason
 
 REFUSED = "The connection to the server cp1:6443 was refused - did you specify the right host or port?"
 FORBIDDEN = 'Error from server (Forbidden): nodes is forbidden: User "admin" cannot list resource "nodes"'
@@ -41,8 +41,8 @@ class Script:
 @pytest.fixture
 def script(monkeypatch):
     fake = Script()
-    monkeypatch.setattr(_kubectl.subprocess, "run", fake.run)
-    monkeypatch.setattr(_kubectl, "time", SimpleNamespace(monotonic=lambda: fake.now, sleep=fake.sleep))
+    monkeypatch.setattr(kubectl_module.subprocess, "run", fake.run)
+    monkeypatch.setattr(kubectl_module, "time", SimpleNamespace(monotonic=lambda: fake.now, sleep=fake.sleep))
     return fake
 
 

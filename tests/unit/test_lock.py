@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _lease
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._host import lock
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube import lease
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
 from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
 from tests.support.apiserver import node_object
@@ -76,6 +76,6 @@ def test_a_run_elsewhere_is_over_when_its_lock_lapses_or_the_user_says_so():
 )
 def test_a_control_plane_that_an_ended_run_left_down_keeps_the_others_up(state):
     nodes = [summarise(node_object("cp1", labels={"node-role.kubernetes.io/control-plane": ""}, **state))]
-    _lease.refuse_second(nodes, ["cp1"])
+    lease.refuse_second(nodes, ["cp1"])
     with pytest.raises(NodenameError, match="'cp1' has not finished, and two may not be down at once"):
-        _lease.refuse_second(nodes, ["cp2"])
+        lease.refuse_second(nodes, ["cp2"])

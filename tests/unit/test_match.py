@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._match import NodeIndex, NoMatch
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.match import NodeIndex, NoMatch
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from tests.support.apiserver import node_object
 
 A, B = "i-0aaaa1111bbbb2222", "i-0cccc3333dddd4444"

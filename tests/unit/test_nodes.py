@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from tests.support.apiserver import node_object
 
 EMPTY = {

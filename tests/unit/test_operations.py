@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._nodes import CORDONED_BY, UPGRADING, summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import (
     _fleet,
     _plan_install,

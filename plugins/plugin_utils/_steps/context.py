@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Mapping, NamedTuple
 
-from ...module_utils._cluster_ops import perform
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.secrets import hidden
 from ...module_utils._host.disk import Disk
 from ...module_utils._host.lock import Request
-from ...module_utils._kubectl import Kubectl
+from ...module_utils._kube.kubectl import Kubectl
+from ...module_utils._kube.operations import perform
 from .. import _runs
 from .._cluster import CONTROLLER
 from .._fleet import Decision

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._node_move import OWNER
+from ...module_utils._kube.node_move import OWNER
 from .. import _identity, _plan_drain, _plan_rename, _rename_record
 from .._fleet import listed
 from .._ownership import machine_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._core.paths import INSTANCE_CONFIG
-from ...module_utils._nodes import UPGRADING
+from ...module_utils._kube.nodes import UPGRADING
 from .._plan_kubelet import runtime_socket
 from .._plan_upgrade import batch_pause, kubeadm_arguments
 from .context import Step

@@ -11,9 +11,9 @@ import ssl
 import time
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from ._core.errors import NodenameError
-from ._host.certificate import public_key_hash
-from ._nodes import Node, summarise
+from .._core.errors import NodenameError
+from .._host.certificate import public_key_hash
+from .nodes import Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 _PATIENCE = 60

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ipaddress
 from typing import Iterable, NamedTuple, Sequence
 
-from ._core.errors import shown
-from ._nodes import Node
+from .._core.errors import shown
+from .nodes import Node
 
 
 class Machine(NamedTuple):

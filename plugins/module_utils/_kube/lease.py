@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any, Collection
 
-from ._core.errors import NodenameError, shown
-from ._host.lock import Busy, Holder, Request, granted, parse_holder
-from ._kubectl import ApiError, Kubectl
-from ._node_changes import delete_object
-from ._nodes import Node
+from .._core.errors import NodenameError, shown
+from .._host.lock import Busy, Holder, Request, granted, parse_holder
+from .kubectl import ApiError, Kubectl
+from .node_changes import delete_object
+from .nodes import Node
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 NAME = "nodename-kube-control-plane"

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any, Collection, Iterator, Mapping, Sequence
 
-from ._core.errors import NodenameError
-from ._drain import TAINTED_WITH, must_leave
-from ._evidence import Machine, taken, weigh
-from ._kubectl import Kubectl
-from ._node_changes import delete_object, get_node, patch_node
-from ._nodes import CORDONED_BY, HOSTNAME_LABEL, summarise
-from ._tokens import create_object
+from .._core.errors import NodenameError
+from .drain import TAINTED_WITH, must_leave
+from .evidence import Machine, taken, weigh
+from .kubectl import Kubectl
+from .node_changes import delete_object, get_node, patch_node
+from .nodes import CORDONED_BY, HOSTNAME_LABEL, summarise
+from .tokens import create_object
 
 OWNER = "rename"
 _WORKLOADS = {

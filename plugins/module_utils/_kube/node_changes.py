@@ -7,9 +7,9 @@ import re
 import time
 from typing import Any, Mapping, Sequence
 
-from ._core.errors import NodenameError, shown
-from ._kubectl import ApiError, Kubectl
-from ._nodes import Node, summarise
+from .._core.errors import NodenameError, shown
+from .kubectl import ApiError, Kubectl
+from .nodes import Node, summarise
 
 _NO_NETWORK = re.compile(r"NetworkPluginNotReady|cni plugin not initialized")
 # Time for a network plugin that is already installed to start.

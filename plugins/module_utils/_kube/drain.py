@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from typing import Any, Mapping, Sequence
 
-from ._core.errors import NodenameError, shown
-from ._kubectl import TRANSIENT, ApiError, Kubectl
-from ._node_changes import get_node, patch_node
-from ._nodes import CORDONED_BY, Node, summarise
+from .._core.errors import NodenameError, shown
+from .kubectl import TRANSIENT, ApiError, Kubectl
+from .node_changes import get_node, patch_node
+from .nodes import CORDONED_BY, Node, summarise
 
 TAINTED_WITH = "nodename.kube/tainted-with"
 _LISTED_PODS = 20

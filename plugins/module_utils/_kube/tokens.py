@@ -6,9 +6,9 @@ import json
 import time
 from typing import Any
 
-from ._discovery import CLUSTER_INFO, read_cluster_info
-from ._host.certificate import public_key_hash
-from ._kubectl import ApiError, Kubectl
+from .._host.certificate import public_key_hash
+from .discovery import CLUSTER_INFO, read_cluster_info
+from .kubectl import ApiError, Kubectl
 
 LIFETIME_SECONDS = 15 * 60
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from ._core.errors import NodenameError
-from ._core.provider_id import parse_provider_id
+from .._core.errors import NodenameError
+from .._core.provider_id import parse_provider_id
 
 CORDONED_BY = "nodename.kube/cordoned-by"
 UPGRADING = "nodename.kube/upgrading-to"

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urlencode
 
-from ._core.errors import NodenameError, shown
-from ._core.secrets import hostnames
-from ._nodes import Node, summarise
+from .._core.errors import NodenameError, shown
+from .._core.secrets import hostnames
+from .nodes import Node, summarise
 
 # Each page costs one start of kubectl, and several times its size in memory once parsed.
 PAGE_SIZE = 1000

@@ -12,10 +12,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypedDict
 
-from ._core.errors import NodenameError, shown
-from ._core.names import normalise, split_hostname, split_names
-from ._core.provider_id import is_instance_id, parse_provider_id
-from ._nodes import Node
+from .._core.errors import NodenameError, shown
+from .._core.names import normalise, split_hostname, split_names
+from .._core.provider_id import is_instance_id, parse_provider_id
+from .nodes import Node
 
 MAX_IDENTIFIER_LENGTH = 1024
 LISTED = 8

@@ -5,30 +5,30 @@ from __future__ import annotations
 import os
 from typing import Any, Callable, Mapping
 
-from . import _cluster_read, _drain, _lease, _node_changes, _node_move, _tokens
-from ._core import paths
-from ._core.errors import NodenameError
-from ._core.programs import find_program
-from ._host.disk import Disk
-from ._host.writer import current_text
-from ._kubectl import Kubectl
+from .._core import paths
+from .._core.errors import NodenameError
+from .._core.programs import find_program
+from .._host.disk import Disk
+from .._host.writer import current_text
+from . import cluster_read, drain, lease, node_changes, node_move, tokens
+from .kubectl import Kubectl
 
 OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
-    "annotate": _node_changes.annotate,
-    "apply": _node_changes.apply,
-    "bindings": _node_move.bindings,
-    "create_token": _tokens.create,
-    "describe_node": _node_move.describe,
-    "drain": _drain.drain,
-    "patch": _node_changes.patch,
-    "read": _cluster_read.read,
-    "release_lease": _lease.release,
-    "replace_node": _node_move.replace,
-    "restore_node": _node_move.restore,
-    "revoke_token": _tokens.revoke,
-    "take_lease": _lease.take,
-    "uncordon": _drain.uncordon,
-    "wait": _node_changes.wait,
+    "annotate": node_changes.annotate,
+    "apply": node_changes.apply,
+    "bindings": node_move.bindings,
+    "create_token": tokens.create,
+    "describe_node": node_move.describe,
+    "drain": drain.drain,
+    "patch": node_changes.patch,
+    "read": cluster_read.read,
+    "release_lease": lease.release,
+    "replace_node": node_move.replace,
+    "restore_node": node_move.restore,
+    "revoke_token": tokens.revoke,
+    "take_lease": lease.take,
+    "uncordon": drain.uncordon,
+    "wait": node_changes.wait,
 }
 OPERATION_SPEC = {
     "operation": {"type": "str", "required": True},

@@ -8,9 +8,9 @@ import socket
 from typing import Any, Callable, Sequence
 from urllib.parse import urlsplit
 
-from ._core.secrets import hidden
-from ._discovery import CLUSTER_INFO, read_cluster_info
-from ._kubectl import ApiError, Kubectl
+from .._core.secrets import hidden
+from .discovery import CLUSTER_INFO, read_cluster_info
+from .kubectl import ApiError, Kubectl
 
 SYSTEM = "/api/v1/namespaces/kube-system"
 # kubeadm's, then EKS's.
