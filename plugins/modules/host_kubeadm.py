@@ -31,11 +31,11 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
-from ..module_utils._etcd import remove_member
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, Request, serving, working
 from ..module_utils._kube.operations import OPERATION_SPEC
-from ..module_utils._kubeadm import Kubeadm
+from ..module_utils._kubeadm.etcd import remove_member
+from ..module_utils._kubeadm.kubeadm import Kubeadm
 
 
 def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request, check: bool) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._etcd import check_quorum, own_members
 from ansible_collections.nodename.kube.plugins.module_utils._kube.node_move import carried, names_node
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY
+from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import check_quorum, own_members
 from tests.support.apiserver import node_object
 
 TERM = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["w0", "w1"]}]}

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils import _stash
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import stash
 
 OWN = {
     "manifests/own.yaml",
@@ -36,33 +36,33 @@ def files(folder):
 
 
 def reset():
-    _stash.begin_reset()
+    stash.begin_reset()
     for folder in (paths.MANIFESTS, paths.PKI, paths.KUBELET_FOLDER, paths.KUBERNETES):
         shutil.rmtree(folder)
 
 
 def test_a_stash_that_no_reset_followed_is_made_anew(root):
-    _stash.save()
+    stash.save()
     (root / "manifests/own.yaml").unlink()
     (root / "kubelet/config.json").write_text("edited")
-    _stash.save()
+    stash.save()
     reset()
-    _stash.finish()
+    stash.finish()
     assert files(root) == {**{path: path for path in OWN - {"manifests/own.yaml"}}, "kubelet/config.json": "edited"}
 
 
 def test_too_much_is_refused(root, monkeypatch):
-    monkeypatch.setattr(_stash, "MAX_BYTES", 10)
+    monkeypatch.setattr(stash, "MAX_BYTES", 10)
     with pytest.raises(NodenameError, match=r"the largest is .*super-admin"):
-        _stash.save()
+        stash.save()
 
 
 def test_only_the_users_files_outlive_a_reset(root):
-    _stash.save()
+    stash.save()
     reset()
-    _stash.save()  # as the run after an interruption does
-    _stash.put_back(paths.PKI)
-    assert (_stash.finish(), _stash.finish()) == (True, False)
+    stash.save()  # as the run after an interruption does
+    stash.put_back(paths.PKI)
+    assert (stash.finish(), stash.finish()) == (True, False)
     assert files(root) == {path: path for path in OWN}
 
 
@@ -74,5 +74,5 @@ def test_a_full_disk_leaves_no_part_of_a_file(root, monkeypatch):
 
     monkeypatch.setattr(shutil, "copy2", fill)
     with pytest.raises(NodenameError, match=r"cannot write .*own\.yaml: No space left on device"):
-        _stash.save()
+        stash.save()
     assert files(root / "stash") == {}

@@ -10,9 +10,9 @@ import shutil
 import stat
 from typing import Iterator
 
-from ._core import paths
-from ._core.errors import NodenameError
-from ._host.disk import cannot_write
+from .._core import paths
+from .._core.errors import NodenameError
+from .._host.disk import cannot_write
 
 MAX_BYTES = 256 * 1024 * 1024
 _KUBEADMS_OWN = re.compile(

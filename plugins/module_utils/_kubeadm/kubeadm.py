@@ -9,18 +9,18 @@ import subprocess
 import time
 from typing import Any, Mapping, Sequence
 
-from . import _stash
-from ._core import paths
-from ._core.errors import NodenameError
-from ._core.interrupt import hung_up, interrupted_when
-from ._core.programs import find_program, last_words, run, version_of
-from ._host.disk import Disk
-from ._host.writer import current_text
-from ._kube.cluster_read import config_map
-from ._kube.discovery import TokenApi, check_join_version
-from ._kube.evidence import Machine, taken, weigh
-from ._kube.nodes import Node
-from ._kube.operations import on_host
+from .._core import paths
+from .._core.errors import NodenameError
+from .._core.interrupt import hung_up, interrupted_when
+from .._core.programs import find_program, last_words, run, version_of
+from .._host.disk import Disk
+from .._host.writer import current_text
+from .._kube.cluster_read import config_map
+from .._kube.discovery import TokenApi, check_join_version
+from .._kube.evidence import Machine, taken, weigh
+from .._kube.nodes import Node
+from .._kube.operations import on_host
+from . import stash as stash_module
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
 _CONFIG = f"{paths.RUN}/kubeadm.yaml"
@@ -111,7 +111,7 @@ class Kubeadm:
             while node and node["ready"] and time.monotonic() < deadline:
                 time.sleep(5)
                 node = api.node(name)
-        _stash.put_back(paths.PKI, paths.KUBELET_FOLDER)
+        stash_module.put_back(paths.PKI, paths.KUBELET_FOLDER)
         _enable_kubelet()
         self.run("join", config=config, marker=paths.JOIN_PENDING)
         return {"changed": True}
@@ -127,14 +127,14 @@ class Kubeadm:
         return {"changed": True}
 
     def stash(self) -> dict[str, Any]:
-        _stash.save()
+        stash_module.save()
         return {"changed": True}
 
     def leave(self, socket: str) -> dict[str, Any]:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
         self._program()
-        _stash.save()
-        _stash.begin_reset()
+        stash_module.save()
+        stash_module.begin_reset()
         try:
             run(["systemctl", "stop", "kubelet"])
             self._reset(socket)
@@ -165,14 +165,14 @@ class Kubeadm:
             raise NodenameError(f"kubeadm reset left the old certificate in place. Read {paths.KUBEADM_LOG}.")
 
     def put_back(self) -> dict[str, Any]:
-        return {"changed": _stash.finish()}
+        return {"changed": stash_module.finish()}
 
     def save_record(self, text: str) -> dict[str, Any]:
         self.disk.write({paths.RENAME_RECORD: text}, {paths.RENAME_RECORD: 0o600})
         return {"changed": True}
 
     def call_off_rename(self) -> dict[str, Any]:
-        _stash.discard_unused()
+        stash_module.discard_unused()
         self.disk.remove(paths.RENAME_RECORD)
         return {"changed": True}
 

@@ -10,10 +10,10 @@ import urllib.request
 from typing import Any, Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
-from ._core import paths
-from ._core.errors import NodenameError, shown
-from ._host.disk import Disk
-from ._host.writer import current_text
+from .._core import paths
+from .._core.errors import NodenameError, shown
+from .._host.disk import Disk
+from .._host.writer import current_text
 
 # etcd refuses a change of members for some seconds after one has connected.
 _REMOVE_PATIENCE = 60

@@ -1,0 +1,1 @@
+"""kubeadm and its etcd, on a host."""
