@@ -7,11 +7,11 @@ from typing import Any
 
 from ..plugin_utils import _identity
 from ..plugin_utils._action import StepAction
-from ..plugin_utils._host import Host
-from ..plugin_utils._settings import Settings
+from ..plugin_utils._model.host import Host
+from ..plugin_utils._model.settings import Settings
+from ..plugin_utils._model.values import plain
 from ..plugin_utils._steps.context import Step
 from ..plugin_utils._steps.gather import snapshot
-from ..plugin_utils._values import plain
 
 
 class ActionModule(StepAction):

@@ -10,10 +10,10 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from . import _audit_cluster, _audit_host, _audit_state, _identity, _naming
 from ._audit_host import Subject, is_valid
-from ._cluster import Cluster
-from ._findings import Finding, finding
 from ._fleet import Claims, duplicates
-from ._host import Host
+from ._model.cluster import Cluster
+from ._model.findings import Finding, finding
+from ._model.host import Host
 from ._ownership import Ownership, State, ownership
 
 REPORT_SCHEMA = 1

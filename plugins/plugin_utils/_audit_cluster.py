@@ -9,8 +9,8 @@ from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.nodes import HOSTNAME_LABEL, Node
 from . import _identity, _yaml
 from ._audit_host import Subject, invalid_servers
-from ._cluster import Cluster
-from ._findings import Finding, finding
+from ._model.cluster import Cluster
+from ._model.findings import Finding, finding
 from ._ownership import require_own
 from ._plan_cluster import source_of
 

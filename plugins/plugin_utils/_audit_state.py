@@ -9,10 +9,10 @@ from typing import Iterator
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.nodes import Node
-from . import _versions
 from ._audit_host import Subject
-from ._cluster import Cluster
-from ._findings import Finding, finding
+from ._model import versions
+from ._model.cluster import Cluster
+from ._model.findings import Finding, finding
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
 
@@ -45,13 +45,13 @@ def _version(node: Node, cluster: Cluster) -> Iterator[Finding]:
     apiservers = cluster.parts.get("apiservers") or {}
     kubelet, servers = node["kubelet_version"], [*apiservers.values()] or [cluster.parts.get("version") or ""]
     with contextlib.suppress(NodenameError):  # a Node that has not reported yet has no version
-        newest = _versions.release(max(servers, key=_versions.numbers))
+        newest = versions.release(max(servers, key=versions.numbers))
         held = f"The Node {shown(node['name'])} runs the kubelet {kubelet}, and the API server is {newest}."
         fix = f"Fix: upgrade with your installer; for kubeadm: {_PLAYBOOK}.upgrade -e kube_version={newest}"
-        gaps = [_versions.minor(server) - _versions.minor(kubelet) for server in servers]
-        if min(gaps) < 0 or max(gaps) > _versions.KUBELET_SKEW:
+        gaps = [versions.minor(server) - versions.minor(kubelet) for server in servers]
+        if min(gaps) < 0 or max(gaps) > versions.KUBELET_SKEW:
             yield finding("version_skew", "node", f"{held} Kubernetes does not support that. {fix}")
-        elif max(gaps) or (apiservers and _versions.release(kubelet) != newest):
+        elif max(gaps) or (apiservers and versions.release(kubelet) != newest):
             yield finding("version_differs", "node", f"{held} That works, but an upgrade has passed it by. {fix}")
 
 
@@ -84,7 +84,7 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
     apiservers = cluster.parts.get("apiservers") or {}
     if len(set(apiservers.values())) > 1:
         held = ", ".join(f"{version} on {node}" for node, version in sorted(apiservers.items()))
-        newest = max(apiservers.values(), key=_versions.numbers)
+        newest = max(apiservers.values(), key=versions.numbers)
         yield finding(
             "upgrade_unfinished",
             "",

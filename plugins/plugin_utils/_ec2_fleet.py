@@ -7,7 +7,7 @@ from typing import Any, Iterable
 from ..module_utils._aws.ec2_api import describe
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import is_region
-from ._host import Host
+from ._model.host import Host
 
 
 def region_of(host: Host) -> str:

@@ -11,8 +11,8 @@ from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._core.provider_id import parse_provider_id, provider_id
 from ..module_utils._kube.nodes import Node
 from . import _naming
-from ._cluster import Cluster
-from ._host import Host
+from ._model.cluster import Cluster
+from ._model.host import Host
 from ._ownership import Ownership, State, ownership, require_own
 
 _LISTED = 12

@@ -10,7 +10,7 @@ import yaml
 
 from ..module_utils._core.errors import NodenameError, shown
 from . import _yaml
-from ._inventory import GENERATED
+from ._model.inventory import GENERATED
 
 _BEGIN = "# BEGIN nodename.kube: the playbook names rewrites this block. To pin a name, set kube_node_name outside it."
 _END = "# END nodename.kube"

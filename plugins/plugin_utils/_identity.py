@@ -10,7 +10,7 @@ from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._systemd.units import check_comments, load_service
 from . import _calico, _yaml
-from ._host import Host
+from ._model.host import Host
 
 OVERRIDE = "hostname-override"
 OS_HOSTNAME = "the OS hostname"

@@ -8,8 +8,8 @@ from typing import Any, Mapping, NamedTuple, Sequence
 from ..module_utils._core.dns import cluster_dns
 from ..module_utils._core.errors import NodenameError, shown
 from . import _yaml
-from ._settings import Settings
-from ._versions import minor
+from ._model.settings import Settings
+from ._model.versions import minor
 
 HEADER = "# Written by nodename.kube. Change it through nodename_kubeadm_overrides.\n"
 _OTHER_GROUPS = {

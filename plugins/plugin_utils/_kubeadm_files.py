@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import _identity, _kubeadm_config, _yaml
-from ._host import Host
+from ._model.host import Host
 
 
 def documents(host: Host) -> list[dict[str, Any]]:

@@ -11,9 +11,9 @@ from ..module_utils._core.provider_id import parse_provider_id
 from ..module_utils._kube.evidence import Machine, taken, weigh
 from ..module_utils._kube.nodes import Node
 from ..module_utils._systemd.units import Service, load_service
-from ._cluster import Cluster
-from ._host import Host
 from ._identity import OS_HOSTNAME, OVERRIDE
+from ._model.cluster import Cluster
+from ._model.host import Host
 
 # A plain reset on the copy of a control plane would remove the original's etcd member.
 _RESET_COPY = (

@@ -6,9 +6,9 @@ import json
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
 from . import _identity, _yaml
-from ._cluster import Cluster
 from ._fleet import Decision
 from ._identity import KUBELET_KIND, PROXY_KIND
+from ._model.cluster import Cluster
 from ._plan_kube_proxy import with_override
 from ._plan_kubelet import split_servers
 

@@ -8,8 +8,8 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
 from ._fleet import Fleet, listed
-from ._host import Host
-from ._settings import Settings
+from ._model.host import Host
+from ._model.settings import Settings
 
 ROLES = ("kubelet", "kubeadm", "kube_proxy")
 

@@ -16,10 +16,10 @@ from ..module_utils._kube.evidence import Machine, weigh
 from ..module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
 from ..module_utils._kube.match import NoMatch
 from . import _naming
-from ._cluster import Cluster
-from ._host import Host
+from ._model.cluster import Cluster
+from ._model.host import Host
+from ._model.settings import Settings
 from ._ownership import ownership, require_own
-from ._settings import Settings
 
 MAX_TARGETS = 5000
 

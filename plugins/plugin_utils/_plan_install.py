@@ -6,10 +6,11 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._kube.discovery import check_join_version, configured_version
 from ..module_utils._kube.nodes import Node
-from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _versions, _yaml
-from ._cluster import Cluster
+from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _yaml
 from ._fleet import Decision, Fleet, listed
-from ._host import Host
+from ._model import versions
+from ._model.cluster import Cluster
+from ._model.host import Host
 from ._plan_configure import is_founder, resumes_init
 
 OWNER = "install"
@@ -51,7 +52,7 @@ def stacked_etcd(cluster: Cluster) -> bool:
 def cluster_version(cluster: Cluster) -> str:
     """During an upgrade the API servers differ, and kubeadm's own record counts."""
     running = cluster.part("version")
-    return configured_version(cluster.part("kubeadm_config") or "") or (_versions.release(running) if running else "")
+    return configured_version(cluster.part("kubeadm_config") or "") or (versions.release(running) if running else "")
 
 
 def _check_no_remains(host: Host) -> None:
@@ -129,8 +130,8 @@ def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
 
 def _version(host: Host, cluster: Cluster) -> str:
     running = cluster.part("version")
-    version = _versions.required(host.settings.version or cluster_version(cluster) or host.tool("kubeadm"))
-    _versions.check_kubelet_fits(version, [running] if running else [])
+    version = versions.required(host.settings.version or cluster_version(cluster) or host.tool("kubeadm"))
+    versions.check_kubelet_fits(version, [running] if running else [])
     check_join_version(version, cluster_version(cluster))
     return version
 

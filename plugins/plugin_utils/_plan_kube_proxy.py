@@ -8,8 +8,8 @@ from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
-from ._host import Host
 from ._identity import OVERRIDE, PROXY_KIND
+from ._model.host import Host
 
 _NEW_CONFIG = "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n"
 _SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![^\s;])", re.MULTILINE)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from . import _identity, _kubeadm_config, _versions, _yaml
+from . import _identity, _kubeadm_config, _yaml
 from ._fleet import Decision
-from ._host import Host
 from ._kubeadm_config import HEADER, Discovery
+from ._model import versions
+from ._model.host import Host
 from ._naming import names_instance
 
 MODE = 0o600
@@ -77,7 +78,7 @@ def _generated(host: Host, decision: Decision) -> Plan:
     has_one = any(host.files.read(each) is not None for each in (paths.KUBEADM_INIT, paths.KUBEADM_JOIN))
     if host.settled and (has_one or not version):
         return Plan({})
-    _versions.required(version)
+    versions.required(version)
     if not (host.files.read(path) or HEADER).startswith(HEADER):
         raise NodenameError(
             f"{path} was not written by nodename.kube. Move its settings to nodename_kubeadm_overrides."

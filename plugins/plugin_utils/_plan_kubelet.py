@@ -14,8 +14,8 @@ from ..module_utils._systemd.units import Given, Service
 from . import _identity, _yaml
 from ._flag_files import FlagFiles
 from ._fleet import Decision
-from ._host import Host
 from ._identity import KUBELET_KIND, OVERRIDE
+from ._model.host import Host
 from ._naming import names_instance
 
 OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"

@@ -10,10 +10,11 @@ from ..module_utils._kube.discovery import check_join_version
 from ..module_utils._kube.evidence import weigh
 from ..module_utils._kube.node_move import OWNER
 from ..module_utils._kube.nodes import Node, summarise
-from . import _fleet, _naming, _plan_programs, _rename_record, _versions
-from ._cluster import Cluster
+from . import _fleet, _naming, _plan_programs, _rename_record
 from ._fleet import Claims, Decision, Fleet
-from ._host import Host
+from ._model import versions
+from ._model.cluster import Cluster
+from ._model.host import Host
 from ._ownership import Ownership, State, machine_of, ownership
 from ._plan_install import cluster_version, require_kubeadm, require_real, stacked_etcd
 from ._rename_record import Record
@@ -78,7 +79,7 @@ def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
     version = host.tool("kubeadm")
     if not version or _plan_programs.lacking(host, version, ["kubectl"]):
         raise NodenameError("it needs kubeadm and a matching kubectl to join again. Install them.")
-    _versions.check_kubelet_fits(host.tool("kubelet") or version, [cluster.part("version")])
+    versions.check_kubelet_fits(host.tool("kubelet") or version, [cluster.part("version")])
     check_join_version(version, cluster_version(cluster))
     if not cluster.part("endpoint"):
         raise NodenameError("the cluster has no cluster-info, so no host can join it by token. Rename it by hand.")
@@ -146,7 +147,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
         "member": member,
         "address": record.address,
         "join_settings": _rename_record.join_settings(host) if fresh else record.join_settings,
-        "version": host.tool("kubeadm") or _versions.release(cluster.part("version")),
+        "version": host.tool("kubeadm") or versions.release(cluster.part("version")),
     }
 
 

@@ -8,13 +8,14 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.discovery import configured_version
 from ..module_utils._kube.nodes import Node
-from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags, _versions
-from ._cluster import Cluster
-from ._findings import known_codes
+from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags
 from ._fleet import Decision, Fleet
-from ._host import Host
+from ._model.cluster import Cluster
+from ._model.findings import known_codes
+from ._model.host import Host
+from ._model.settings import Settings
+from ._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
 from ._plan_install import require_kubeadm, require_real
-from ._settings import Settings
 
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.
@@ -42,7 +43,7 @@ def _target(fleet: Fleet) -> str:
 
 
 def _finished(node: Node, apiservers: dict[str, str], target: str) -> bool:
-    at_target = _versions.release(node["kubelet_version"]) == target == apiservers.get(node["name"], target)
+    at_target = release(node["kubelet_version"]) == target == apiservers.get(node["name"], target)
     return at_target and not node["upgrading_to"] and node["cordoned_by"] != OWNER
 
 
@@ -50,23 +51,21 @@ def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: st
     apiservers = cluster.part("apiservers") or {"": cluster.part("version")}
     if node["name"] in apiservers:
         for name, version in apiservers.items():
-            _versions.check_step(f"the API server on {name}", version, target)
+            check_step(f"the API server on {name}", version, target)
         kubelets = {each["name"]: each["kubelet_version"] for each in cluster.nodes if each["kubelet_version"]}
-        _versions.check_kubelets_keep_up(target, kubelets)
+        check_kubelets_keep_up(target, kubelets)
     else:
-        _versions.check_kubelet_fits(
-            target, [target if name in selected else held for name, held in apiservers.items()]
-        )
-    _versions.check_step("its kubelet", node["kubelet_version"], target, _versions.KUBELET_SKEW)
+        check_kubelet_fits(target, [target if name in selected else held for name, held in apiservers.items()])
+    check_step("its kubelet", node["kubelet_version"], target, KUBELET_SKEW)
 
 
 def _check_kubeadm_step(host: Host, node: Node, target: str) -> None:
     """Each version of kubeadm clears up after the one before. One that is already installed has yet to run."""
     held = host.tool("kubeadm")
-    if held and _versions.minor(held) < _versions.minor(target):
-        _versions.check_step("its kubeadm", held, target)
+    if held and minor(held) < minor(target):
+        check_step("its kubeadm", held, target)
     else:
-        _versions.check_step("its kubelet", node["kubelet_version"], target)
+        check_step("its kubelet", node["kubelet_version"], target)
 
 
 def _kubeadm_is_through(host: Host, node: Node, cluster: Cluster, target: str) -> bool:

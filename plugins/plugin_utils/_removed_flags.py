@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._systemd.units import Given, Service
-from ._versions import minor
+from ._model.versions import minor
 
 _CADVISOR = (
     *("application-metrics-count-limit", "boot-id-file", "container-hints", "containerd", "containerd-namespace"),

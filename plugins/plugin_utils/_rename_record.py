@@ -10,8 +10,8 @@ from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import existing_name, valid_name
 from ..module_utils._kube.node_move import carried_labels
 from . import _kubeadm_files, _plan_kubelet, _yaml
-from ._cluster import Cluster
-from ._host import Host
+from ._model.cluster import Cluster
+from ._model.host import Host
 
 SCHEMA = 1
 _NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "provider_id"}

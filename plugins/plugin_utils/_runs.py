@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._host.lock import Holder, Run
-from ._settings import Settings
+from ._model.settings import Settings
 
 _SPARE_SECONDS = 300
 

@@ -8,8 +8,8 @@ from collections import Counter
 from typing import Callable, Iterator, Sequence
 
 from ._audit import Report, Row
-from ._findings import Finding
-from ._settings import SEVERITIES
+from ._model.findings import Finding
+from ._model.settings import SEVERITIES
 
 WIDTH = 100
 # Above this, the audit lists only the hosts that have findings.

@@ -5,7 +5,7 @@ import json
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet, _identity, _plan_configure
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import write
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
 

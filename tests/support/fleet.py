@@ -4,10 +4,10 @@ import json
 import sys
 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import CONTROLLER, Cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
-from ansible_collections.nodename.kube.plugins.plugin_utils._inventory import Variables, read_known, read_pins
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER, Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables, read_known, read_pins
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from tests.support.apiserver import free_ports
 
 

@@ -12,9 +12,9 @@ from cryptography.x509.oid import NameOID
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
-from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
 from tests.support import ansible
 from tests.support.metadata import Instance
 

@@ -8,8 +8,9 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
-from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _findings, _tables
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _tables
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES, known_codes, reaches
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
@@ -310,7 +311,7 @@ FAULTS = [
 
 
 def test_every_code_is_planted():
-    assert {codes.split()[0] for codes, _, _ in FAULTS} == set(_findings.CODES)
+    assert {codes.split()[0] for codes, _, _ in FAULTS} == set(CODES)
 
 
 @pytest.mark.parametrize(("codes", "plant", "parts"), FAULTS, ids=[codes.split()[0] for codes, _, _ in FAULTS])
@@ -319,7 +320,7 @@ def test_a_planted_fault_is_found_and_explained(site, codes, plant, parts):
     findings = [found for host, found in site.audit().all_findings() if host != "b"]
     assert {found.code for found in findings} - {"duplicate_name"} == set(codes.split()) - {"duplicate_name"}
     found = next(found for found in findings if found.code == codes.split()[0])
-    assert found.severity == _findings.CODES[found.code]
+    assert found.severity == CODES[found.code]
     assert [part for part in parts if part not in found.message] == [], found.message
     assert max(map(len, site.table().splitlines())) <= 100
 
@@ -443,12 +444,12 @@ def test_a_part_of_the_cluster_that_cannot_be_read_hides_nothing_else(site):
 
 def test_ignored_codes_and_thresholds(site):
     site.node(instance=None)
-    assert site.codes(ignored=_findings.known_codes(["Provider-ID-Missing"])) == set()
+    assert site.codes(ignored=known_codes(["Provider-ID-Missing"])) == set()
     (warning,) = site.audit().rows["a"].findings
-    reached = [_findings.reaches(warning, threshold) for threshold in ("info", "warning", "error", "never")]
+    reached = [reaches(warning, threshold) for threshold in ("info", "warning", "error", "never")]
     assert reached == [True, True, False, False]
     with pytest.raises(NodenameError, match="'typo', which is no code"):
-        _findings.known_codes(["typo"])
+        known_codes(["typo"])
 
 
 @pytest.mark.filterwarnings("ignore:Attribute.s length")

@@ -6,9 +6,9 @@ import re
 import pytest
 import yaml
 
-from ansible_collections.nodename.kube.plugins.plugin_utils._findings import CODES
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Setting
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Setting
 from tests.support.ansible import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])

@@ -10,7 +10,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Di
 from ansible_collections.nodename.kube.plugins.module_utils._kube import lease
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from tests.support.apiserver import node_object
 
 

@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import kubelet_flags
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host

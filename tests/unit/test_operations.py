@@ -15,7 +15,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils import (
     _plan_upgrade,
     _rename_record,
 )
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from tests.support.apiserver import node_object
 from tests.support.sandbox import CERTIFICATE
 

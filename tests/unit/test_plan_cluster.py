@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _identity, _plan_cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._plan_kube_proxy import with_override
 
 FLAG = "--hostname-override=$(NODE_NAME)"

@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_drain
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 

@@ -3,9 +3,9 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.paths import ADMIN_KUBECONFIG
-from ansible_collections.nodename.kube.plugins.plugin_utils._cluster import CONTROLLER
-from ansible_collections.nodename.kube.plugins.plugin_utils._host import Host
-from ansible_collections.nodename.kube.plugins.plugin_utils._settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import gather
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
 from tests.support.fleet import dead_host

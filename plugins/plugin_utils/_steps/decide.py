@@ -6,10 +6,10 @@ import json
 from typing import Any
 
 from ...module_utils._core.errors import NodenameError
-from .. import _ec2_fleet, _fleet, _inventory, _naming, _plan_configure, _plan_install, _plan_rename, _plan_upgrade
+from .. import _ec2_fleet, _fleet, _naming, _plan_configure, _plan_install, _plan_rename, _plan_upgrade
 from .._fleet import Decision, Fleet
-from .._host import Host
-from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS
+from .._model.host import Host
+from .._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_pins
 from .context import Step
 from .gather import cluster_of, inspected
 from .purposes import Purpose, purpose_of
@@ -18,7 +18,7 @@ from .purposes import Purpose, purpose_of
 def _pin(step: Step, host: str) -> str | None:
     inventory = step.inventory(host)
     try:
-        return _naming.pinned_name(_inventory.read_pins(inventory, inventory))
+        return _naming.pinned_name(read_pins(inventory, inventory))
     except NodenameError:  # reported when that host is run
         return None
 
@@ -31,7 +31,7 @@ def claims_outside(step: Step) -> dict[str, list[Any]]:
     earlier = step.task_vars["hostvars"][everyone[start - 1]].get("__resolve_fleet", {}) if start else {}
     if "claims" in earlier:
         return {name: claim for name, claim in json.loads(earlier["claims"]).items() if name not in batch}
-    outside = sorted(set(_inventory.members(step.groups, NODE_GROUPS)).difference(batch))
+    outside = sorted(set(members(step.groups, NODE_GROUPS)).difference(batch))
     pins = {name: _pin(step, name) for name in outside}
     # A pin that even the implicit localhost has was given with -e, and is meant for the hosts of this run.
     given = _pin(step, "localhost") if any(pins.values()) and "localhost" not in step.groups["all"] else None
@@ -41,7 +41,7 @@ def claims_outside(step: Step) -> dict[str, list[Any]]:
 def fleet_of(step: Step) -> Fleet:
     hosts = inspected(step)
     _ec2_fleet.ask(hosts.values())
-    return Fleet(hosts, cluster_of(step), _inventory.members(step.groups, CONTROL_PLANE_GROUPS))
+    return Fleet(hosts, cluster_of(step), members(step.groups, CONTROL_PLANE_GROUPS))
 
 
 def _warn_of_kubespray(fleet: Fleet) -> None:

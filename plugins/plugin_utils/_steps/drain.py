@@ -8,9 +8,9 @@ from ...module_utils._aws.ec2_api import describe
 from ...module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ...module_utils._core.errors import NodenameError
 from .. import _ec2_fleet, _plan_drain, _tables
-from .._cluster import CONTROLLER
-from .._host import Host
-from .._values import plain
+from .._model.cluster import CONTROLLER
+from .._model.host import Host
+from .._model.values import plain
 from .context import Step
 from .gather import cluster_of
 from .report import show

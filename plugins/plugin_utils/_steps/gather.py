@@ -12,11 +12,12 @@ from ...module_utils._aws.imds import choose_endpoint
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.paths import ADMIN_KUBECONFIGS
 from ...module_utils._core.secrets import hidden
-from .. import _inventory, _kubespray, _misread, _runs
-from .._cluster import CONTROLLER, Cluster
-from .._host import Host
-from .._inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
-from .._settings import Settings
+from .. import _kubespray, _misread, _runs
+from .._model import inventory as inventory_module
+from .._model.cluster import CONTROLLER, Cluster
+from .._model.host import Host
+from .._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
+from .._model.settings import Settings
 from .context import ModuleFailed, Step
 from .purposes import Purpose, purpose_of
 
@@ -72,14 +73,14 @@ def inspect(step: Step) -> dict[str, Any]:
     inventory = step.inventory(name)
     variables: Variables = inventory if "target" in step.args else step.variables
     groups = variables.get("group_names") or []
-    host = Host(name, _inventory.read_settings(variables), any(group in groups for group in CONTROL_PLANE_GROUPS))
+    host = Host(name, inventory_module.read_settings(variables), any(group in groups for group in CONTROL_PLANE_GROUPS))
     try:
         refusal = name == "localhost" and "target" not in step.args and step.variables.get("__nodename_refusal")
         if refusal:
             raise NodenameError(refusal)
-        host.known = _inventory.read_known(variables)
+        host.known = inventory_module.read_known(variables)
         host.known["kubespray"] = _kubespray.features_ignoring_the_name(variables, step.groups)
-        host.pins = _inventory.read_pins(variables, inventory)
+        host.pins = inventory_module.read_pins(variables, inventory)
         _look(step, host, purpose_of(step))
     except (ModuleFailed, AnsibleError) as error:
         host.error, host.unreachable = _why(error), isinstance(error, AnsibleConnectionFailure)
@@ -99,7 +100,7 @@ def _in_sandbox(step: Step, host: str) -> bool:
 
 def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
     """Those outside the batch come first, since the batch may be about to restart."""
-    names = _inventory.members(step.groups, CONTROL_PLANE_GROUPS)
+    names = inventory_module.members(step.groups, CONTROL_PLANE_GROUPS)
     outside = [name for name in names if name not in hosts]
     real = [name for name in outside if not _in_sandbox(step, name)]
     inside = [hosts[name] for name in names if name in hosts]
@@ -124,7 +125,7 @@ def routes(step: Step) -> dict[str, Any]:
         # Only a control plane can share its certificates.
         found = [*found, CONTROLLER] if purpose.name in ("install", "rename") else [CONTROLLER]
     elif purpose.name == "drain":
-        sandboxes = (_in_sandbox(step, name) for name in _inventory.members(step.groups, NODE_GROUPS))
+        sandboxes = (_in_sandbox(step, name) for name in inventory_module.members(step.groups, NODE_GROUPS))
         found += (
             [CONTROLLER] if os.environ.get("KUBECONFIG") or not (found or settings.sandbox or any(sandboxes)) else []
         )

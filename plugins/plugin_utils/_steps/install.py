@@ -14,9 +14,9 @@ from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.secrets import hidden
 from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs, _yaml
 from .._kubeadm_config import Discovery
+from .._model.values import plain
 from .._ownership import machine_of
 from .._plan_configure import resumes_init
-from .._values import plain
 from .context import Step
 from .write import write_files
 

@@ -11,9 +11,11 @@ from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
 from ...module_utils._core.errors import NodenameError
-from .. import _audit, _findings, _host_vars, _inventory, _tables
+from .. import _audit, _host_vars, _tables
 from .._audit import Report, Row
 from .._fleet import listed
+from .._model import findings
+from .._model.inventory import NODE_GROUPS, members
 from .context import Step, diff, write_on_controller
 from .decide import claims_outside, fleet_of
 
@@ -71,13 +73,13 @@ def report_names(step: Step) -> dict[str, Any]:
 
 def audit(step: Step) -> dict[str, Any]:
     fleet, threshold = fleet_of(step), step.settings.fail_on
-    nodes = _inventory.members(step.groups, _inventory.NODE_GROUPS)
+    nodes = members(step.groups, NODE_GROUPS)
     whole = bool(nodes) and fleet.hosts.keys() >= set(nodes)
-    ignored = _findings.known_codes(step.settings.ignore)
+    ignored = findings.known_codes(step.settings.ignore)
     report = _audit.audit(fleet.hosts, fleet.cluster, claims_outside(step), ignored, whole)
     show(_tables.audit_table(report, _paint))
     _save(step, report)
-    failing = {found.code for _, found in report.all_findings() if _findings.reaches(found, threshold)} - ignored
+    failing = {found.code for _, found in report.all_findings() if findings.reaches(found, threshold)} - ignored
     if failing:
         raise NodenameError(f"The audit found {listed(sorted(failing))}. Each is explained above.")
     return {}

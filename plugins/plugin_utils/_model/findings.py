@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Iterable, NamedTuple
 
-from ..module_utils._core.errors import NodenameError, shown
-from ._settings import SEVERITIES
+from ...module_utils._core.errors import NodenameError, shown
+from .settings import SEVERITIES
 
 _BY_SEVERITY = {
     "error": (

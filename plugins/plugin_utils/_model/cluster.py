@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._kube.match import NodeIndex
-from ..module_utils._kube.nodes import Node
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._kube.match import NodeIndex
+from ...module_utils._kube.nodes import Node
 
 # The route of a kubectl that runs on the controller. Any other is an inventory host.
 CONTROLLER = ""

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Mapping
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.files import FileCopies
-from ..module_utils._host.disk import digest
-from ..module_utils._host.layout import Layout, find_layout
-from ._settings import Settings
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.files import FileCopies
+from ...module_utils._host.disk import digest
+from ...module_utils._host.layout import Layout, find_layout
+from .settings import Settings
 
 
 @dataclass

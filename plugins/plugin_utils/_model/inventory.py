@@ -8,13 +8,13 @@ from typing import Any, Callable, Mapping, Sequence
 from ansible.errors import AnsibleError
 from jinja2 import Undefined, UndefinedError
 
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.names import normalise
-from ..module_utils._core.provider_id import is_instance_id
-from ..module_utils._core.secrets import hidden
-from ._naming import PINS
-from ._settings import Setting, Settings
-from ._values import plain
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.names import normalise
+from ...module_utils._core.provider_id import is_instance_id
+from ...module_utils._core.secrets import hidden
+from .._naming import PINS
+from .settings import Setting, Settings
+from .values import plain
 
 CONTROL_PLANE_GROUPS = ("kube_control_plane", "kube-master", "kube_master", "kube-control-plane")
 NODE_GROUPS = (*CONTROL_PLANE_GROUPS, "kube_node", "kube-node", "calico_rr", "calico-rr")

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 import yaml
 
-from ..module_utils._core.errors import NodenameError
+from ...module_utils._core.errors import NodenameError
 
 MAX_TEXT_LENGTH = 4096
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable, Mapping
 
-from ..module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.errors import NodenameError, shown
 
 KUBELET_SKEW = 3
 

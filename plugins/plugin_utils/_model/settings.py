@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, Callable, ClassVar, Generic, Mapping, TypeVar
 
-from ..module_utils._core.dns import cluster_dns
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.secrets import hidden
-from . import _values as parse
+from ...module_utils._core.dns import cluster_dns
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.secrets import hidden
+from . import values as parse
 
 T = TypeVar("T")
 STRATEGIES = ("private_dns", "local_hostname", "short", "instance_id", "inventory")
