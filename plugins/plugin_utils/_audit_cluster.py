@@ -7,8 +7,9 @@ from typing import Any, Collection, Iterator
 from ..module_utils._core import command_line
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.nodes import HOSTNAME_LABEL, Node
-from . import _identity, _yaml
+from . import _identity
 from ._audit_host import Subject, invalid_servers
+from ._edit import yaml_files
 from ._model.cluster import Cluster
 from ._model.findings import Finding, finding
 from ._ownership import require_own
@@ -75,7 +76,9 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
     if not config_map:
         return None, ""
     kind = _identity.KUBELET_KIND if part == "kubelet_config" else _identity.PROXY_KIND
-    return _yaml.dig(_yaml.document(config_map["text"], source_of(config_map), kind), key), source_of(config_map)
+    return yaml_files.dig(yaml_files.document(config_map["text"], source_of(config_map), kind), key), source_of(
+        config_map
+    )
 
 
 def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.files import Files
-from . import _yaml
+from ._edit import yaml_files
 
 _TYPE = re.compile(r'"type"\s*:\s*"calico"')
 
@@ -30,7 +30,7 @@ def _plugins_in(path: str, files: Files) -> list[dict[str, Any]]:
     named, text = "calico" in path.rpartition("/")[2].lower(), ""
     try:
         text = files.read(path) or ""
-        return list(_plugins(_yaml.document(text, path), "calico" if named else ""))
+        return list(_plugins(yaml_files.document(text, path), "calico" if named else ""))
     except NodenameError:
         if named or _TYPE.search(text):
             raise
@@ -39,15 +39,15 @@ def _plugins_in(path: str, files: Files) -> list[dict[str, Any]]:
 
 def _plugin_name(plugin: dict[str, Any], path: str, files: Files) -> tuple[str, str] | None:
     """In the order of the plugin's DetermineNodename: nodename, the nodename file, hostname, the OS hostname."""
-    if name := _yaml.dig(plugin, "nodename"):
+    if name := yaml_files.dig(plugin, "nodename"):
         return str(name), path
-    file = str(_yaml.dig(plugin, "nodename_file") or paths.CALICO_NODENAME)
+    file = str(yaml_files.dig(plugin, "nodename_file") or paths.CALICO_NODENAME)
     if name := (files.read(file) or "").strip():
         return None if file == paths.CALICO_NODENAME else (name, file)  # that one is listed already
-    if name := _yaml.dig(plugin, "hostname"):
+    if name := yaml_files.dig(plugin, "hostname"):
         return str(name), path
     # Unless the file is optional, the plugin waits for calico-node to write it.
-    return ("", path) if _yaml.dig(plugin, "nodename_file_optional") == "true" else None
+    return ("", path) if yaml_files.dig(plugin, "nodename_file_optional") == "true" else None
 
 
 def names(files: Files) -> Iterator[tuple[str, str]]:

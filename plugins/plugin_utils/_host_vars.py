@@ -9,7 +9,7 @@ from typing import Any, Mapping
 import yaml
 
 from ..module_utils._core.errors import NodenameError, shown
-from . import _yaml
+from ._edit import yaml_files
 from ._model.inventory import GENERATED
 
 _BEGIN = "# BEGIN nodename.kube: the playbook names rewrites this block. To pin a name, set kube_node_name outside it."
@@ -37,7 +37,7 @@ def block_of(text: str) -> str:
 
 
 def with_block(text: str, path: Path, values: Mapping[str, Any]) -> str:
-    block = f"{_BEGIN}\n{_yaml.dump(dict(values))}{_END}\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
+    block = f"{_BEGIN}\n{yaml_files.dump(dict(values))}{_END}\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
     if block_of(text):
         edited = _BLOCK.sub(lambda _: block, text, count=1)
     else:

@@ -9,7 +9,8 @@ from typing import Any, Callable, Iterator, NamedTuple
 from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._systemd.units import check_comments, load_service
-from . import _calico, _yaml
+from . import _calico
+from ._edit import yaml_files
 from ._model.host import Host
 
 OVERRIDE = "hostname-override"
@@ -52,7 +53,7 @@ def _claim(host: Host, component: str, name: object, source: str) -> Claim:
 def kubelet_setting(host: Host, key: str) -> tuple[Any, str]:
     """A field of the kubelet's configuration, from the strongest file that sets it."""
     for path in reversed(host.layout.config_files(host.files)):
-        value = _yaml.dig(_yaml.document(host.files.read(path) or "", path, KUBELET_KIND), key)
+        value = yaml_files.dig(yaml_files.document(host.files.read(path) or "", path, KUBELET_KIND), key)
         if value is not None:
             return value, path
     return None, ""
@@ -107,17 +108,17 @@ def kubeadm_files(host: Host) -> list[str]:
 
 def registration_values(text: str, path: str, flag: str = OVERRIDE) -> Iterator[tuple[int, list[str | int], str]]:
     """Each place in a kubeadm file that gives the node's name, or another flag: document, key path and value."""
-    for index, document in enumerate(_yaml.documents(text, path)):
+    for index, document in enumerate(yaml_files.documents(text, path)):
         args: list[str | int] = ["nodeRegistration", "kubeletExtraArgs"]
-        extra = _yaml.dig(document, *args)
+        extra = yaml_files.dig(document, *args)
         places: list[list[str | int]] = [["nodeRegistration", "name"]] if flag == OVERRIDE else []
         places.append([*args, flag])
         for position, item in enumerate(extra if isinstance(extra, list) else []):
-            if _yaml.dig(item, "name") == flag:
+            if yaml_files.dig(item, "name") == flag:
                 places.append([*args, position, "value"])
         for place in places:
-            if _yaml.dig(document, *place):
-                yield index, place, str(_yaml.dig(document, *place))
+            if yaml_files.dig(document, *place):
+                yield index, place, str(yaml_files.dig(document, *place))
 
 
 def _kubeadm(host: Host) -> Iterator[Claim]:
@@ -132,7 +133,7 @@ def _kubeadm(host: Host) -> Iterator[Claim]:
 
 def container_args(container: Any) -> list[str]:
     """A container's command line, with a shell's -c text taken apart."""
-    words = entries(_yaml.dig(container, "command")) + entries(_yaml.dig(container, "args"))
+    words = entries(yaml_files.dig(container, "command")) + entries(yaml_files.dig(container, "args"))
     return [part for word in words for part in ([word] if word.startswith("--") else command_line.split(word))]
 
 
@@ -144,9 +145,9 @@ def follows_node(container: Any) -> bool:
     if not variable or not (variable[1] or "-c" in container_args(container)):
         return False
     return any(
-        _yaml.dig(entry, "name") in variable.groups()
-        and _yaml.dig(entry, "valueFrom", "fieldRef", "fieldPath") == "spec.nodeName"
-        for entry in _yaml.dig(container, "env") or []
+        yaml_files.dig(entry, "name") in variable.groups()
+        and yaml_files.dig(entry, "valueFrom", "fieldRef", "fieldPath") == "spec.nodeName"
+        for entry in yaml_files.dig(container, "env") or []
     )
 
 
@@ -160,17 +161,17 @@ class Proxy(NamedTuple):
 
 def proxy_containers(text: str, path: str) -> list[tuple[int, list[str | int], Any]]:
     """A static pod's containers as document, key path and content. The likeliest to be kube-proxy comes first."""
-    documents = _yaml.documents(text, path)
+    documents = yaml_files.documents(text, path)
     found: list[tuple[int, list[str | int], Any]] = []
-    for index in _yaml.indexes_of(documents, "Pod"):
-        containers = _yaml.dig(documents[index], "spec", "containers") or []
+    for index in yaml_files.indexes_of(documents, "Pod"):
+        containers = yaml_files.dig(documents[index], "spec", "containers") or []
         found += [(index, ["spec", "containers", position], each) for position, each in enumerate(containers)]
     return sorted(found, key=lambda each: not _is_proxy(each[2]))
 
 
 def _is_proxy(container: Any) -> bool:
     programs = [word.rpartition("/")[2] for word in container_args(container)]
-    return "kube-proxy" in (_yaml.dig(container, "name"), *programs)
+    return "kube-proxy" in (yaml_files.dig(container, "name"), *programs)
 
 
 def host_proxies(host: Host) -> list[Proxy]:
@@ -187,7 +188,7 @@ def host_proxies(host: Host) -> list[Proxy]:
 
 
 def _configured_proxy_name(host: Host, path: str) -> Any:
-    return _yaml.dig(_yaml.document(host.files.read(path) or "", path, PROXY_KIND), "hostnameOverride")
+    return yaml_files.dig(yaml_files.document(host.files.read(path) or "", path, PROXY_KIND), "hostnameOverride")
 
 
 def _kube_proxy(host: Host) -> Iterator[Claim]:

@@ -7,7 +7,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ..module_utils._core.dns import cluster_dns
 from ..module_utils._core.errors import NodenameError, shown
-from . import _yaml
+from ._edit import yaml_files
 from ._model.settings import Settings
 from ._model.versions import minor
 
@@ -109,7 +109,7 @@ def render(documents: Mapping[str, Mapping[str, Any]], version: str) -> str:
         raise NodenameError(f"kube_version is {version}, but the oldest that is supported is 1.{_OLDEST}. Raise it.")
     old = minor(version) < _FIRST_V1BETA4
     group = f"kubeadm.k8s.io/v1beta{3 if old else 4}"
-    return HEADER + _yaml.dump(
+    return HEADER + yaml_files.dump(
         *(
             {"apiVersion": _OTHER_GROUPS.get(kind, group), "kind": kind, **(_as_v1beta3(body) if old else body)}
             for kind, body in documents.items()
@@ -147,7 +147,7 @@ def join_documents(
     join: dict[str, Any] = {"nodeRegistration": _registration(settings, name, provider_id)}
     token = {"apiServerEndpoint": discovery.endpoint, "token": discovery.token, "caCertHashes": list(discovery.hashes)}
     extra = overrides(settings).get("JoinConfiguration", {})
-    if _yaml.dig(extra, "discovery", "file"):  # kubeadm takes one way of discovery
+    if yaml_files.dig(extra, "discovery", "file"):  # kubeadm takes one way of discovery
         join["discovery"] = {"tlsBootstrapToken": discovery.token} if discovery.token else {}
     elif any(token.values()):
         join["discovery"] = {"bootstrapToken": {key: value for key, value in token.items() if value}}

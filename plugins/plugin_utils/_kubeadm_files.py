@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _identity, _kubeadm_config, _yaml
+from . import _identity, _kubeadm_config
+from ._edit import yaml_files
 from ._model.host import Host
 
 
 def documents(host: Host) -> list[dict[str, Any]]:
     paths = _identity.kubeadm_files(host)
-    return [document for path in paths for document in _yaml.documents(host.files.read(path) or "", path)]
+    return [document for path in paths for document in yaml_files.documents(host.files.read(path) or "", path)]
 
 
 def patch_folders(host: Host) -> list[str]:
@@ -20,5 +21,5 @@ def patch_folders(host: Host) -> list[str]:
         given = _kubeadm_config.overrides(host.settings)
         kinds = ["JoinConfiguration", *(["InitConfiguration"] if host.control_plane else [])]
         found = [given[kind] for kind in kinds if kind in given]
-    folders = (_yaml.dig(document, "patches", "directory") for document in found)
+    folders = (yaml_files.dig(document, "patches", "directory") for document in found)
     return list(dict.fromkeys(str(folder).rstrip("/") for folder in folders if folder))

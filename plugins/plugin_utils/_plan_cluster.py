@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
-from . import _identity, _yaml
+from . import _identity
+from ._edit import yaml_files
 from ._fleet import Decision
 from ._identity import KUBELET_KIND, PROXY_KIND
 from ._model.cluster import Cluster
@@ -35,8 +36,8 @@ def _rewrite(config_map: Mapping[str, str], text: str) -> Iterator[Repair]:
 
 
 def _without(text: str, source: str, kind: str, key: str) -> str:
-    held = _yaml.dig(_yaml.document(text, source, kind), key)
-    return _yaml.put_setting(text, source, kind, key, "") if held else text
+    held = yaml_files.dig(yaml_files.document(text, source, kind), key)
+    return yaml_files.put_setting(text, source, kind, key, "") if held else text
 
 
 def _shown(container: Mapping[str, Any]) -> str:

@@ -6,7 +6,8 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._kube.discovery import check_join_version, configured_version
 from ..module_utils._kube.nodes import Node
-from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record, _yaml
+from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record
+from ._edit import yaml_files
 from ._fleet import Decision, Fleet, listed
 from ._model import versions
 from ._model.cluster import Cluster
@@ -43,10 +44,10 @@ def require_real(host: Host, playbook: str) -> None:
 
 
 def stacked_etcd(cluster: Cluster) -> bool:
-    config = _yaml.document(
+    config = yaml_files.document(
         cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config", "ClusterConfiguration"
     )
-    return not _yaml.dig(config, "etcd", "external")
+    return not yaml_files.dig(config, "etcd", "external")
 
 
 def cluster_version(cluster: Cluster) -> str:
@@ -65,7 +66,7 @@ def _check_no_remains(host: Host) -> None:
 
 def _check_runtime(host: Host) -> None:
     settings = _kubeadm_config.overrides(host.settings)
-    own_socket = any(_yaml.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
+    own_socket = any(yaml_files.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
     if not own_socket and not any(map(host.has, paths.RUNTIME_SOCKETS)):
         raise NodenameError(
             f"no container runtime is running: none of {', '.join(paths.RUNTIME_SOCKETS)} exists. Install and start "

@@ -6,8 +6,9 @@ import re
 
 from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
-from . import _identity, _yaml
-from ._flag_files import FlagFiles
+from . import _identity
+from ._edit import yaml_files
+from ._edit.flag_files import FlagFiles
 from ._identity import OVERRIDE, PROXY_KIND
 from ._model.host import Host
 
@@ -41,18 +42,18 @@ def with_override(command: list[str], args: list[str], value: str, source: str) 
 
 
 def _config(text: str, path: str, name: str) -> str:
-    if not _yaml.documents(text, path):
+    if not yaml_files.documents(text, path):
         text = "".join(f"{comment}\n" for comment in re.findall(r"#[^\r\n]*", text)) + _NEW_CONFIG
-    return _yaml.put_setting(text, path, PROXY_KIND, "hostnameOverride", name)
+    return yaml_files.put_setting(text, path, PROXY_KIND, "hostnameOverride", name)
 
 
 def _manifest(text: str, path: str, name: str) -> str:
     index, place, container = _identity.proxy_containers(text, path)[0]
-    old = {key: _identity.entries(_yaml.dig(container, key)) for key in ("command", "args")}
-    line = _yaml.line_of(text, [*place, "args" if old["args"] else "command"], index)
+    old = {key: _identity.entries(yaml_files.dig(container, key)) for key in ("command", "args")}
+    line = yaml_files.line_of(text, [*place, "args" if old["args"] else "command"], index)
     for key, words in with_override(old["command"], old["args"], name, f"{path}, on line {line},").items():
         if words != old[key]:
-            text = _yaml.put(text, path, [*place, key], words, index)
+            text = yaml_files.put(text, path, [*place, key], words, index)
     return text
 
 

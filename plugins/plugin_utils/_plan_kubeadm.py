@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from . import _identity, _kubeadm_config, _yaml
+from . import _identity, _kubeadm_config
+from ._edit import yaml_files
 from ._fleet import Decision
 from ._kubeadm_config import HEADER, Discovery
 from ._model import versions
@@ -63,10 +64,10 @@ def join_text(host: Host, decision: Decision, version: str, discovery: Discovery
 def _corrected(text: str, path: str, decision: Decision) -> str:
     for index, place, name in list(_identity.registration_values(text, path)):
         if name.strip().lower() != decision.name:
-            text = _yaml.put(text, path, place, decision.name, index)
+            text = yaml_files.put(text, path, place, decision.name, index)
     for index, place, provider_id in list(_identity.registration_values(text, path, "provider-id")):
         if decision.provider_id and not names_instance(provider_id, decision.instance_id):
-            text = _yaml.put(text, path, place, decision.provider_id, index)
+            text = yaml_files.put(text, path, place, decision.provider_id, index)
     return text
 
 

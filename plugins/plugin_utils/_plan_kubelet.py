@@ -11,8 +11,9 @@ from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.secrets import has_placeholder
 from ..module_utils._host.kubelet_unit import started_by
 from ..module_utils._systemd.units import Given, Service
-from . import _identity, _yaml
-from ._flag_files import FlagFiles
+from . import _identity
+from ._edit import yaml_files
+from ._edit.flag_files import FlagFiles
 from ._fleet import Decision
 from ._identity import KUBELET_KIND, OVERRIDE
 from ._model.host import Host
@@ -76,27 +77,27 @@ def _flags(host: Host, decision: Decision) -> dict[str, str]:
 
 def split_servers(text: str, source: str, fallback: list[str] | None = None) -> str:
     """The kubelet drops an entry such as "a,b" in its configuration. `fallback` replaces a list past mending."""
-    value = _yaml.dig(_yaml.document(text, source, KUBELET_KIND), "clusterDNS")
+    value = yaml_files.dig(yaml_files.document(text, source, KUBELET_KIND), "clusterDNS")
     written = _identity.entries(value)
     try:
         servers = cluster_dns(written)
     except NodenameError as error:
         if not fallback:
             raise NodenameError(f"{source}: {error} Correct its clusterDNS.") from None
-        return _yaml.put_setting(text, source, KUBELET_KIND, "clusterDNS", fallback)
+        return yaml_files.put_setting(text, source, KUBELET_KIND, "clusterDNS", fallback)
     whole = isinstance(value or [], list) and all(re.fullmatch(r"[\w.:]+", entry) for entry in written)
-    return text if whole else _yaml.put_setting(text, source, KUBELET_KIND, "clusterDNS", servers)
+    return text if whole else yaml_files.put_setting(text, source, KUBELET_KIND, "clusterDNS", servers)
 
 
 def _set_dns(files: FlagFiles, host: Host) -> None:
     """kubeadm rewrites its config file at each upgrade, so there the servers go into a flag."""
     servers, layout = host.settings.cluster_dns, host.layout.name
     configs = host.layout.config_files(host.files)
-    holders = [path for path in configs if "clusterDNS" in _yaml.document(files.read(path), path, KUBELET_KIND)]
+    holders = [path for path in configs if "clusterDNS" in yaml_files.document(files.read(path), path, KUBELET_KIND)]
     in_config = bool(servers and configs and layout != "kubeadm")
     if in_config:
         for path in holders or configs[:1]:
-            files.write(path, _yaml.put_setting(files.read(path), path, KUBELET_KIND, "clusterDNS", servers))
+            files.write(path, yaml_files.put_setting(files.read(path), path, KUBELET_KIND, "clusterDNS", servers))
     else:
         for path in holders:
             files.write(path, split_servers(files.read(path), path, servers))
@@ -174,7 +175,7 @@ def healthz_port(host: Host) -> int:
 
 
 def runtime_socket(host: Host) -> str:
-    instance = _yaml.document(host.files.read(paths.INSTANCE_CONFIG) or "", paths.INSTANCE_CONFIG, KUBELET_KIND)
+    instance = yaml_files.document(host.files.read(paths.INSTANCE_CONFIG) or "", paths.INSTANCE_CONFIG, KUBELET_KIND)
     key = "containerRuntimeEndpoint"
     configured = instance.get(key) or _identity.kubelet_setting(host, key)[0]
     return host.layout.service.option("container-runtime-endpoint") or str(configured or "")

@@ -9,7 +9,8 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import existing_name, valid_name
 from ..module_utils._kube.node_move import carried_labels
-from . import _kubeadm_files, _plan_kubelet, _yaml
+from . import _kubeadm_files, _plan_kubelet
+from ._edit import yaml_files
 from ._model.cluster import Cluster
 from ._model.host import Host
 
@@ -70,9 +71,9 @@ def join_settings(host: Host) -> dict[str, Any]:
     if socket := _plan_kubelet.runtime_socket(host):
         registration["criSocket"] = socket
     for document in _kubeadm_files.documents(host):
-        if ignored := _yaml.dig(document, "nodeRegistration", "ignorePreflightErrors"):
+        if ignored := yaml_files.dig(document, "nodeRegistration", "ignorePreflightErrors"):
             registration["ignorePreflightErrors"] = ignored
-        if patches := _yaml.dig(document, "patches"):
+        if patches := yaml_files.dig(document, "patches"):
             settings["patches"] = patches
     if host.snapshot["apiserver"]:
         port = int(host.snapshot["apiserver"].rpartition(":")[2])

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils._flag_files import FlagFiles
+from ansible_collections.nodename.kube.plugins.plugin_utils._edit.flag_files import FlagFiles
 from tests.support import layouts
 from tests.support.configure import configure, facts, flags, requests
 from tests.support.layouts import CONFIG_HEAD, DEB_ENV, DROP_INS, KUBEADM_CONFIG, KUBEADM_FLAGS, LAYOUTS, RPM_ENV, lay

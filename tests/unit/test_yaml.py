@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils._yaml import dig, documents, dump, put
+from ansible_collections.nodename.kube.plugins.plugin_utils._edit.yaml_files import dig, documents, dump, put
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TRICKY = ["", "0123", "1e3", "no", "null", "fd00::", "::1", "10.0.0.1", "--v=2", "a: b", "a #b", "{{ a }}", "a\nb\n"]

@@ -12,7 +12,8 @@ from ansible.errors import AnsibleError
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.secrets import hidden
-from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs, _yaml
+from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs
+from .._edit import yaml_files
 from .._kubeadm_config import Discovery
 from .._model.values import plain
 from .._ownership import machine_of
@@ -103,7 +104,7 @@ def issue_token(step: Step) -> dict[str, Any]:
 def runtime_socket(step: Step) -> str:
     given = _kubeadm_config.overrides(step.settings).get("JoinConfiguration", {})
     settings = _kubeadm_config.merge(step.decision.plan.get("join_settings", {}), given)
-    return str(_yaml.dig(settings, "nodeRegistration", "criSocket") or "")
+    return str(yaml_files.dig(settings, "nodeRegistration", "criSocket") or "")
 
 
 def join(step: Step) -> dict[str, Any]:

@@ -7,12 +7,19 @@ import re
 from functools import partial
 from typing import Callable, Iterator
 
-from ..module_utils._core import command_line
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.files import FileCopies, line_number
-from ..module_utils._systemd import envfile, units
-from ..module_utils._systemd.units import Service, edit_environment, escape_specifiers, load_service, tidied, unit_files
-from ._identity import OVERRIDE
+from ...module_utils._core import command_line
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.files import FileCopies, line_number
+from ...module_utils._systemd import envfile, units
+from ...module_utils._systemd.units import (
+    Service,
+    edit_environment,
+    escape_specifiers,
+    load_service,
+    tidied,
+    unit_files,
+)
+from .._identity import OVERRIDE
 
 
 class FlagFiles:

@@ -12,8 +12,8 @@ from typing import Any, Iterator, Sequence
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from ..module_utils._core.command_line import splice
-from ..module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.command_line import splice
+from ...module_utils._core.errors import NodenameError, shown
 
 # Every scalar stays text, so that an all-digit name is a name.
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

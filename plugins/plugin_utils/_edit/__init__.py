@@ -1,0 +1,1 @@
+"""YAML and flag files, edited in place."""
