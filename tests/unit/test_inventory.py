@@ -7,7 +7,7 @@ import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils import _host_vars
-from ansible_collections.nodename.kube.plugins.plugin_utils._kubespray import features_ignoring_the_name
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.kubespray import features_ignoring_the_name
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import GENERATED, Variables, read_pins
 
 OVERRIDE = "kube_override_hostname"

@@ -12,7 +12,8 @@ from ...module_utils._aws.imds import choose_endpoint
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.paths import ADMIN_KUBECONFIGS
 from ...module_utils._core.secrets import hidden
-from .. import _kubespray, _misread, _runs
+from .. import _misread, _runs
+from .._installers import kubespray
 from .._model import inventory as inventory_module
 from .._model.cluster import CONTROLLER, Cluster
 from .._model.host import Host
@@ -79,7 +80,7 @@ def inspect(step: Step) -> dict[str, Any]:
         if refusal:
             raise NodenameError(refusal)
         host.known = inventory_module.read_known(variables)
-        host.known["kubespray"] = _kubespray.features_ignoring_the_name(variables, step.groups)
+        host.known["kubespray"] = kubespray.features_ignoring_the_name(variables, step.groups)
         host.pins = inventory_module.read_pins(variables, inventory)
         _look(step, host, purpose_of(step))
     except (ModuleFailed, AnsibleError) as error:

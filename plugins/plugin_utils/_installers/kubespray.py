@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Mapping, Sequence
 
-from ._model.inventory import Variables
+from .._model.inventory import Variables
 
 
 def _on(variables: Variables, name: str) -> bool:
