@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils import _identity
 from ..plugin_utils._action import StepAction
 from ..plugin_utils._model.host import Host
 from ..plugin_utils._model.settings import Settings
 from ..plugin_utils._model.values import plain
+from ..plugin_utils._naming import identity
 from ..plugin_utils._steps.context import Step
 from ..plugin_utils._steps.gather import snapshot
 
@@ -22,4 +22,4 @@ class ActionModule(StepAction):
         errors = {variable: error for variable, error in step.settings.errors.items() if variable not in given}
         settings = Settings({**step.settings.values, **given}, errors)
         host = Host(step.name, settings, snapshot=plain(snapshot(step, settings)))
-        return {"ansible_facts": {"node_identity": _identity.facts(host)}}
+        return {"ansible_facts": {"node_identity": identity.facts(host)}}

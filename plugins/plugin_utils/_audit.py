@@ -8,13 +8,14 @@ from typing import Any, Collection, Iterable, Iterator, Mapping
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
-from . import _audit_cluster, _audit_host, _audit_state, _identity, _naming
+from . import _audit_cluster, _audit_host, _audit_state
 from ._audit_host import Subject, is_valid
-from ._fleet import Claims, duplicates
 from ._model.cluster import Cluster
 from ._model.findings import Finding, finding
 from ._model.host import Host
-from ._ownership import Ownership, State, ownership
+from ._naming import identity, precedence
+from ._naming.fleet import Claims, duplicates
+from ._naming.ownership import Ownership, State, ownership
 
 REPORT_SCHEMA = 1
 
@@ -72,7 +73,7 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
         yield finding("name_invalid", "certificate", f"The host's name is not valid: {subject.expected}. {fix}")
         return
     try:
-        pin = _naming.pinned_name(host.pins)
+        pin = precedence.pinned_name(host.pins)
     except NodenameError as error:
         yield finding("name_invalid", "certificate", _sentence(error))
         return
@@ -81,31 +82,31 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
         message = f"The inventory pins {shown(pin)}, but {subject.expected}. The other playbooks refuse the host."
         yield finding("pin_mismatch", "certificate", f"{message} Fix: correct the pin, or: {rename}")
     with contextlib.suppress(NodenameError):  # a joined host has no use for a strategy that fails
-        if not pin and _naming.strategy_name(host) != name:
+        if not pin and precedence.strategy_name(host) != name:
             yield finding(
                 "strategy_differs",
                 "certificate",
-                f"The strategy {host.settings.strategy} gives {shown(_naming.strategy_name(host))}, but "
+                f"The strategy {host.settings.strategy} gives {shown(precedence.strategy_name(host))}, but "
                 f"{subject.expected}. Nothing breaks: a joined host keeps its name. Fix: none is needed, but to "
                 f"change the name: {rename}",
             )
 
 
 def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row) -> Subject:
-    held = _naming.held_name(host, owned)
+    held = precedence.held_name(host, owned)
     if held:
         name, origin = held
         pinned = name in (str(pin).strip().lower().rstrip(".") for pin in host.pins.values())
         row.source = "pinned" if pinned else "registered"
     else:
-        name, row.source = _naming.wanted_name(host)
+        name, row.source = precedence.wanted_name(host)
         origin = "its pin" if row.source == "pinned" else f"the strategy {row.source}"
     row.name = name
-    return Subject(host, _identity.identify(host), name, origin, cluster.node(name))
+    return Subject(host, identity.identify(host), name, origin, cluster.node(name))
 
 
 def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
-    needed = _naming.in_tree_name(subject.host)
+    needed = precedence.in_tree_name(subject.host)
     if needed not in ("", subject.name):
         yield finding(
             "in_tree_provider",
@@ -166,7 +167,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
     try:
         if host.error:
             with contextlib.suppress(NodenameError):
-                row.name, row.source = _naming.decide_unreachable(host, cluster)
+                row.name, row.source = precedence.decide_unreachable(host, cluster)
             raise NodenameError(host.error)
         _audit_readable(host, cluster, row)
     except NodenameError as error:

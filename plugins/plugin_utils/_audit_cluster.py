@@ -7,12 +7,12 @@ from typing import Any, Collection, Iterator
 from ..module_utils._core import command_line
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.nodes import HOSTNAME_LABEL, Node
-from . import _identity
 from ._audit_host import Subject, invalid_servers
 from ._edit import yaml_files
 from ._model.cluster import Cluster
 from ._model.findings import Finding, finding
-from ._ownership import require_own
+from ._naming import identity
+from ._naming.ownership import require_own
 from ._plan_cluster import source_of
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
@@ -75,7 +75,7 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
     config_map = cluster.parts.get(part)
     if not config_map:
         return None, ""
-    kind = _identity.KUBELET_KIND if part == "kubelet_config" else _identity.PROXY_KIND
+    kind = identity.KUBELET_KIND if part == "kubelet_config" else identity.PROXY_KIND
     return yaml_files.dig(yaml_files.document(config_map["text"], source_of(config_map), kind), key), source_of(
         config_map
     )
@@ -83,13 +83,13 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
 
 def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     container = cluster.parts.get("kube_proxy")
-    if not container or not subject.node or _identity.follows_node(container):
+    if not container or not subject.node or identity.follows_node(container):
         return
-    flag = "".join(command_line.values(_identity.container_args(container), _identity.OVERRIDE)[-1:])
+    flag = "".join(command_line.values(identity.container_args(container), identity.OVERRIDE)[-1:])
     choices = [
         (flag, "the DaemonSet's flag"),
         _setting(cluster, "kube_proxy_config", "hostnameOverride"),
-        (subject.host.hostname, f"{_identity.OS_HOSTNAME}, as the DaemonSet passes no name"),
+        (subject.host.hostname, f"{identity.OS_HOSTNAME}, as the DaemonSet passes no name"),
     ]
     name, source = next((choice for choice in choices if choice[0]), choices[-1])
     if name and str(name).strip().lower() != subject.name:
@@ -113,7 +113,7 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
             f"Every kube-proxy takes that name unless the DaemonSet passes its own. {_CONFIGURE}",
         )
     servers, source = _setting(cluster, "kubelet_config", "clusterDNS")
-    yield from invalid_servers(_identity.entries(servers), source, _CONFIGURE)
+    yield from invalid_servers(identity.entries(servers), source, _CONFIGURE)
 
 
 def _stray_fix(node: Node) -> str:

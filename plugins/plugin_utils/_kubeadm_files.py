@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _identity, _kubeadm_config
+from . import _kubeadm_config
 from ._edit import yaml_files
 from ._model.host import Host
+from ._naming import identity
 
 
 def documents(host: Host) -> list[dict[str, Any]]:
-    paths = _identity.kubeadm_files(host)
+    paths = identity.kubeadm_files(host)
     return [document for path in paths for document in yaml_files.documents(host.files.read(path) or "", path)]
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
-from . import _identity
 from ._edit import yaml_files
-from ._fleet import Decision
-from ._identity import KUBELET_KIND, PROXY_KIND
 from ._model.cluster import Cluster
+from ._naming import identity
+from ._naming.fleet import Decision
+from ._naming.identity import KUBELET_KIND, PROXY_KIND
 from ._plan_kube_proxy import with_override
 from ._plan_kubelet import split_servers
 
@@ -71,7 +71,7 @@ def kube_proxy(cluster: Cluster) -> Iterator[Repair]:
     if config_map:
         text = _without(config_map["text"], source_of(config_map), PROXY_KIND, "hostnameOverride")
         yield from _rewrite(config_map, text)
-    if container and not _identity.follows_node(container):
+    if container and not identity.follows_node(container):
         yield _follow_node(container)
 
 

@@ -7,9 +7,9 @@ from typing import Any, Collection
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
-from ._fleet import Fleet, listed
 from ._model.host import Host
 from ._model.settings import Settings
+from ._naming.fleet import Fleet, listed
 
 ROLES = ("kubelet", "kubeadm", "kube_proxy")
 

@@ -15,11 +15,11 @@ from ..module_utils._core.provider_id import parse_provider_id
 from ..module_utils._kube.evidence import Machine, weigh
 from ..module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
 from ..module_utils._kube.match import NoMatch
-from . import _naming
 from ._model.cluster import Cluster
 from ._model.host import Host
 from ._model.settings import Settings
-from ._ownership import ownership, require_own
+from ._naming import precedence
+from ._naming.ownership import ownership, require_own
 
 MAX_TARGETS = 5000
 
@@ -128,11 +128,11 @@ def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
     """The name of an inventory host's Node, and how it was found."""
     owned = ownership(host, cluster).agreed()
     if host.joined or host.pins:
-        name, source = _naming.decide(host, owned) if host.joined else (_naming.pinned_name(host.pins), "pinned")
+        name, source = precedence.decide(host, owned) if host.joined else (precedence.pinned_name(host.pins), "pinned")
         match = cluster.index.match({"exact_name": name, "instance_id": host.instance_id})
         reason = f"name ({source} name of the host {host.name})"
     else:
-        match = cluster.index.match(_naming.identifier(host))
+        match = cluster.index.match(precedence.identifier(host))
         reason = f"{match['matched_by']} (from {'the inventory' if host.error else 'the host'})"
     require_own(host, cluster.index.by_name[match["name"]], proof=False)
     return match["name"], reason

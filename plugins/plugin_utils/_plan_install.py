@@ -8,10 +8,10 @@ from ..module_utils._kube.discovery import check_join_version, configured_versio
 from ..module_utils._kube.nodes import Node
 from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record
 from ._edit import yaml_files
-from ._fleet import Decision, Fleet, listed
 from ._model import versions
 from ._model.cluster import Cluster
 from ._model.host import Host
+from ._naming.fleet import Decision, Fleet, listed
 from ._plan_configure import is_founder, resumes_init
 
 OWNER = "install"

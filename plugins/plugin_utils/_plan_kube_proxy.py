@@ -6,11 +6,11 @@ import re
 
 from ..module_utils._core import command_line, paths
 from ..module_utils._core.errors import NodenameError
-from . import _identity
 from ._edit import yaml_files
 from ._edit.flag_files import FlagFiles
-from ._identity import OVERRIDE, PROXY_KIND
 from ._model.host import Host
+from ._naming import identity
+from ._naming.identity import OVERRIDE, PROXY_KIND
 
 _NEW_CONFIG = "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n"
 _SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![^\s;])", re.MULTILINE)
@@ -48,8 +48,8 @@ def _config(text: str, path: str, name: str) -> str:
 
 
 def _manifest(text: str, path: str, name: str) -> str:
-    index, place, container = _identity.proxy_containers(text, path)[0]
-    old = {key: _identity.entries(yaml_files.dig(container, key)) for key in ("command", "args")}
+    index, place, container = identity.proxy_containers(text, path)[0]
+    old = {key: identity.entries(yaml_files.dig(container, key)) for key in ("command", "args")}
     line = yaml_files.line_of(text, [*place, "args" if old["args"] else "command"], index)
     for key, words in with_override(old["command"], old["args"], name, f"{path}, on line {line},").items():
         if words != old[key]:
@@ -72,7 +72,7 @@ def plan(host: Host, name: str) -> dict[str, str]:
     """The flag beats the file. A pod always gets it, since it may see another file under the same path."""
     if host.settings.kube_proxy != "host":
         return {}
-    proxies = _identity.host_proxies(host)
+    proxies = identity.host_proxies(host)
     used = next((proxy.config for proxy in proxies if proxy.config), paths.KUBE_PROXY_CONFIG)
     path = host.settings.kube_proxy_config or used
     texts = {path: _config(host.files.read(path) or "", path, name), **_service(host, path, name)}

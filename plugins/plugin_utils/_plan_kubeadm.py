@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from . import _identity, _kubeadm_config
+from . import _kubeadm_config
 from ._edit import yaml_files
-from ._fleet import Decision
 from ._kubeadm_config import HEADER, Discovery
 from ._model import versions
 from ._model.host import Host
-from ._naming import names_instance
+from ._naming import identity
+from ._naming.fleet import Decision
+from ._naming.precedence import names_instance
 
 MODE = 0o600
 # Lets kubeadm validate a join file whose discovery comes only at the time of the join.
@@ -62,10 +63,10 @@ def join_text(host: Host, decision: Decision, version: str, discovery: Discovery
 
 
 def _corrected(text: str, path: str, decision: Decision) -> str:
-    for index, place, name in list(_identity.registration_values(text, path)):
+    for index, place, name in list(identity.registration_values(text, path)):
         if name.strip().lower() != decision.name:
             text = yaml_files.put(text, path, place, decision.name, index)
-    for index, place, provider_id in list(_identity.registration_values(text, path, "provider-id")):
+    for index, place, provider_id in list(identity.registration_values(text, path, "provider-id")):
         if decision.provider_id and not names_instance(provider_id, decision.instance_id):
             text = yaml_files.put(text, path, place, decision.provider_id, index)
     return text
@@ -100,7 +101,7 @@ def plan(host: Host, decision: Decision) -> Plan:
         return Plan({})
     _kubeadm_config.overrides(host.settings)
     generated = _generated(host, decision)
-    others = [path for path in _identity.kubeadm_files(host) if path not in generated.texts]
+    others = [path for path in identity.kubeadm_files(host) if path not in generated.texts]
     corrected = {path: _corrected(host.files.read(path) or "", path, decision) for path in others}
     own = {path: text for path, text in corrected.items() if text.startswith(HEADER)}
     texts = {**host.differing(corrected), **host.differing({**own, **generated.texts}, MODE)}

@@ -11,13 +11,13 @@ from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.secrets import has_placeholder
 from ..module_utils._host.kubelet_unit import started_by
 from ..module_utils._systemd.units import Given, Service
-from . import _identity
 from ._edit import yaml_files
 from ._edit.flag_files import FlagFiles
-from ._fleet import Decision
-from ._identity import KUBELET_KIND, OVERRIDE
 from ._model.host import Host
-from ._naming import names_instance
+from ._naming import identity
+from ._naming.fleet import Decision
+from ._naming.identity import KUBELET_KIND, OVERRIDE
+from ._naming.precedence import names_instance
 
 OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
 # bootstrap.sh writes this file anew. One that sorts after it would hide all the flags that it sets.
@@ -68,7 +68,7 @@ def _flags(host: Host, decision: Decision) -> dict[str, str]:
     flags = {OVERRIDE: decision.name, "cloud-provider": host.settings.cloud_provider}
     # kubeadm rewrites its config file at each upgrade, so a providerID there does not count.
     kubeadm = host.layout.name == "kubeadm"
-    present = host.layout.service.option("provider-id") if kubeadm else _identity.provider_id(host)
+    present = host.layout.service.option("provider-id") if kubeadm else identity.provider_id(host)
     unexpanded = "$" in present or "`" in present
     if unexpanded or not names_instance(present, decision.instance_id):
         flags["provider-id"] = decision.provider_id
@@ -78,7 +78,7 @@ def _flags(host: Host, decision: Decision) -> dict[str, str]:
 def split_servers(text: str, source: str, fallback: list[str] | None = None) -> str:
     """The kubelet drops an entry such as "a,b" in its configuration. `fallback` replaces a list past mending."""
     value = yaml_files.dig(yaml_files.document(text, source, KUBELET_KIND), "clusterDNS")
-    written = _identity.entries(value)
+    written = identity.entries(value)
     try:
         servers = cluster_dns(written)
     except NodenameError as error:
@@ -169,13 +169,13 @@ def runs_otherwise(host: Host, service: Service) -> bool:
 def healthz_port(host: Host) -> int:
     """0 if the kubelet answers no health check on the loopback address."""
     service = host.layout.service
-    address = service.option("healthz-bind-address") or _identity.kubelet_setting(host, "healthzBindAddress")[0]
-    port = str(service.option("healthz-port") or _identity.kubelet_setting(host, "healthzPort")[0] or _HEALTHZ_PORT)
+    address = service.option("healthz-bind-address") or identity.kubelet_setting(host, "healthzBindAddress")[0]
+    port = str(service.option("healthz-port") or identity.kubelet_setting(host, "healthzPort")[0] or _HEALTHZ_PORT)
     return int(port) if port.isdigit() and (not address or address in _LOCAL_ADDRESSES) else 0
 
 
 def runtime_socket(host: Host) -> str:
     instance = yaml_files.document(host.files.read(paths.INSTANCE_CONFIG) or "", paths.INSTANCE_CONFIG, KUBELET_KIND)
     key = "containerRuntimeEndpoint"
-    configured = instance.get(key) or _identity.kubelet_setting(host, key)[0]
+    configured = instance.get(key) or identity.kubelet_setting(host, key)[0]
     return host.layout.service.option("container-runtime-endpoint") or str(configured or "")

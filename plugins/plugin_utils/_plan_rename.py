@@ -10,12 +10,13 @@ from ..module_utils._kube.discovery import check_join_version
 from ..module_utils._kube.evidence import weigh
 from ..module_utils._kube.node_move import OWNER
 from ..module_utils._kube.nodes import Node, summarise
-from . import _fleet, _naming, _plan_programs, _rename_record
-from ._fleet import Claims, Decision, Fleet
+from . import _plan_programs, _rename_record
 from ._model import versions
 from ._model.cluster import Cluster
 from ._model.host import Host
-from ._ownership import Ownership, State, machine_of, ownership
+from ._naming import precedence
+from ._naming.fleet import Claims, Decision, Fleet, check_duplicates, check_settings, decision_for, require_readable
+from ._naming.ownership import Ownership, State, machine_of, ownership
 from ._plan_install import cluster_version, require_kubeadm, require_real, stacked_etcd
 from ._rename_record import Record
 
@@ -69,7 +70,7 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
 
 
 def _start(host: Host, owned: Ownership, new: str) -> Record:
-    held = _naming.held_name(host, owned)
+    held = precedence.held_name(host, owned)
     if not held or host.pending:
         raise NodenameError("it has not joined, so there is nothing to rename. Run nodename.kube.install.")
     return Record(held.name, new, _rename_record.address(host), {}, {})
@@ -154,13 +155,13 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
 def plan(fleet: Fleet, others: Claims, check_mode: bool) -> None:
     for host in fleet.hosts.values():
         with fleet.about(host.name):
-            _fleet.require_readable(host)
+            require_readable(host)
             require_kubeadm(host, "rename")
-            _fleet.check_settings(fleet, host)
-            decision = _fleet.decision_for(host, _naming.wanted_name(host))
+            check_settings(fleet, host)
+            decision = decision_for(host, precedence.wanted_name(host))
             decision.plan = _plan_host(fleet, host, decision.name, check_mode)
             fleet.decisions[host.name] = decision
-    _fleet.check_duplicates(fleet, others)
+    check_duplicates(fleet, others)
 
 
 def steps(decision: Decision, control_plane: bool) -> list[str]:

@@ -9,12 +9,12 @@ from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.discovery import configured_version
 from ..module_utils._kube.nodes import Node
 from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags
-from ._fleet import Decision, Fleet
 from ._model.cluster import Cluster
 from ._model.findings import known_codes
 from ._model.host import Host
 from ._model.settings import Settings
 from ._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
+from ._naming.fleet import Decision, Fleet
 from ._plan_install import require_kubeadm, require_real
 
 OWNER = "upgrade"

@@ -6,8 +6,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
 from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._fleet import Decision
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 DAEMON_SETS = "/apis/apps/v1/namespaces/kube-system/daemonsets"

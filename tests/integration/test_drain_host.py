@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils._fleet import Decision
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
 from tests.support.pods import protect

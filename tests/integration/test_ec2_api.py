@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 from moto.ec2.models import EC2Backend
 
-from ansible_collections.nodename.kube.plugins.plugin_utils import _ec2_fleet, _naming
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import ec2_fleet, precedence
 from tests.support.fleet import dead_host
 from tests.support.moto_server import MotoServer
 
@@ -23,7 +23,7 @@ def ask(moto, instance_id, **variables):
         "nodename_ec2_endpoint_url": moto.endpoint,
     }
     host = dead_host("a", instance_id=instance_id, **{**settings, **variables})
-    _ec2_fleet.ask([host])
+    ec2_fleet.ask([host])
     return host
 
 
@@ -49,7 +49,7 @@ def test_one_call_for_each_region_names_hosts_with_or_without_metadata(sandbox, 
 def test_the_dhcp_domains_stand_in_for_the_hosts_own_hostname(moto):
     (instance,) = moto.launch(SubnetId=moto.subnet("a.example b.example"), PrivateIpAddress="10.0.0.5")
     host = ask(moto, instance["InstanceId"], nodename_strategy="local_hostname", nodename_domain="b.example")
-    assert _naming.strategy_name(host) == "ip-10-0-0-5.b.example"
+    assert precedence.strategy_name(host) == "ip-10-0-0-5.b.example"
 
 
 def test_a_failure_is_kept_for_each_host_that_it_concerns(moto):
@@ -70,20 +70,20 @@ def test_a_failure_is_kept_for_each_host_that_it_concerns(moto):
 )
 def test_a_placement_counts_only_if_it_is_a_region(placed, region):
     host = dead_host("a", placement={"region": placed}, nodename_aws_region="us-west-2")
-    assert _ec2_fleet.region_of(host) == region
+    assert ec2_fleet.region_of(host) == region
     host.snapshot["ec2"] = {"region": "ap-south-1"}
-    assert _ec2_fleet.region_of(host) == "ap-south-1"
+    assert ec2_fleet.region_of(host) == "ap-south-1"
 
 
 def test_a_host_in_a_local_zone_is_found(moto):
     (instance,) = moto.launch()
     host = ask(moto, instance["InstanceId"], ec2_placement={"region": "eu-west-1-dub-1"})
-    assert _naming.strategy_name(host) == instance["PrivateDnsName"]
+    assert precedence.strategy_name(host) == instance["PrivateDnsName"]
 
 
 def test_an_ipv6_only_host_is_named_after_its_id(moto):
     instance_id = moto.launch()[0]["InstanceId"]
     with moto.ipv6_only(instance_id, "2001:db8::7"):
         host = ask(moto, instance_id)
-    assert _naming.strategy_name(host) == f"{instance_id}.eu-west-1.compute.internal"
+    assert precedence.strategy_name(host) == f"{instance_id}.eu-west-1.compute.internal"
     assert (host.ec2["private_ipv4"], host.ec2["private_ipv6"]) == (None, "2001:db8::7")

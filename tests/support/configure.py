@@ -4,8 +4,10 @@ import json
 
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
-from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet, _identity, _plan_configure
+from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_configure
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps import write
 from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
 
@@ -14,8 +16,8 @@ def requests(host, roles=_plan_configure.ROLES, **variables):
     """What the roles would ask of the module host_files, given these further variables. Nothing is carried out."""
     seen = host.inspect()
     control_planes = [name for name, each in host.sandbox.hosts.items() if each.group == "kube_control_plane"]
-    fleet = _fleet.Fleet({host.name: seen}, Cluster(), control_planes)
-    _fleet.decide_names(fleet, {})
+    fleet = Fleet({host.name: seen}, Cluster(), control_planes)
+    decide_names(fleet, {})
     _plan_configure.check_hosts(fleet, roles)
     fleet.stop_on_problems()
     task_vars = {
@@ -50,4 +52,4 @@ def flags(host, name):
 
 
 def facts(host):
-    return _identity.facts(host.inspect())
+    return identity.facts(host.inspect())

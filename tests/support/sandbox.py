@@ -14,7 +14,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.names import e
 from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.precedence import PINS
 from tests.support import ansible
 from tests.support.metadata import Instance
 

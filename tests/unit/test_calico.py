@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
-from ansible_collections.nodename.kube.plugins.plugin_utils._calico import names
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.calico import names
 from tests.support.configure import facts
 
 FOLDER, STORED = "/etc/cni/net.d", "/var/lib/calico/nodename"

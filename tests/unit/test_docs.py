@@ -8,7 +8,7 @@ import yaml
 
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Setting
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming import PINS
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.precedence import PINS
 from tests.support.ansible import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])

@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _host_vars
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.kubespray import features_ignoring_the_name
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import GENERATED, Variables, read_pins
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import host_vars
 
 OVERRIDE = "kube_override_hostname"
-VALUES = _host_vars.variables("1e3", ["--cluster-dns=10.96.0.10,fd00::a"], pinned=False)
+VALUES = host_vars.variables("1e3", ["--cluster-dns=10.96.0.10,fd00::a"], pinned=False)
 
 
 def resolved(name, **pins):
@@ -61,30 +61,30 @@ def test_kubespray_features_that_ignore_the_name(variables, groups, features):
     ["", "---\n", "# mine\nip: 10.0.0.1", "\ufeffip: 10.0.0.1\r\n", "note: |\n  kept\n", "key: !vault |\n  abc\n"],
 )
 def test_the_block_follows_the_users_text(text):
-    edited = _host_vars.with_block(text, Path("a.yml"), VALUES)
+    edited = host_vars.with_block(text, Path("a.yml"), VALUES)
     assert edited.startswith(text)
-    assert yaml.safe_load(_host_vars.block_of(edited)) == VALUES
-    assert ("\r\n" in text) == ("\r\n" in _host_vars.block_of(edited))
-    assert _host_vars.with_block(edited, Path("a.yml"), VALUES) == edited
+    assert yaml.safe_load(host_vars.block_of(edited)) == VALUES
+    assert ("\r\n" in text) == ("\r\n" in host_vars.block_of(edited))
+    assert host_vars.with_block(edited, Path("a.yml"), VALUES) == edited
 
 
 def test_the_block_is_replaced_where_it_stands():
-    text = _host_vars.with_block("before: 1\n", Path("a.yml"), VALUES) + "after: 2\n"
-    edited = _host_vars.with_block(text, Path("a.yml"), _host_vars.variables("a", [], pinned=True))
+    text = host_vars.with_block("before: 1\n", Path("a.yml"), VALUES) + "after: 2\n"
+    edited = host_vars.with_block(text, Path("a.yml"), host_vars.variables("a", [], pinned=True))
     assert list(yaml.safe_load(edited).items()) == [("before", 1), ("nodename_kubelet_flags", []), ("after", 2)]
 
 
 @pytest.mark.parametrize("text", ['{"ip": "10.0.0.1"}\n', "$ANSIBLE_VAULT;1.1;AES256\n6162\n", "ip: 1\n...\n"])
 def test_a_file_that_cannot_take_the_block_is_refused(text):
     with pytest.raises(NodenameError, match=r"a\.yml is encrypted, JSON or otherwise unfit"):
-        _host_vars.with_block(text, Path("a.yml"), VALUES)
+        host_vars.with_block(text, Path("a.yml"), VALUES)
 
 
 def test_the_block_goes_where_ansible_reads(tmp_path):
-    assert _host_vars.location(tmp_path, "a.b") == tmp_path / "a.b/nodename.yml"
+    assert host_vars.location(tmp_path, "a.b") == tmp_path / "a.b/nodename.yml"
     (tmp_path / "a.b.yaml").touch()
-    assert _host_vars.location(tmp_path, "a.b") == tmp_path / "a.b.yaml"
+    assert host_vars.location(tmp_path, "a.b") == tmp_path / "a.b.yaml"
     (tmp_path / "a.b").mkdir()
-    assert _host_vars.location(tmp_path, "a.b") == tmp_path / "a.b/nodename.yml"
+    assert host_vars.location(tmp_path, "a.b") == tmp_path / "a.b/nodename.yml"
     with pytest.raises(NodenameError, match="cannot name a file"):
-        _host_vars.location(tmp_path, "../a")
+        host_vars.location(tmp_path, "../a")

@@ -4,9 +4,14 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _fleet
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming import kubelet_flags
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import (
+    Fleet,
+    check_nodes_exist,
+    decide_names,
+    sentences,
+)
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.precedence import kubelet_flags
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 from tests.support.sandbox import CERTIFICATE
@@ -19,9 +24,9 @@ HOSTILE = ['a"b', "a'b", "$(id)", "`id`", "a\n--v=9", "{{ 7 * 7 }}", "a;b", "a -
 
 def decide(*hosts, live=None, others=None):
     inspected = [host.inspect() if hasattr(host, "inspect") else host for host in hosts]
-    fleet = _fleet.Fleet({host.name: host for host in inspected}, live or Cluster(), [])
-    _fleet.decide_names(fleet, others or {}, allow_unreachable=True)
-    _fleet.check_nodes_exist(fleet, fatal=True)
+    fleet = Fleet({host.name: host for host in inspected}, live or Cluster(), [])
+    decide_names(fleet, others or {}, allow_unreachable=True)
+    check_nodes_exist(fleet, fatal=True)
     fleet.stop_on_problems()
     return fleet
 
@@ -136,7 +141,7 @@ def test_flags_carry_the_provider_id_and_dns_in_order(sandbox):
         f"--provider-id={host.provider_id}",
         "--cluster-dns=169.254.20.10,10.96.0.10,fd00::a,10.96.0.11",
     ]
-    assert "never ask 10.96.0.11" in _fleet.sentences(fleet.notes)[0]
+    assert "never ask 10.96.0.11" in sentences(fleet.notes)[0]
     assert kubelet_flags(sandbox.add("b", nodename_ec2=False).inspect(), "") == []
 
 

@@ -8,7 +8,6 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import (
-    _fleet,
     _plan_install,
     _plan_programs,
     _plan_rename,
@@ -16,6 +15,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils import (
     _rename_record,
 )
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
 from tests.support.apiserver import node_object
 from tests.support.sandbox import CERTIFICATE
 
@@ -72,14 +72,14 @@ class World:
         if self.apiservers and not self.failures:
             parts = {"version": min(self.apiservers.values()), "apiservers": self.apiservers, "endpoint": self.endpoint}
             cluster = Cluster("cp1", [summarise(node) for node in self.nodes.values()], parts)
-        return _fleet.Fleet(hosts, cluster, ["cp1", "cp2"])
+        return Fleet(hosts, cluster, ["cp1", "cp2"])
 
     def plan(self, module, *names):
         fleet = self.fleet(names)
         if module is _plan_rename:
             module.plan(fleet, {}, check_mode=False)
         else:
-            _fleet.decide_names(fleet, {})
+            decide_names(fleet, {})
             module.plan(fleet)
         fleet.stop_on_problems()
         return {name: decision.plan for name, decision in fleet.decisions.items()}
@@ -124,7 +124,7 @@ def test_no_cluster_is_started_behind_the_endpoint_of_another(world):
     world.sandbox.vars["nodename_api_endpoint"] = "api.example.com"
     fleet = world.fleet(["cp1"])
     fleet.hosts["cp1"].snapshot["endpoint_in_use"] = True
-    _fleet.decide_names(fleet, {})
+    decide_names(fleet, {})
     _plan_install.plan(fleet)
     with pytest.raises(NodenameError, match=r"cp1: .* one answers at nodename_api_endpoint, api\.example\.com:6443"):
         fleet.stop_on_problems()

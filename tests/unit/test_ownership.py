@@ -5,9 +5,10 @@ import base64
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _naming, _plan_drain
+from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _plan_drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._ownership import State, ownership
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import precedence
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.ownership import State, ownership
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.configure import configure, facts
@@ -30,7 +31,7 @@ def flags(host, text):
 
 def name_of(host, live):
     seen = host.inspect()
-    return _naming.decide(seen, ownership(seen, live)).name
+    return precedence.decide(seen, ownership(seen, live)).name
 
 
 @pytest.mark.parametrize(

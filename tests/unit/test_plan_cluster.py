@@ -1,8 +1,9 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _identity, _plan_cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
 from ansible_collections.nodename.kube.plugins.plugin_utils._plan_kube_proxy import with_override
 
 FLAG = "--hostname-override=$(NODE_NAME)"
@@ -47,7 +48,7 @@ def test_a_script_keeps_all_else(before, after):
 
 def test_what_is_right_or_absent_needs_no_repair():
     container = {"index": 0, "command": ["kube-proxy", FLAG], "args": [], "env": [FROM_NODE]}
-    assert _identity.follows_node(container)
+    assert identity.follows_node(container)
     right = cluster(
         kube_proxy=container,
         kube_proxy_config=config_map('hostnameOverride: ""\n'),

@@ -19,7 +19,7 @@ from ...module_utils._systemd.units import (
     tidied,
     unit_files,
 )
-from .._identity import OVERRIDE
+from .._naming.identity import OVERRIDE
 
 
 class FlagFiles:

@@ -12,7 +12,7 @@ from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.names import normalise
 from ...module_utils._core.provider_id import is_instance_id
 from ...module_utils._core.secrets import hidden
-from .._naming import PINS
+from .._naming.precedence import PINS
 from .settings import Setting, Settings
 from .values import plain
 

@@ -16,11 +16,11 @@ from ...module_utils._host.lock import Request
 from ...module_utils._kube.kubectl import Kubectl
 from ...module_utils._kube.operations import perform
 from .. import _runs
-from .._fleet import Decision
 from .._model.cluster import CONTROLLER
 from .._model.host import Host
 from .._model.inventory import Variables, read_settings
 from .._model.settings import Settings
+from .._naming.fleet import Decision
 
 
 class ModuleFailed(NodenameError):

@@ -6,10 +6,11 @@ import json
 from typing import Any
 
 from ...module_utils._core.errors import NodenameError
-from .. import _ec2_fleet, _fleet, _naming, _plan_configure, _plan_install, _plan_rename, _plan_upgrade
-from .._fleet import Decision, Fleet
+from .. import _plan_configure, _plan_install, _plan_rename, _plan_upgrade
 from .._model.host import Host
 from .._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_pins
+from .._naming import ec2_fleet, precedence
+from .._naming.fleet import Claims, Decision, Fleet, check_nodes_exist, decide_names, sentences
 from .context import Step
 from .gather import cluster_of, inspected
 from .purposes import Purpose, purpose_of
@@ -18,7 +19,7 @@ from .purposes import Purpose, purpose_of
 def _pin(step: Step, host: str) -> str | None:
     inventory = step.inventory(host)
     try:
-        return _naming.pinned_name(read_pins(inventory, inventory))
+        return precedence.pinned_name(read_pins(inventory, inventory))
     except NodenameError:  # reported when that host is run
         return None
 
@@ -40,7 +41,7 @@ def claims_outside(step: Step) -> dict[str, list[Any]]:
 
 def fleet_of(step: Step) -> Fleet:
     hosts = inspected(step)
-    _ec2_fleet.ask(hosts.values())
+    ec2_fleet.ask(hosts.values())
     return Fleet(hosts, cluster_of(step), members(step.groups, CONTROL_PLANE_GROUPS))
 
 
@@ -54,15 +55,15 @@ def _warn_of_kubespray(fleet: Fleet) -> None:
             )
 
 
-def _plan(fleet: Fleet, purpose: Purpose, others: _fleet.Claims, check_mode: bool) -> None:
+def _plan(fleet: Fleet, purpose: Purpose, others: Claims, check_mode: bool) -> None:
     if purpose.name == "rename":
         _plan_rename.plan(fleet, others, check_mode)
         return
-    _fleet.decide_names(fleet, others, allow_unreachable=purpose.name == "names")
+    decide_names(fleet, others, allow_unreachable=purpose.name == "names")
     if purpose.name == "upgrade":
         _plan_upgrade.plan(fleet)
         return
-    _fleet.check_nodes_exist(fleet, fatal=purpose.name in ("names", "install", "maintenance"))
+    check_nodes_exist(fleet, fatal=purpose.name in ("names", "install", "maintenance"))
     if purpose.name == "names":
         _warn_of_kubespray(fleet)
     elif purpose.name == "install":
@@ -79,7 +80,7 @@ def _share(host: Host, decision: Decision, route: str | None, work: str, check: 
         "check": check,
         "name": decision.name,
         "source": decision.source,
-        "flags": _naming.kubelet_flags(host, decision.provider_id),
+        "flags": precedence.kubelet_flags(host, decision.provider_id),
         "pins": host.pins,
         "via": route or host.name,
         "escalate": not host.settings.sandbox,
@@ -103,7 +104,7 @@ def decide(step: Step) -> dict[str, Any]:
     repairs = _plan_configure.repairs(fleet, purpose.roles) if purpose.name not in ("upgrade", "rename") else {}
     batches = _plan_configure.batches(fleet) if purpose.name in ("configure", "install", "upgrade") else {}
     fleet.stop_on_problems()
-    step.notes += _fleet.sentences(fleet.notes)
+    step.notes += sentences(fleet.notes)
     return {
         "hosts": {
             host.name: _share(host, decision, fleet.cluster.route, purpose.name, step.check)

@@ -7,10 +7,11 @@ from typing import Any
 from ...module_utils._aws.ec2_api import describe
 from ...module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ...module_utils._core.errors import NodenameError
-from .. import _ec2_fleet, _plan_drain, _tables
+from .. import _plan_drain, _tables
 from .._model.cluster import CONTROLLER
 from .._model.host import Host
 from .._model.values import plain
+from .._naming import ec2_fleet
 from .context import Step
 from .gather import cluster_of
 from .report import show
@@ -60,7 +61,7 @@ def match_targets(step: Step) -> dict[str, Any]:
     if cluster.route == CONTROLLER and len(step.task_vars["__resolve_routes"]["routes"]) > 1:
         step.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
     found = [Host.loads(turn["host"]) for turn in step.task_vars["__drain_hosts"].get("results", [])]
-    _ec2_fleet.ask(found)
+    ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
     targets, ids = listed["targets"], listed["event_ids"]

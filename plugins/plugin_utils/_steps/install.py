@@ -16,7 +16,7 @@ from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan
 from .._edit import yaml_files
 from .._kubeadm_config import Discovery
 from .._model.values import plain
-from .._ownership import machine_of
+from .._naming.ownership import machine_of
 from .._plan_configure import resumes_init
 from .context import Step
 from .write import write_files

@@ -8,9 +8,10 @@ from typing import Any
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.node_move import OWNER
-from .. import _identity, _plan_drain, _plan_rename, _rename_record
-from .._fleet import listed
-from .._ownership import machine_of
+from .. import _plan_drain, _plan_rename, _rename_record
+from .._naming.fleet import listed
+from .._naming.identity import identify
+from .._naming.ownership import machine_of
 from .._rename_record import Record
 from .context import Step
 from .install import runtime_socket
@@ -116,7 +117,7 @@ def restore_node(step: Step) -> dict[str, Any]:
 
 
 def verify_name(step: Step) -> dict[str, Any]:
-    name, identity = step.decision.name, _identity.identify(step.host)
+    name, identity = step.decision.name, identify(step.host)
     for component in ("certificate", "kubelet_running", "kubelet"):
         held = [claim.name for claim in identity.claims(component)]
         if held != [name]:

@@ -11,11 +11,12 @@ from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
 from ...module_utils._core.errors import NodenameError
-from .. import _audit, _host_vars, _tables
+from .. import _audit, _tables
 from .._audit import Report, Row
-from .._fleet import listed
 from .._model import findings
 from .._model.inventory import NODE_GROUPS, members
+from .._naming import host_vars
+from .._naming.fleet import listed
 from .context import Step, diff, write_on_controller
 from .decide import claims_outside, fleet_of
 
@@ -49,18 +50,18 @@ def _host_vars_folder(step: Step, host: str) -> Path:
 def _write_host_vars(step: Step, shares: dict[str, Any]) -> dict[str, Any]:
     planned = {}
     for host, share in shares.items():
-        path = _host_vars.location(_host_vars_folder(step, host), host)
-        values = _host_vars.variables(share["name"], share["flags"], "kube_override_hostname" in share["pins"])
+        path = host_vars.location(_host_vars_folder(step, host), host)
+        values = host_vars.variables(share["name"], share["flags"], "kube_override_hostname" in share["pins"])
         try:
             old = path.read_bytes().decode() if path.exists() else ""
         except (OSError, ValueError) as error:
             raise NodenameError(f"cannot read {path}: {error}. Mend the file.") from None
-        planned[path] = old, _host_vars.with_block(old, path, values)
+        planned[path] = old, host_vars.with_block(old, path, values)
     changes = {path: texts for path, texts in planned.items() if texts[0] != texts[1]}
     if not step.check:
         for path, (_, new) in changes.items():
             write_on_controller(path, new)
-    return step.outcome([diff(str(path), *map(_host_vars.block_of, texts)) for path, texts in changes.items()])
+    return step.outcome([diff(str(path), *map(host_vars.block_of, texts)) for path, texts in changes.items()])
 
 
 def report_names(step: Step) -> dict[str, Any]:

@@ -6,14 +6,14 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.provider_id import parse_provider_id, provider_id
-from ..module_utils._kube.nodes import Node
-from . import _naming
-from ._model.cluster import Cluster
-from ._model.host import Host
-from ._ownership import Ownership, State, ownership, require_own
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.provider_id import parse_provider_id, provider_id
+from ...module_utils._kube.nodes import Node
+from .._model.cluster import Cluster
+from .._model.host import Host
+from . import precedence
+from .ownership import Ownership, State, ownership, require_own
 
 _LISTED = 12
 _DNS_SERVERS_USED = 3
@@ -116,8 +116,8 @@ def _check_name_is_free(host: Host, name: str, owned: Ownership, cluster: Cluste
         )
 
 
-def decision_for(host: Host, naming: _naming.Naming) -> Decision:
-    ec2 = host.ec2 if host.unreachable else _naming.require_ec2(host)
+def decision_for(host: Host, naming: precedence.Naming) -> Decision:
+    ec2 = host.ec2 if host.unreachable else precedence.require_ec2(host)
     return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id)
 
 
@@ -138,7 +138,7 @@ def require_readable(host: Host) -> None:
 def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
     owned = ownership(host, fleet.cluster)
     if host.unreachable and allow_unreachable:
-        naming = _naming.decide_unreachable(host, fleet.cluster)
+        naming = precedence.decide_unreachable(host, fleet.cluster)
         fleet.note(host.name, f"unreachable, so its name {shown(naming.name)} comes from what the inventory knows.")
     else:
         require_readable(host)
@@ -146,7 +146,7 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
             raise NodenameError(
                 f"a rename is unfinished. Run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
             )
-        naming = _naming.decide(host, owned)
+        naming = precedence.decide(host, owned)
     _check_name_is_free(host, naming.name, owned, fleet.cluster)
     decision = decision_for(host, naming)
     if host.unreachable and not decision.provider_id:

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Callable, Iterator, NamedTuple
 
-from ..module_utils._core import command_line, paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._systemd.units import check_comments, load_service
-from . import _calico
-from ._edit import yaml_files
-from ._model.host import Host
+from ...module_utils._core import command_line, paths
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._systemd.units import check_comments, load_service
+from .._edit import yaml_files
+from .._model.host import Host
+from . import calico
 
 OVERRIDE = "hostname-override"
 OS_HOSTNAME = "the OS hostname"
@@ -205,7 +205,7 @@ def _kube_proxy(host: Host) -> Iterator[Claim]:
 
 
 def _cni(host: Host) -> Iterator[Claim]:
-    for name, source in _calico.names(host.files):
+    for name, source in calico.names(host.files):
         if name or host.hostname:
             yield _claim(host, "cni", name, source)
 

@@ -6,14 +6,14 @@ import contextlib
 import enum
 from typing import NamedTuple
 
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.provider_id import parse_provider_id
-from ..module_utils._kube.evidence import Machine, taken, weigh
-from ..module_utils._kube.nodes import Node
-from ..module_utils._systemd.units import Service, load_service
-from ._identity import OS_HOSTNAME, OVERRIDE
-from ._model.cluster import Cluster
-from ._model.host import Host
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.provider_id import parse_provider_id
+from ...module_utils._kube.evidence import Machine, taken, weigh
+from ...module_utils._kube.nodes import Node
+from ...module_utils._systemd.units import Service, load_service
+from .._model.cluster import Cluster
+from .._model.host import Host
+from .identity import OS_HOSTNAME, OVERRIDE
 
 # A plain reset on the copy of a control plane would remove the original's etcd member.
 _RESET_COPY = (

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Callable, Mapping, NamedTuple
 
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.names import existing_name, normalise, valid_name
-from ..module_utils._core.provider_id import parse_provider_id
-from ._identity import OVERRIDE
-from ._model.cluster import Cluster
-from ._model.host import Host
-from ._ownership import Claim, Ownership, State
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.names import existing_name, normalise, valid_name
+from ...module_utils._core.provider_id import parse_provider_id
+from .._model.cluster import Cluster
+from .._model.host import Host
+from .identity import OVERRIDE
+from .ownership import Claim, Ownership, State
 
 PINS = ("kube_node_name", "kube_override_hostname")
 

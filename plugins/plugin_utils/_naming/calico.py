@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, Iterator
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.files import Files
-from ._edit import yaml_files
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.files import Files
+from .._edit import yaml_files
 
 _TYPE = re.compile(r'"type"\s*:\s*"calico"')
 

@@ -8,9 +8,9 @@ from typing import Any, Mapping
 
 import yaml
 
-from ..module_utils._core.errors import NodenameError, shown
-from ._edit import yaml_files
-from ._model.inventory import GENERATED
+from ...module_utils._core.errors import NodenameError, shown
+from .._edit import yaml_files
+from .._model.inventory import GENERATED
 
 _BEGIN = "# BEGIN nodename.kube: the playbook names rewrites this block. To pin a name, set kube_node_name outside it."
 _END = "# END nodename.kube"

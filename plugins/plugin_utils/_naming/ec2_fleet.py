@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
-from ..module_utils._aws.ec2_api import describe
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.names import is_region
-from ._model.host import Host
+from ...module_utils._aws.ec2_api import describe
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.names import is_region
+from .._model.host import Host
 
 
 def region_of(host: Host) -> str:

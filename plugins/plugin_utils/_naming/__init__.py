@@ -1,0 +1,1 @@
+"""Which name a host has, and whose Node is whose."""
