@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from ..plugin_utils._components.programs_plan import explain_failure
 from ..plugin_utils._filters import as_filter
-from ..plugin_utils._plan_programs import explain_failure
 
 DOCUMENTATION = r"""
 name: explain_package_failure

@@ -6,7 +6,7 @@ from typing import Any, Collection
 
 from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
-from . import _plan_cluster, _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
+from ._components import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
 from ._model.host import Host
 from ._model.settings import Settings
 from ._naming.fleet import Fleet, listed
@@ -31,16 +31,16 @@ def is_founder(fleet: Fleet, host: Host) -> bool:
 def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:
     for host, decision in fleet.decided():
         with fleet.about(host.name):
-            _plan_kubelet.require_supported(host)
+            kubelet_plan.require_supported(host)
             if "founder" not in decision.plan:
                 decision.plan["founder"] = is_founder(fleet, host)
             if "kubelet" in roles:
-                _plan_kubelet.plan(host, decision)
+                kubelet_plan.plan(host, decision)
                 _ = host.settings.restart_timeout
             if "kubeadm" in roles:
-                _plan_kubeadm.plan(host, decision)
+                kubeadm_plan.plan(host, decision)
             if "kube_proxy" in roles:
-                _plan_kube_proxy.plan(host, decision.name)
+                kube_proxy_plan.plan(host, decision.name)
 
 
 def batches(fleet: Fleet) -> dict[str, list[str]]:
@@ -69,7 +69,7 @@ def repairs(fleet: Fleet, roles: Collection[str] = ROLES) -> dict[str, list[Any]
     if real and (members or cluster.route):
         with fleet.about(""):
             if "kubelet" in roles:
-                found["kubelet"] = list(_plan_cluster.kubelet(cluster, members))
+                found["kubelet"] = list(cluster_plan.kubelet(cluster, members))
             if "kube_proxy" in roles and any(host.settings.kube_proxy == "daemonset" for host, _ in real):
-                found["kube_proxy"] = list(_plan_cluster.kube_proxy(cluster))
+                found["kube_proxy"] = list(cluster_plan.kube_proxy(cluster))
     return found

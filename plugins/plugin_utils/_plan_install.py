@@ -6,7 +6,8 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._kube.discovery import check_join_version, configured_version
 from ..module_utils._kube.nodes import Node
-from . import _kubeadm_config, _plan_kubeadm, _plan_programs, _rename_record
+from . import _rename_record
+from ._components import kubeadm_config, kubeadm_plan, programs_plan
 from ._edit import yaml_files
 from ._model import versions
 from ._model.cluster import Cluster
@@ -65,7 +66,7 @@ def _check_no_remains(host: Host) -> None:
 
 
 def _check_runtime(host: Host) -> None:
-    settings = _kubeadm_config.overrides(host.settings)
+    settings = kubeadm_config.overrides(host.settings)
     own_socket = any(yaml_files.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
     if not own_socket and not any(map(host.has, paths.RUNTIME_SOCKETS)):
         raise NodenameError(
@@ -116,7 +117,7 @@ def _check_founding(fleet: Fleet, host: Host) -> None:
 
 
 def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
-    given = _plan_kubeadm.given_discovery(host)
+    given = kubeadm_plan.given_discovery(host)
     if route is None and not given.token:
         raise NodenameError(
             f"it has no cluster to join. {fleet.cluster.silence} Or run the first control plane along with it, or set "
@@ -187,8 +188,8 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
     else:
         _check_joining(fleet, host, route)
     version = _version(host, cluster)
-    decision.plan.update(version=version, source=_plan_programs.source(host, version))
-    _plan_programs.plan(host, version, decision.plan["source"])
+    decision.plan.update(version=version, source=programs_plan.source(host, version))
+    programs_plan.plan(host, version, decision.plan["source"])
 
 
 def plan(fleet: Fleet) -> None:

@@ -10,7 +10,8 @@ from ..module_utils._kube.discovery import check_join_version
 from ..module_utils._kube.evidence import weigh
 from ..module_utils._kube.node_move import OWNER
 from ..module_utils._kube.nodes import Node, summarise
-from . import _plan_programs, _rename_record
+from . import _rename_record
+from ._components import programs_plan
 from ._model import versions
 from ._model.cluster import Cluster
 from ._model.host import Host
@@ -78,7 +79,7 @@ def _start(host: Host, owned: Ownership, new: str) -> Record:
 
 def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
     version = host.tool("kubeadm")
-    if not version or _plan_programs.lacking(host, version, ["kubectl"]):
+    if not version or programs_plan.lacking(host, version, ["kubectl"]):
         raise NodenameError("it needs kubeadm and a matching kubectl to join again. Install them.")
     versions.check_kubelet_fits(host.tool("kubelet") or version, [cluster.part("version")])
     check_join_version(version, cluster_version(cluster))

@@ -8,7 +8,8 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.discovery import configured_version
 from ..module_utils._kube.nodes import Node
-from . import _audit, _kubeadm_files, _plan_kubelet, _plan_programs, _removed_flags
+from . import _audit
+from ._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
 from ._model.cluster import Cluster
 from ._model.findings import known_codes
 from ._model.host import Host
@@ -85,7 +86,7 @@ def kubeadm_arguments(host: Host) -> list[str]:
     given = host.settings.upgrade_args
     if any(argument.partition("=")[0] in ("--patches", "--config") for argument in given):
         return given
-    folders = _kubeadm_files.patch_folders(host)
+    folders = kubeadm_history.patch_folders(host)
     if len(folders) > 1:
         raise NodenameError(
             f"its kubeadm files name several folders of patches: {', '.join(folders)}. "
@@ -127,11 +128,11 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target:
     decision.plan["kubeadm"] = not _kubeadm_is_through(host, node, fleet.cluster, target)
     if pending:
         _check_kubeadm_step(host, node, target)
-        _removed_flags.check(_plan_kubelet.plan(host, decision)[1], target)
+        removed_flags.check(kubelet_plan.plan(host, decision)[1], target)
         if host.files.read(paths.KUBEADM_FLAGS) is None:
             raise NodenameError(f"{paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
-        decision.plan["source"] = _plan_programs.source(host, target)
-        _plan_programs.plan(host, target, decision.plan["source"])
+        decision.plan["source"] = programs_plan.source(host, target)
+        programs_plan.plan(host, target, decision.plan["source"])
         kubeadm_arguments(host)
         decision.plan.update(_pauses(host.settings))
 

@@ -9,7 +9,7 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.names import existing_name, valid_name
 from ..module_utils._kube.node_move import carried_labels
-from . import _kubeadm_files, _plan_kubelet
+from ._components import kubeadm_history, kubelet_plan
 from ._edit import yaml_files
 from ._model.cluster import Cluster
 from ._model.host import Host
@@ -68,9 +68,9 @@ def join_settings(host: Host) -> dict[str, Any]:
         ],
     }
     settings: dict[str, Any] = {"nodeRegistration": registration}
-    if socket := _plan_kubelet.runtime_socket(host):
+    if socket := kubelet_plan.runtime_socket(host):
         registration["criSocket"] = socket
-    for document in _kubeadm_files.documents(host):
+    for document in kubeadm_history.documents(host):
         if ignored := yaml_files.dig(document, "nodeRegistration", "ignorePreflightErrors"):
             registration["ignorePreflightErrors"] = ignored
         if patches := yaml_files.dig(document, "patches"):

@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
-from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import cluster_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
 
@@ -31,7 +31,7 @@ def plan(kubectl, *decisions):
     found = perform(kubectl, "read", {"parts": ["kube_proxy", "kube_proxy_config", "kubelet_config"]})["cluster"]
     cluster = Cluster("", **found)
     return [
-        repair._asdict() for repair in (*_plan_cluster.kubelet(cluster, decisions), *_plan_cluster.kube_proxy(cluster))
+        repair._asdict() for repair in (*cluster_plan.kubelet(cluster, decisions), *cluster_plan.kube_proxy(cluster))
     ]
 
 

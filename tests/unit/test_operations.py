@@ -9,11 +9,11 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils import (
     _plan_install,
-    _plan_programs,
     _plan_rename,
     _plan_upgrade,
     _rename_record,
 )
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import programs_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
 from tests.support.apiserver import node_object
@@ -66,7 +66,7 @@ class World:
             del host.settings.values["nodename_root"]  # planned as real hosts; nothing is run
             held = self.nodes.get(host.name, {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", OLD)
             if host.snapshot["certificate"] or host.has(paths.RENAME_RECORD):
-                tools = _plan_programs.TOOLS
+                tools = programs_plan.TOOLS
                 host.snapshot["tools"] = {tool: {"path": f"/usr/bin/{tool}", "version": held} for tool in tools}
         cluster = Cluster(failures=self.failures)
         if self.apiservers and not self.failures:
@@ -238,11 +238,11 @@ def test_a_record_from_an_image_or_of_another_name_is_refused(world):
 def test_rpm_hosts_get_dnf_and_a_unit_that_reads_sysconfig(world):
     host = world["w1"].write("/etc/os-release", 'ID="amzn"\n').inspect()
     host.snapshot["tools"] = {"kubelet": {"path": "/opt/bin/kubelet", "version": NEW}}
-    assert _plan_programs.plan(host, NEW, "package")["way"] == "dnf"
-    (unit,) = _plan_programs.units(host).values()
+    assert programs_plan.plan(host, NEW, "package")["way"] == "dnf"
+    (unit,) = programs_plan.units(host).values()
     assert "EnvironmentFile=-/etc/sysconfig/kubelet\nExecStart=/opt/bin/kubelet " in unit
     with pytest.raises(NodenameError, match="in /opt/bin, where no package replaces it"):
-        _plan_programs.source(host, NEW)
+        programs_plan.source(host, NEW)
 
 
 def test_one_control_plane_leads_the_upgrade(world):

@@ -1,10 +1,10 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import cluster_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._components.kube_proxy_plan import with_override
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
-from ansible_collections.nodename.kube.plugins.plugin_utils._plan_kube_proxy import with_override
 
 FLAG = "--hostname-override=$(NODE_NAME)"
 FROM_NODE = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
@@ -55,19 +55,19 @@ def test_what_is_right_or_absent_needs_no_repair():
         kubelet_config=config_map("clusterDNS:\n- 10.96.0.10\n"),
     )
     for each in (right, cluster()):
-        assert [*_plan_cluster.kube_proxy(each), *_plan_cluster.kubelet(each, [])] == []
+        assert [*cluster_plan.kube_proxy(each), *cluster_plan.kubelet(each, [])] == []
 
 
 def test_a_repair_holds_no_other_variable():
     env = [{"name": "HTTPS_PROXY", "value": "http://me:s3cret@proxy"}]
-    (repair,) = _plan_cluster.kube_proxy(cluster(kube_proxy={"index": 0, "command": [], "args": [], "env": env}))
+    (repair,) = cluster_plan.kube_proxy(cluster(kube_proxy={"index": 0, "command": [], "args": [], "env": env}))
     assert FLAG in repair.after
     assert "s3cret" not in str(repair)
 
 
 def test_a_bad_shared_server_names_the_config_map():
     with pytest.raises(NodenameError, match=r"kube-system/shared: .*'dns' is not an IP address"):
-        list(_plan_cluster.kubelet(cluster(kubelet_config=config_map("clusterDNS: [dns]\n")), []))
+        list(cluster_plan.kubelet(cluster(kubelet_config=config_map("clusterDNS: [dns]\n")), []))
 
 
 def test_a_config_map_is_mended_in_the_document_of_its_kind():
@@ -75,7 +75,7 @@ def test_a_config_map_is_mended_in_the_document_of_its_kind():
     proxy = other + "kind: KubeProxyConfiguration\nhostnameOverride: {}\n"
     kubelet = other + "kind: KubeletConfiguration\nproviderID: {}\n"
     seen = cluster(kube_proxy_config=config_map(proxy.format("b")), kubelet_config=config_map(kubelet.format("b")))
-    repairs = [*_plan_cluster.kube_proxy(seen), *_plan_cluster.kubelet(seen, [])]
+    repairs = [*cluster_plan.kube_proxy(seen), *cluster_plan.kubelet(seen, [])]
     assert [repair.after for repair in repairs] == [proxy.format('""'), kubelet.format('""')]
 
 

@@ -12,9 +12,10 @@ from ansible.errors import AnsibleError
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.secrets import hidden
-from .. import _kubeadm_config, _plan_drain, _plan_install, _plan_kubeadm, _plan_programs
+from .. import _plan_drain, _plan_install
+from .._components import kubeadm_config, kubeadm_plan, programs_plan
+from .._components.kubeadm_config import Discovery
 from .._edit import yaml_files
-from .._kubeadm_config import Discovery
 from .._model.values import plain
 from .._naming.ownership import machine_of
 from .._plan_configure import resumes_init
@@ -26,7 +27,7 @@ MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 
 def plan_programs(step: Step) -> dict[str, Any]:
     plan = step.decision.plan
-    return {**_plan_programs.plan(step.host, plan["version"], plan["source"]), "check": step.check}
+    return {**programs_plan.plan(step.host, plan["version"], plan["source"]), "check": step.check}
 
 
 def check_programs(step: Step) -> dict[str, Any]:
@@ -34,9 +35,9 @@ def check_programs(step: Step) -> dict[str, Any]:
     version, tools = step.decision.plan["version"], str(step.args["target"]).split()
     if step.check:
         return {}
-    if lacking := _plan_programs.lacking(step.host, version, tools):
+    if lacking := programs_plan.lacking(step.host, version, tools):
         raise NodenameError(f"after installing {version}, {lacking}. Remove the copies that hide the new programs.")
-    return write_files(step, _plan_programs.units(step.host) if "kubelet" in tools else {})
+    return write_files(step, programs_plan.units(step.host) if "kubelet" in tools else {})
 
 
 def init(step: Step) -> dict[str, Any]:
@@ -44,7 +45,7 @@ def init(step: Step) -> dict[str, Any]:
         return {"changed": True}
     host, decision = step.host, step.decision
     resume = resumes_init(host)
-    return step.kubeadm("init", {"config": _plan_kubeadm.init_text(host, decision, decision.plan["version"], resume)})
+    return step.kubeadm("init", {"config": kubeadm_plan.init_text(host, decision, decision.plan["version"], resume)})
 
 
 def _still_half_joined(step: Step) -> bool:
@@ -80,7 +81,7 @@ def _word(length: int) -> str:
 
 
 def _issue(step: Step) -> dict[str, Any]:
-    found, route = _plan_kubeadm.given_discovery(step.host), step.decision.plan["route"]
+    found, route = kubeadm_plan.given_discovery(step.host), step.decision.plan["route"]
     # A rename must not depend on a token that may have expired since the install.
     own = not found.token or (route is not None and step.decision.plan.get("renaming", False))
     if step.host.control_plane and route:
@@ -102,8 +103,8 @@ def issue_token(step: Step) -> dict[str, Any]:
 
 
 def runtime_socket(step: Step) -> str:
-    given = _kubeadm_config.overrides(step.settings).get("JoinConfiguration", {})
-    settings = _kubeadm_config.merge(step.decision.plan.get("join_settings", {}), given)
+    given = kubeadm_config.overrides(step.settings).get("JoinConfiguration", {})
+    settings = kubeadm_config.merge(step.decision.plan.get("join_settings", {}), given)
     return str(yaml_files.dig(settings, "nodeRegistration", "criSocket") or "")
 
 
@@ -122,7 +123,7 @@ def join(step: Step) -> dict[str, Any]:
         "drained": decision.plan["drain"],
     }
     given = {
-        "config": _plan_kubeadm.join_text(host, decision, decision.plan["version"], discovery),
+        "config": kubeadm_plan.join_text(host, decision, decision.plan["version"], discovery),
         "token": discovery.token,
     }
     return step.kubeadm("join", given, name=decision.name, identity=identity, socket=runtime_socket(step))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...module_utils._core.paths import INSTANCE_CONFIG
 from ...module_utils._kube.nodes import UPGRADING
-from .._plan_kubelet import runtime_socket
+from .._components.kubelet_plan import runtime_socket
 from .._plan_upgrade import batch_pause, kubeadm_arguments
 from .context import Step
 

@@ -7,9 +7,9 @@ from typing import Any, Mapping
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
-from .. import _plan_kube_proxy, _plan_kubeadm, _plan_kubelet
-from .._kubeadm_config import HEADER
-from .._plan_cluster import Repair
+from .._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
+from .._components.cluster_plan import Repair
+from .._components.kubeadm_config import HEADER
 from .context import ModuleFailed, Step, diff
 
 
@@ -20,7 +20,7 @@ def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[st
         {
             "path": path,
             "digest": old.get(path, {}).get("digest"),
-            "mode": _plan_kubeadm.MODE if text.startswith(HEADER) else None,
+            "mode": kubeadm_plan.MODE if text.startswith(HEADER) else None,
         }
         for path, text in texts.items()
     ]
@@ -32,12 +32,12 @@ def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[st
 def kubelet(step: Step) -> dict[str, Any]:
     """An upgrade restarts the kubelet even if no file changes, to start the new program."""
     host = step.host
-    texts, service = _plan_kubelet.plan(host, step.decision)
+    texts, service = kubelet_plan.plan(host, step.decision)
     live = host.settled and host.layout.installed and not host.settings.sandbox
     owed = host.has(paths.RESTART_JOURNAL) or step.variables.get("__kubelet_restart")
-    if not live or not (texts or owed or _plan_kubelet.runs_otherwise(host, service)):
+    if not live or not (texts or owed or kubelet_plan.runs_otherwise(host, service)):
         return write_files(step, texts)
-    port, timeout = _plan_kubelet.healthz_port(host), host.settings.restart_timeout
+    port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
     try:
         return {**write_files(step, texts, restart="kubelet", healthz_port=port, timeout=timeout), "changed": True}
     except ModuleFailed as error:
@@ -50,7 +50,7 @@ def kubelet(step: Step) -> dict[str, Any]:
 
 
 def validate_kubeadm(step: Step) -> dict[str, Any]:
-    plan, settings = _plan_kubeadm.plan(step.host, step.decision), step.settings
+    plan, settings = kubeadm_plan.plan(step.host, step.decision), step.settings
     if plan.validate:
         step.module(
             "host_files", root=settings.root, validate=plan.validate, version=plan.version, bin_dir=settings.bin_dir
@@ -59,11 +59,11 @@ def validate_kubeadm(step: Step) -> dict[str, Any]:
 
 
 def kubeadm(step: Step) -> dict[str, Any]:
-    return write_files(step, _plan_kubeadm.plan(step.host, step.decision).texts)
+    return write_files(step, kubeadm_plan.plan(step.host, step.decision).texts)
 
 
 def kube_proxy(step: Step) -> dict[str, Any]:
-    texts = _plan_kube_proxy.plan(step.host, step.decision.name)
+    texts = kube_proxy_plan.plan(step.host, step.decision.name)
     return write_files(step, texts, restart="kube-proxy" if texts and not step.settings.sandbox else None)
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _kubeadm_config
-from ._edit import yaml_files
-from ._model.host import Host
-from ._naming import identity
+from .._edit import yaml_files
+from .._model.host import Host
+from .._naming import identity
+from . import kubeadm_config
 
 
 def documents(host: Host) -> list[dict[str, Any]]:
@@ -19,7 +19,7 @@ def patch_folders(host: Host) -> list[str]:
     """The settings count only for a host without such a file, as they may have changed since it joined."""
     found = [each for each in documents(host) if each.get("kind") in ("InitConfiguration", "JoinConfiguration")]
     if not found:
-        given = _kubeadm_config.overrides(host.settings)
+        given = kubeadm_config.overrides(host.settings)
         kinds = ["JoinConfiguration", *(["InitConfiguration"] if host.control_plane else [])]
         found = [given[kind] for kind in kinds if kind in given]
     folders = (yaml_files.dig(document, "patches", "directory") for document in found)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from ..module_utils._core.dns import cluster_dns
-from ..module_utils._core.errors import NodenameError, shown
-from ._edit import yaml_files
-from ._model.settings import Settings
-from ._model.versions import minor
+from ...module_utils._core.dns import cluster_dns
+from ...module_utils._core.errors import NodenameError, shown
+from .._edit import yaml_files
+from .._model.settings import Settings
+from .._model.versions import minor
 
 HEADER = "# Written by nodename.kube. Change it through nodename_kubeadm_overrides.\n"
 _OTHER_GROUPS = {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._systemd.units import Given, Service
-from ._model.versions import minor
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._systemd.units import Given, Service
+from .._model.versions import minor
 
 _CADVISOR = (
     *("application-metrics-count-limit", "boot-id-file", "container-hints", "containerd", "containerd-namespace"),

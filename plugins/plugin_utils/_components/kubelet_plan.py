@@ -5,19 +5,19 @@ from __future__ import annotations
 import copy
 import re
 
-from ..module_utils._core import paths
-from ..module_utils._core.dns import cluster_dns
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.secrets import has_placeholder
-from ..module_utils._host.kubelet_unit import started_by
-from ..module_utils._systemd.units import Given, Service
-from ._edit import yaml_files
-from ._edit.flag_files import FlagFiles
-from ._model.host import Host
-from ._naming import identity
-from ._naming.fleet import Decision
-from ._naming.identity import KUBELET_KIND, OVERRIDE
-from ._naming.precedence import names_instance
+from ...module_utils._core import paths
+from ...module_utils._core.dns import cluster_dns
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.secrets import has_placeholder
+from ...module_utils._host.kubelet_unit import started_by
+from ...module_utils._systemd.units import Given, Service
+from .._edit import yaml_files
+from .._edit.flag_files import FlagFiles
+from .._model.host import Host
+from .._naming import identity
+from .._naming.fleet import Decision
+from .._naming.identity import KUBELET_KIND, OVERRIDE
+from .._naming.precedence import names_instance
 
 OWN_DROP_IN = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
 # bootstrap.sh writes this file anew. One that sorts after it would hide all the flags that it sets.

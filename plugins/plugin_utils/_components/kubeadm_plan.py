@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from . import _kubeadm_config
-from ._edit import yaml_files
-from ._kubeadm_config import HEADER, Discovery
-from ._model import versions
-from ._model.host import Host
-from ._naming import identity
-from ._naming.fleet import Decision
-from ._naming.precedence import names_instance
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from .._edit import yaml_files
+from .._model import versions
+from .._model.host import Host
+from .._naming import identity
+from .._naming.fleet import Decision
+from .._naming.precedence import names_instance
+from . import kubeadm_config
+from .kubeadm_config import HEADER, Discovery
 
 MODE = 0o600
 # Lets kubeadm validate a join file whose discovery comes only at the time of the join.
@@ -50,16 +50,16 @@ def own_endpoint(host: Host) -> str:
 def init_text(host: Host, decision: Decision, version: str, resume: bool = False) -> str:
     """An init that is resumed skips the preflight, which its own files and ports would fail."""
     endpoint = host.settings.api_endpoint or own_endpoint(host)
-    documents = _kubeadm_config.init_documents(host.settings, decision.name, decision.provider_id, version, endpoint)
+    documents = kubeadm_config.init_documents(host.settings, decision.name, decision.provider_id, version, endpoint)
     extra = {"InitConfiguration": {"skipPhases": ["preflight"]}} if resume else {}
-    return _kubeadm_config.render(_kubeadm_config.merge(documents, extra), version)
+    return kubeadm_config.render(kubeadm_config.merge(documents, extra), version)
 
 
 def join_text(host: Host, decision: Decision, version: str, discovery: Discovery) -> str:
     settings, name, provider_id = host.settings, decision.name, decision.provider_id
-    documents = _kubeadm_config.join_documents(settings, name, provider_id, host.control_plane, discovery)
+    documents = kubeadm_config.join_documents(settings, name, provider_id, host.control_plane, discovery)
     kept = {"JoinConfiguration": decision.plan.get("join_settings", {})}
-    return _kubeadm_config.render(_kubeadm_config.merge(kept, documents), version)
+    return kubeadm_config.render(kubeadm_config.merge(kept, documents), version)
 
 
 def _corrected(text: str, path: str, decision: Decision) -> str:
@@ -99,7 +99,7 @@ def plan(host: Host, decision: Decision) -> Plan:
     """kubespray and EKS make their own arrangements."""
     if host.layout.name != "kubeadm":
         return Plan({})
-    _kubeadm_config.overrides(host.settings)
+    kubeadm_config.overrides(host.settings)
     generated = _generated(host, decision)
     others = [path for path in identity.kubeadm_files(host) if path not in generated.texts]
     corrected = {path: _corrected(host.files.read(path) or "", path, decision) for path in others}

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
-from ._edit import yaml_files
-from ._model.cluster import Cluster
-from ._naming import identity
-from ._naming.fleet import Decision
-from ._naming.identity import KUBELET_KIND, PROXY_KIND
-from ._plan_kube_proxy import with_override
-from ._plan_kubelet import split_servers
+from .._edit import yaml_files
+from .._model.cluster import Cluster
+from .._naming import identity
+from .._naming.fleet import Decision
+from .._naming.identity import KUBELET_KIND, PROXY_KIND
+from .kube_proxy_plan import with_override
+from .kubelet_plan import split_servers
 
 _VARIABLE = "NODE_NAME"
 _FROM_NODE = {"name": _VARIABLE, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": "spec.nodeName"}}}

@@ -6,11 +6,11 @@ import posixpath
 import re
 from typing import Any, Sequence
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.secrets import hidden
-from ._model.host import Host
-from ._model.versions import minor
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.secrets import hidden
+from .._model.host import Host
+from .._model.versions import minor
 
 TOOLS = ("kubeadm", "kubelet", "kubectl")
 _PACKAGE_FOLDERS = ("/usr/bin", "/bin")

@@ -1,0 +1,1 @@
+"""Plans for the files of the kubelet, kubeadm and kube-proxy, and for their programs."""
