@@ -8,7 +8,7 @@ from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.discovery import configured_version
 from ..module_utils._kube.nodes import Node
-from . import _audit
+from ._audit import checks
 from ._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
 from ._model.cluster import Cluster
 from ._model.findings import known_codes
@@ -29,7 +29,7 @@ def _preflight(fleet: Fleet) -> None:
     hosts = {host.name: host for host, _ in fleet.decided()}
     for first in list(hosts.values())[:1]:
         ignored = (known_codes(first.settings.ignore) - _NEVER_IGNORED) | _OWN_BUSINESS
-        for host, found in _audit.audit(hosts, fleet.cluster, {}, ignored, whole=False).all_findings():
+        for host, found in checks.audit(hosts, fleet.cluster, {}, ignored, whole=False).all_findings():
             with fleet.about(host):
                 if found.severity == "error":
                     raise NodenameError(f"{found.code}: {found.message}.".replace("..", "."))

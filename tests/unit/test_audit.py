@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
-from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _tables
+from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks, tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES, known_codes, reaches
 from tests.support import layouts
@@ -61,13 +61,13 @@ class Site:
     def audit(self, live=None, ignored=(), whole=True):
         hosts = [*(host.inspect() for host in self.sandbox.hosts.values()), *self.dead]
         live = live or cluster(*self.nodes.values(), **self.parts)
-        return _audit.audit({host.name: host for host in hosts}, live, {}, ignored, whole)
+        return checks.audit({host.name: host for host in hosts}, live, {}, ignored, whole)
 
     def codes(self, **options):
         return {found.code for _, found in self.audit(**options).all_findings()}
 
     def table(self, **options):
-        return _tables.audit_table(self.audit(**options), lambda text, _: text)
+        return tables.audit_table(self.audit(**options), lambda text, _: text)
 
     def cells(self, host="a", **options):
         lines = [line.split() for line in self.table(**options).splitlines()]
@@ -418,7 +418,7 @@ def test_an_unreadable_file_leaves_the_rest_audited(site):
 def test_an_unreadable_certificate_or_silent_metadata_is_not_checked(site):
     silent = site.host.inspect()
     silent.snapshot.update(ec2=None, ec2_error="the metadata service is silent.")
-    row = _audit.audit({"a": silent}, cluster(*site.nodes.values()), {}, (), True).rows["a"]
+    row = checks.audit({"a": silent}, cluster(*site.nodes.values()), {}, (), True).rows["a"]
     assert (row.name, [found.code for found in row.findings]) == (NAME, ["not_checked"])
     site.write(CERTIFICATE, "rubbish")
     assert [found.code for found in site.audit().rows["a"].findings] == ["not_checked"]

@@ -5,7 +5,8 @@ import base64
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils import _audit, _plan_drain
+from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_drain
+from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import precedence
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.ownership import State, ownership
@@ -61,7 +62,7 @@ def test_a_certificate_is_weighed_against_the_nodes(host, nodes, state):
     if state is State.CONFLICT:
         with pytest.raises(NodenameError, match=r"it goes by the name 'w'.*No Node was touched"):
             _plan_drain.match_targets(["a"], {"a": seen}, live)
-        report = _audit.audit({"a": seen}, live, {}, (), whole=True)
+        report = checks.audit({"a": seen}, live, {}, (), whole=True)
         assert [found.severity for found in report.rows["a"].findings] == ["error"]
         assert "kubectl delete" not in str(report.data())
 

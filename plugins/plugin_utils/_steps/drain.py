@@ -7,7 +7,8 @@ from typing import Any
 from ...module_utils._aws.ec2_api import describe
 from ...module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ...module_utils._core.errors import NodenameError
-from .. import _plan_drain, _tables
+from .. import _plan_drain
+from .._audit import tables
 from .._model.cluster import CONTROLLER
 from .._model.host import Host
 from .._model.values import plain
@@ -69,7 +70,7 @@ def match_targets(step: Step) -> dict[str, Any]:
     instances = _ask_ec2(step, _plan_drain.unmatched_instances([*others, *ids], cluster))
     matched, passed_over = _plan_drain.match_targets(targets, hosts, cluster, instances, ids)
     step.notes += [f"Passed over. {problem}" for problem in passed_over]
-    show(_tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
+    show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
     names = list(dict.fromkeys(target.node for target in matched))
     return {"nodes": names, "route": cluster.route, "via": cluster.route or step.name}
 

@@ -11,8 +11,8 @@ from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
 from ...module_utils._core.errors import NodenameError
-from .. import _audit, _tables
-from .._audit import Report, Row
+from .._audit import checks, tables
+from .._audit.checks import Report, Row
 from .._model import findings
 from .._model.inventory import NODE_GROUPS, members
 from .._naming import host_vars
@@ -67,7 +67,7 @@ def _write_host_vars(step: Step, shares: dict[str, Any]) -> dict[str, Any]:
 def report_names(step: Step) -> dict[str, Any]:
     shares = {str(host): json.loads(share) for host, share in step.task_vars["__resolve_fleet"]["hosts"].items()}
     rows = [(host, share["name"], share["source"]) for host, share in shares.items()]
-    show(_tables.table(("HOST", "NODE NAME", "SOURCE"), rows))
+    show(tables.table(("HOST", "NODE NAME", "SOURCE"), rows))
     _save(step, Report({host: Row(name, source) for host, name, source in rows}))
     return _write_host_vars(step, shares) if step.settings.write_host_vars else {}
 
@@ -77,8 +77,8 @@ def audit(step: Step) -> dict[str, Any]:
     nodes = members(step.groups, NODE_GROUPS)
     whole = bool(nodes) and fleet.hosts.keys() >= set(nodes)
     ignored = findings.known_codes(step.settings.ignore)
-    report = _audit.audit(fleet.hosts, fleet.cluster, claims_outside(step), ignored, whole)
-    show(_tables.audit_table(report, _paint))
+    report = checks.audit(fleet.hosts, fleet.cluster, claims_outside(step), ignored, whole)
+    show(tables.audit_table(report, _paint))
     _save(step, report)
     failing = {found.code for _, found in report.all_findings() if findings.reaches(found, threshold)} - ignored
     if failing:

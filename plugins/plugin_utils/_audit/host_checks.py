@@ -7,14 +7,14 @@ import re
 import shlex
 from typing import Iterator, NamedTuple
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.names import valid_name
-from ..module_utils._host.kubelet_unit import USUAL, started_by
-from ..module_utils._kube.nodes import Node
-from ._model.findings import Finding, finding
-from ._model.host import Host
-from ._naming.identity import Claim, Identity, Servers
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.names import valid_name
+from ...module_utils._host.kubelet_unit import USUAL, started_by
+from ...module_utils._kube.nodes import Node
+from .._model.findings import Finding, finding
+from .._model.host import Host
+from .._naming.identity import Claim, Identity, Servers
 
 # How operating systems join several DHCP domains into one word.
 _GLUES = ("", "032", "\\032", "-", " ")

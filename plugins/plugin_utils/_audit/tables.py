@@ -7,9 +7,9 @@ import textwrap
 from collections import Counter
 from typing import Callable, Iterator, Sequence
 
-from ._audit import Report, Row
-from ._model.findings import Finding
-from ._model.settings import SEVERITIES
+from .._model.findings import Finding
+from .._model.settings import SEVERITIES
+from .checks import Report, Row
 
 WIDTH = 100
 # Above this, the audit lists only the hosts that have findings.

@@ -6,16 +6,16 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Any, Collection, Iterable, Iterator, Mapping
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from . import _audit_cluster, _audit_host, _audit_state
-from ._audit_host import Subject, is_valid
-from ._model.cluster import Cluster
-from ._model.findings import Finding, finding
-from ._model.host import Host
-from ._naming import identity, precedence
-from ._naming.fleet import Claims, duplicates
-from ._naming.ownership import Ownership, State, ownership
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from .._model.cluster import Cluster
+from .._model.findings import Finding, finding
+from .._model.host import Host
+from .._naming import identity, precedence
+from .._naming.fleet import Claims, duplicates
+from .._naming.ownership import Ownership, State, ownership
+from . import cluster_checks, host_checks, state_checks
+from .host_checks import Subject, is_valid
 
 REPORT_SCHEMA = 1
 
@@ -127,12 +127,12 @@ def _conflict(host: Host, owned: Ownership) -> Finding:
 
 def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
     node, host = subject.node, subject.host
-    row.findings += _audit_cluster.node_findings(subject, cluster)
-    row.findings += _audit_cluster.daemon_set_findings(subject, cluster)
+    row.findings += cluster_checks.node_findings(subject, cluster)
+    row.findings += cluster_checks.daemon_set_findings(subject, cluster)
     if node and host.joined:
         explained = any(each.severity == "error" or each.code == "not_checked" for each in row.findings)
-        row.findings += [] if node["ready"] or explained else [_audit_state.not_ready(node)]
-        row.findings += _audit_state.node_findings(node, cluster, renaming=host.has(paths.RENAME_RECORD))
+        row.findings += [] if node["ready"] or explained else [state_checks.not_ready(node)]
+        row.findings += state_checks.node_findings(node, cluster, renaming=host.has(paths.RENAME_RECORD))
 
 
 def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
@@ -148,13 +148,13 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
     row.checked |= {"dns"} if any(found.servers for found in subject.identity.cluster_dns) else set()
     row.node = owned.node["name"] if owned.node else None
     row.findings += [finding("not_checked", "os", _sentence(unread))] if unread else []
-    on_host = _audit_host.audit(subject, cluster.parts.get("dns") or [])
+    on_host = host_checks.audit(subject, cluster.parts.get("dns") or [])
     if owned.state is State.CONFLICT:
         # There is no one name to compare with, and the fixes for the rest would be refused.
         row.checked &= {"os"}
         row.findings += [_conflict(host, owned), *(each for each in on_host if each.code == "not_checked")]
         return
-    row.findings += _audit_state.host_findings(subject)
+    row.findings += state_checks.host_findings(subject)
     row.findings += [*_against_inventory(subject), *_in_tree_provider(subject)] if host.joined else []
     row.findings += on_host
     if cluster.live:
@@ -178,15 +178,15 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
 def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) -> Iterator[Finding]:
     if cluster.live:
         try:
-            yield from _audit_cluster.shared_findings(cluster)
+            yield from cluster_checks.shared_findings(cluster)
         except NodenameError as error:
             yield finding("not_checked", "", str(error))
-        yield from _audit_state.shared_findings(cluster)
+        yield from state_checks.shared_findings(cluster)
         if whole:
             names = {name for row in report.rows.values() for name in (row.name, row.node or row.name)}
-            yield from _audit_cluster.nodes_without_host(cluster, names)
+            yield from cluster_checks.nodes_without_host(cluster, names)
             for node in [node for node in cluster.nodes if node["name"] not in names and not node["fargate"]]:
-                yield from _audit_state.node_findings(node, cluster)
+                yield from state_checks.node_findings(node, cluster)
     elif sandbox and not cluster.failures:
         yield finding("not_checked", "node", "The Nodes were not checked, as nodename_root is a folder.", "info")
     else:

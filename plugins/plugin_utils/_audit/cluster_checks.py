@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any, Collection, Iterator
 
-from ..module_utils._core import command_line
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._kube.nodes import HOSTNAME_LABEL, Node
-from ._audit_host import Subject, invalid_servers
-from ._components.cluster_plan import source_of
-from ._edit import yaml_files
-from ._model.cluster import Cluster
-from ._model.findings import Finding, finding
-from ._naming import identity
-from ._naming.ownership import require_own
+from ...module_utils._core import command_line
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._kube.nodes import HOSTNAME_LABEL, Node
+from .._components.cluster_plan import source_of
+from .._edit import yaml_files
+from .._model.cluster import Cluster
+from .._model.findings import Finding, finding
+from .._naming import identity
+from .._naming.ownership import require_own
+from .host_checks import Subject, invalid_servers
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
 # The table's column for each part of the cluster.

@@ -6,13 +6,13 @@ import contextlib
 import shlex
 from typing import Iterator
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._kube.nodes import Node
-from ._audit_host import Subject
-from ._model import versions
-from ._model.cluster import Cluster
-from ._model.findings import Finding, finding
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._kube.nodes import Node
+from .._model import versions
+from .._model.cluster import Cluster
+from .._model.findings import Finding, finding
+from .host_checks import Subject
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
 
