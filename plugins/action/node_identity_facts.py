@@ -10,8 +10,8 @@ from ..plugin_utils._model.host import Host
 from ..plugin_utils._model.settings import Settings
 from ..plugin_utils._model.values import plain
 from ..plugin_utils._naming import identity
-from ..plugin_utils._steps.context import Step
-from ..plugin_utils._steps.gather import snapshot
+from ..plugin_utils._workflows.base.context import Step
+from ..plugin_utils._workflows.resolve.gather import snapshot
 
 
 class ActionModule(StepAction):

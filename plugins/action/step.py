@@ -6,22 +6,55 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._action import StepAction
-from ..plugin_utils._steps import decide, drain, gather, install, lock, rename, report, upgrade, write
-from ..plugin_utils._steps.context import Step
+from ..plugin_utils._workflows.base.context import Step
+from ..plugin_utils._workflows.configure.workflow import kube_proxy, kubeadm, kubelet, repair_cluster, validate_kubeadm
+from ..plugin_utils._workflows.drain import workflow
+from ..plugin_utils._workflows.install.workflow import (
+    check_programs,
+    drain_half_joined,
+    drop_markers,
+    init,
+    issue_token,
+    join,
+    manifests,
+    plan_programs,
+    remove_etcd_member,
+    revoke_token,
+    wait_for_node,
+)
+from ..plugin_utils._workflows.rename.workflow import (
+    call_off,
+    check_rename,
+    describe_node,
+    drain_old,
+    drop_record,
+    leave,
+    put_back,
+    replace_node,
+    restore_node,
+    save_record,
+    stash,
+    verify_name,
+)
+from ..plugin_utils._workflows.resolve import decide as decide_module
+from ..plugin_utils._workflows.resolve import locks
+from ..plugin_utils._workflows.resolve.gather import inspect, read_cluster, routes
+from ..plugin_utils._workflows.resolve.report import audit, report_names
+from ..plugin_utils._workflows.upgrade import workflow as workflow_module
 
 # These speak for many hosts, so their messages name the hosts themselves.
 _FLEET_STEPS = (
-    *(gather.routes, gather.read_cluster, decide.decide, report.report_names, report.audit, write.repair_cluster),
-    *(install.manifests, drain.list_targets, drain.match_targets, drain.act_on_targets, upgrade.plan_pause),
+    *(routes, read_cluster, decide_module.decide, report_names, audit, repair_cluster),
+    *(manifests, workflow.list_targets, workflow.match_targets, workflow.act_on_targets, workflow_module.plan_pause),
 )
 _HOST_STEPS = (
-    *(gather.inspect, decide.adopt, write.kubelet, write.validate_kubeadm, write.kubeadm, write.kube_proxy),
-    *(install.plan_programs, install.check_programs, install.init, install.remove_etcd_member, install.issue_token),
-    *(install.join, install.revoke_token, install.wait_for_node, upgrade.mark_upgrade, upgrade.upgrade),
-    *(drain.drain_host, drain.wait_for_host, drain.uncordon_host, rename.check_rename, rename.describe_node),
-    *(rename.save_record, rename.drop_record, rename.drain_old, rename.leave, rename.replace_node, rename.put_back),
-    *(rename.restore_node, rename.verify_name, rename.stash, rename.call_off, install.drain_half_joined),
-    *(lock.lock_host, lock.unlock_host, lock.lock_control_planes, lock.unlock_control_planes, install.drop_markers),
+    *(inspect, decide_module.adopt, kubelet, validate_kubeadm, kubeadm, kube_proxy),
+    *(plan_programs, check_programs, init, remove_etcd_member, issue_token),
+    *(join, revoke_token, wait_for_node, workflow_module.mark_upgrade, workflow_module.upgrade),
+    *(workflow.drain_host, workflow.wait_for_host, workflow.uncordon_host, check_rename, describe_node),
+    *(save_record, drop_record, drain_old, leave, replace_node, put_back),
+    *(restore_node, verify_name, stash, call_off, drain_half_joined),
+    *(locks.lock_host, locks.unlock_host, locks.lock_control_planes, locks.unlock_control_planes, drop_markers),
 )
 STEPS = {function.__name__: function for function in (*_FLEET_STEPS, *_HOST_STEPS)}
 

@@ -10,8 +10,8 @@ from ansible.utils.display import Display
 
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import interrupted_when
-from ._runs import main_pid
-from ._steps.context import Step
+from ._workflows.base.context import Step
+from ._workflows.base.runs import main_pid
 
 
 class StepAction(ActionBase):

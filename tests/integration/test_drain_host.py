@@ -7,8 +7,8 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps import drain
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import workflow
 from tests.support.pods import protect
 
 PODS = "/api/v1/namespaces/default/pods"
@@ -47,21 +47,21 @@ def guarded(api):
 def test_a_node_that_is_down_is_drained_only_if_asked_or_if_it_was_ready(api):
     api.create_node("w1", ready=False)
     skipping = step(api)
-    assert not drain.drain_host(skipping)["changed"]
+    assert not workflow.drain_host(skipping)["changed"]
     assert "not Ready, so it was not drained" in skipping.notes[0]
     for draining in (step(api, upgrade_node_always_cordon="yes"), step(api, was_ready=True)):
-        drain.drain_host(draining)
+        workflow.drain_host(draining)
         assert cordoned(api)
-        drain.uncordon_host(draining)
+        workflow.uncordon_host(draining)
         assert not cordoned(api)
 
 
 def test_a_failed_drain_may_stay_cordoned_or_be_passed_over(guarded):
     with pytest.raises(NodenameError, match=r"default/db.*stays cordoned"):
-        drain.drain_host(step(guarded, upgrade_node_uncordon_after_drain_failure=False))
+        workflow.drain_host(step(guarded, upgrade_node_uncordon_after_drain_failure=False))
     assert cordoned(guarded)
     lenient = step(guarded, upgrade_node_fail_if_drain_fails=False)
-    drain.drain_host(lenient)
+    workflow.drain_host(lenient)
     assert "was uncordoned" in lenient.notes[0]
     assert not cordoned(guarded)
 
@@ -72,12 +72,12 @@ def test_the_fallback_deletes_what_the_budget_protects(guarded):
         "drain_fallback_grace_period": 0,
         "drain_fallback_retry_delay_seconds": 0,
     }
-    drain.drain_host(step(guarded, **fallback))
+    workflow.drain_host(step(guarded, **fallback))
     assert guarded.request("GET", PODS)["items"] == []
 
 
 @pytest.mark.parametrize("setting", [{"drain_nodes": "false"}, {"drain_pod_selector": "app!=db"}])
 def test_pods_can_be_left_where_they_are(guarded, setting):
-    drain.drain_host(step(guarded, **setting))
+    workflow.drain_host(step(guarded, **setting))
     assert cordoned(guarded)
     assert len(guarded.request("GET", PODS)["items"]) == 1

@@ -4,21 +4,20 @@ import json
 
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
-from ansible_collections.nodename.kube.plugins.plugin_utils import _plan_configure
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps import write
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.configure import configure_plan, workflow
 
 
-def requests(host, roles=_plan_configure.ROLES, **variables):
+def requests(host, roles=configure_plan.ROLES, **variables):
     """What the roles would ask of the module host_files, given these further variables. Nothing is carried out."""
     seen = host.inspect()
     control_planes = [name for name, each in host.sandbox.hosts.items() if each.group == "kube_control_plane"]
     fleet = Fleet({host.name: seen}, Cluster(), control_planes)
     decide_names(fleet, {})
-    _plan_configure.check_hosts(fleet, roles)
+    configure_plan.check_hosts(fleet, roles)
     fleet.stop_on_problems()
     task_vars = {
         **seen.settings.values,
@@ -30,13 +29,13 @@ def requests(host, roles=_plan_configure.ROLES, **variables):
     asked = []
     step = Step({}, task_vars, lambda value: value, lambda _, args: asked.append(args) or {}, False, False)
     for role in roles:
-        getattr(write, role)(step)
+        getattr(workflow, role)(step)
     return asked
 
 
 def configure(host, *roles):
     """Write the host's files, and assert that a second run would ask for nothing. Returns the paths written."""
-    roles = roles or _plan_configure.ROLES
+    roles = roles or configure_plan.ROLES
     asked = requests(host, roles)
     files = [file for request in asked for file in request["files"]]
     texts = {path: text for request in asked for path, text in request["texts"].items()}

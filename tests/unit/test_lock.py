@@ -9,13 +9,13 @@ from ansible_collections.nodename.kube.plugins.module_utils._host import lock
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.module_utils._kube import lease
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils import _runs
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import runs
 from tests.support.apiserver import node_object
 
 
 def request(run_id, seconds=60, replace="", held=False):
-    run = {**_runs.this_run("upgrade"), "id": run_id}
+    run = {**runs.this_run("upgrade"), "id": run_id}
     return {"run": run, "seconds": seconds, "replace": replace, "held": held}
 
 
@@ -45,25 +45,25 @@ def test_a_single_step_holds_the_lock_while_it_works(disk):
 
 
 def holder(**more):
-    return {**_runs.this_run("rename"), "id": "other", "since": "noon", "seconds_left": 90, **more}
+    return {**runs.this_run("rename"), "id": "other", "since": "noon", "seconds_left": 90, **more}
 
 
 def test_a_run_on_this_machine_is_over_when_its_process_is():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
-        live = holder(pid=process.pid, started=_runs._started(process.pid), seconds_left=-1)
+        live = holder(pid=process.pid, started=runs._started(process.pid), seconds_left=-1)
         with pytest.raises(NodenameError, match=f"another run holds it: rename, .*process {process.pid}"):
-            _runs.require_over(live, Settings({}), "it")
-        _runs.require_over({**live, "started": "before the id was reused"}, Settings({}), "it")
-    _runs.require_over(live, Settings({}), "it")
+            runs.require_over(live, Settings({}), "it")
+        runs.require_over({**live, "started": "before the id was reused"}, Settings({}), "it")
+    runs.require_over(live, Settings({}), "it")
 
 
 def test_a_run_elsewhere_is_over_when_its_lock_lapses_or_the_user_says_so():
     far = holder(machine="far")
     with pytest.raises(NodenameError, match="lapses in 90 s, or set nodename_break_lock=other"):
-        _runs.require_over(far, Settings({"nodename_break_lock": "another"}), "it")
-    _runs.require_over(far, Settings({"nodename_break_lock": "other"}), "it")
-    _runs.require_over({**far, "seconds_left": 0}, Settings({}), "it")
-    _runs.require_over({**far, "work": "maintenance"}, Settings({}), "it", finishing="maintenance")
+        runs.require_over(far, Settings({"nodename_break_lock": "another"}), "it")
+    runs.require_over(far, Settings({"nodename_break_lock": "other"}), "it")
+    runs.require_over({**far, "seconds_left": 0}, Settings({}), "it")
+    runs.require_over({**far, "work": "maintenance"}, Settings({}), "it", finishing="maintenance")
 
 
 @pytest.mark.parametrize(

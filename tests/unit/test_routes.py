@@ -6,8 +6,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.paths import A
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps import gather
-from ansible_collections.nodename.kube.plugins.plugin_utils._steps.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve import gather as gather_module
 from tests.support.fleet import dead_host
 
 ADMIN = Host("admin", Settings({}), snapshot={"present": [ADMIN_KUBECONFIG], "has_kubeconfig": True})
@@ -25,7 +25,7 @@ def routes(purpose, batch, control_planes, **variables):
         "__resolve_purpose": purpose,
         **variables,
     }
-    return gather.routes(Step({}, task_vars, lambda value: value, None, False, False))
+    return gather_module.routes(Step({}, task_vars, lambda value: value, None, False, False))
 
 
 @pytest.mark.parametrize(

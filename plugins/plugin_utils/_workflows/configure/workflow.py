@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from typing import Any, Mapping
 
-from ...module_utils._core import paths
-from ...module_utils._core.errors import NodenameError
-from .._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
-from .._components.cluster_plan import Repair
-from .._components.kubeadm_config import HEADER
-from .context import ModuleFailed, Step, diff
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError
+from ..._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
+from ..._components.cluster_plan import Repair
+from ..._components.kubeadm_config import HEADER
+from ..base.context import ModuleFailed, Step, diff
 
 
 def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[str, Any]:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._kube.discovery import configured_version
-from ..module_utils._kube.nodes import Node
-from ._audit import checks
-from ._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
-from ._model.cluster import Cluster
-from ._model.findings import known_codes
-from ._model.host import Host
-from ._model.settings import Settings
-from ._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
-from ._naming.fleet import Decision, Fleet
-from ._plan_install import require_kubeadm, require_real
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._kube.discovery import configured_version
+from ....module_utils._kube.nodes import Node
+from ..._audit import checks
+from ..._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
+from ..._model.cluster import Cluster
+from ..._model.findings import known_codes
+from ..._model.host import Host
+from ..._model.settings import Settings
+from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
+from ..._naming.fleet import Decision, Fleet
+from ..install.install_plan import require_kubeadm, require_real
 
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.

@@ -8,19 +8,20 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ...module_utils._aws.imds import choose_endpoint
-from ...module_utils._core.errors import NodenameError
-from ...module_utils._core.paths import ADMIN_KUBECONFIGS
-from ...module_utils._core.secrets import hidden
-from .. import _misread, _runs
-from .._installers import kubespray
-from .._model import inventory as inventory_module
-from .._model.cluster import CONTROLLER, Cluster
-from .._model.host import Host
-from .._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
-from .._model.settings import Settings
-from .context import ModuleFailed, Step
-from .purposes import Purpose, purpose_of
+from ....module_utils._aws.imds import choose_endpoint
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.paths import ADMIN_KUBECONFIGS
+from ....module_utils._core.secrets import hidden
+from ..._installers import kubespray
+from ..._model import inventory as inventory_module
+from ..._model.cluster import CONTROLLER, Cluster
+from ..._model.host import Host
+from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
+from ..._model.settings import Settings
+from ..base import runs
+from ..base.context import ModuleFailed, Step
+from ..base.workflow import Purpose, purpose_of
+from . import misread
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_PATIENCE = 3
@@ -62,7 +63,7 @@ def _look(step: Step, host: Host, purpose: Purpose) -> None:
     if step.check or settings.sandbox or not purpose.changes_hosts:
         return
     if host.snapshot["lock"] and purpose.name != "maintenance":
-        _runs.require_over(host.snapshot["lock"], settings, "the host")
+        runs.require_over(host.snapshot["lock"], settings, "the host")
     if host.pending and purpose.operates:
         step.module("host_lock")
         host.snapshot = snapshot(step, settings, tools, imds)
@@ -112,8 +113,8 @@ def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str]
 
 def routes(step: Step) -> dict[str, Any]:
     """Where to try kubectl. A kubeconfig that nobody named may be another cluster's, so it comes last, if at all."""
-    _misread.refuse_cut_lists(step.task_vars)
-    _misread.refuse_byte_order_mark(step.groups["all"], step.task_vars["ansible_inventory_sources"])
+    misread.refuse_cut_lists(step.task_vars)
+    misread.refuse_byte_order_mark(step.groups["all"], step.task_vars["ansible_inventory_sources"])
     purpose, settings = purpose_of(step), step.settings
     _ = settings.api_timeout  # read_cluster would take its error for the API's
     if not (purpose.needs_cluster or purpose.name == "audit" or settings.check_nodes):

@@ -9,18 +9,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Mapping, NamedTuple
 
-from ...module_utils._core.errors import NodenameError
-from ...module_utils._core.secrets import hidden
-from ...module_utils._host.disk import Disk
-from ...module_utils._host.lock import Request
-from ...module_utils._kube.kubectl import Kubectl
-from ...module_utils._kube.operations import perform
-from .. import _runs
-from .._model.cluster import CONTROLLER
-from .._model.host import Host
-from .._model.inventory import Variables, read_settings
-from .._model.settings import Settings
-from .._naming.fleet import Decision
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.secrets import hidden
+from ....module_utils._host.disk import Disk
+from ....module_utils._host.lock import Request
+from ....module_utils._kube.kubectl import Kubectl
+from ....module_utils._kube.operations import perform
+from ..._model.cluster import CONTROLLER
+from ..._model.host import Host
+from ..._model.inventory import Variables, read_settings
+from ..._model.settings import Settings
+from ..._naming.fleet import Decision
+from . import runs
 
 
 class ModuleFailed(NodenameError):
@@ -105,10 +105,10 @@ class Step:
     def with_lock(self, call: Callable[[Request], dict[str, Any]], lock: Lock) -> dict[str, Any]:
         """Call with this run's request for a lock, and again for as long as its holder is a run that is over."""
         held = bool(self.task_vars.get(lock.variable, {}).get("held"))
-        seconds = _runs.lifetime(self.settings) + lock.more_seconds
-        request = Request(run=_runs.this_run(self.work), seconds=seconds, replace="", held=held)
+        seconds = runs.lifetime(self.settings) + lock.more_seconds
+        request = Request(run=runs.this_run(self.work), seconds=seconds, replace="", held=held)
         while "busy" in (result := call(request)):
-            _runs.require_over(result["busy"], self.settings, lock.title, lock.finishing)
+            runs.require_over(result["busy"], self.settings, lock.title, lock.finishing)
             request["replace"] = str(result["busy"]["id"])
         return result
 

@@ -8,18 +8,18 @@ import re
 from pathlib import Path
 from typing import Any, Iterable, Mapping, NamedTuple
 
-from ..module_utils._aws.events import MAX_TEXT_LENGTH
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._core.names import normalise
-from ..module_utils._core.provider_id import parse_provider_id
-from ..module_utils._kube.evidence import Machine, weigh
-from ..module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
-from ..module_utils._kube.match import NoMatch
-from ._model.cluster import Cluster
-from ._model.host import Host
-from ._model.settings import Settings
-from ._naming import precedence
-from ._naming.ownership import ownership, require_own
+from ....module_utils._aws.events import MAX_TEXT_LENGTH
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.names import normalise
+from ....module_utils._core.provider_id import parse_provider_id
+from ....module_utils._kube.evidence import Machine, weigh
+from ....module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
+from ....module_utils._kube.match import NoMatch
+from ..._model.cluster import Cluster
+from ..._model.host import Host
+from ..._model.settings import Settings
+from ..._naming import precedence
+from ..._naming.ownership import ownership, require_own
 
 MAX_TARGETS = 5000
 

@@ -10,14 +10,14 @@ from ansible import constants
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
 
-from ...module_utils._core.errors import NodenameError
-from .._audit import checks, tables
-from .._audit.checks import Report, Row
-from .._model import findings
-from .._model.inventory import NODE_GROUPS, members
-from .._naming import host_vars
-from .._naming.fleet import listed
-from .context import Step, diff, write_on_controller
+from ....module_utils._core.errors import NodenameError
+from ..._audit import checks, tables
+from ..._audit.checks import Report, Row
+from ..._model import findings
+from ..._model.inventory import NODE_GROUPS, members
+from ..._naming import host_vars
+from ..._naming.fleet import listed
+from ..base.context import Step, diff, write_on_controller
 from .decide import claims_outside, fleet_of
 
 _COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_VERBOSE", "ok": "COLOR_OK"}

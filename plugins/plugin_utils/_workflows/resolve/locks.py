@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._core.errors import NodenameError
-from .. import _plan_drain, _runs
-from .context import HOST_LOCK, Lock, Step
+from ....module_utils._core.errors import NodenameError
+from ..base import runs
+from ..base.context import HOST_LOCK, Lock, Step
+from ..drain import drain_plan
 
 # kubeadm may take this long on a control plane, and the Lease is not renewed meanwhile.
 _KUBEADM_SECONDS = 600
@@ -16,7 +17,7 @@ _LEASE = Lock("the cluster's control planes", "__resolve_lease", _KUBEADM_SECOND
 def _for(step: Step, lock: Lock) -> Lock:
     """`target` is what comes next: a drain, a pause, the end of maintenance, or other work."""
     settings, coming = step.settings, step.args.get("target")
-    waits = _plan_drain.longest(settings) if coming == "drain" else 0
+    waits = drain_plan.longest(settings) if coming == "drain" else 0
     waits += settings.pause_before + settings.pause_after if coming == "pause" else 0
     return lock._replace(more_seconds=lock.more_seconds + waits, finishing="maintenance" if coming == "finish" else "")
 
@@ -35,7 +36,7 @@ def lock_host(step: Step) -> dict[str, Any]:
 
 def unlock_host(step: Step) -> dict[str, Any]:
     if not (step.check or step.settings.sandbox):
-        step.module("host_lock", release=_runs.this_run(step.work)["id"])
+        step.module("host_lock", release=runs.this_run(step.work)["id"])
     return {}
 
 
@@ -59,7 +60,7 @@ def unlock_control_planes(step: Step) -> dict[str, Any]:
     """This runs after failures too, whose own message matters more."""
     try:
         if _needs_lease(step):
-            params = {"run_id": _runs.this_run(step.work)["id"]}
+            params = {"run_id": runs.this_run(step.work)["id"]}
             step.api(step.decision.plan["route"], "release_lease", params, patience=10)
     except NodenameError as error:
         step.notes.append(f"the lock on the control planes was not released, and ends with this run. {error}")

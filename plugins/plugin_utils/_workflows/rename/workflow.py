@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...module_utils._core import paths
-from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._kube.node_move import OWNER
-from .. import _plan_drain, _plan_rename, _rename_record
-from .._naming.fleet import listed
-from .._naming.identity import identify
-from .._naming.ownership import machine_of
-from .._rename_record import Record
-from .context import Step
-from .install import runtime_socket
-from .report import show
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._kube.node_move import OWNER
+from ..._naming.fleet import listed
+from ..._naming.identity import identify
+from ..._naming.ownership import machine_of
+from ..base.context import Step
+from ..drain import drain_plan
+from ..install.workflow import runtime_socket
+from ..resolve.report import show
+from . import rename_plan, rename_record
+from .rename_record import Record
 
 
 def _refuse_bound(step: Step) -> None:
@@ -39,14 +40,14 @@ def check_rename(step: Step) -> dict[str, Any]:
     if plan["evict_member"]:
         step.serve("remove_etcd_member", check=True, **plan["member"])
     lines = [
-        f"  {number}. {line}" for number, line in enumerate(_plan_rename.steps(decision, step.host.control_plane), 1)
+        f"  {number}. {line}" for number, line in enumerate(rename_plan.steps(decision, step.host.control_plane), 1)
     ]
     show("\n".join([f"{step.name}: {plan['old']} -> {decision.name} ({decision.source})", *lines]))
     return {"changed": step.check}
 
 
 def _record(step: Step) -> Record:
-    return _rename_record.load(step.task_vars["__rename_record"]["record"])
+    return rename_record.load(step.task_vars["__rename_record"]["record"])
 
 
 def describe_node(step: Step) -> dict[str, Any]:
@@ -86,7 +87,7 @@ def drain_old(step: Step) -> dict[str, Any]:
     params = {"names": [plan["in_use"]], "owner": OWNER, "check": step.check, "undo": True}
     if plan["in_use"] == plan["old"]:
         _refuse_bound(step)
-    return {"changed": step.api(plan["route"], "drain", {**params, **_plan_drain.options(step.settings)})["changed"]}
+    return {"changed": step.api(plan["route"], "drain", {**params, **drain_plan.options(step.settings)})["changed"]}
 
 
 def leave(step: Step) -> dict[str, Any]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._kube.discovery import check_join_version, configured_version
-from ..module_utils._kube.nodes import Node
-from . import _rename_record
-from ._components import kubeadm_config, kubeadm_plan, programs_plan
-from ._edit import yaml_files
-from ._model import versions
-from ._model.cluster import Cluster
-from ._model.host import Host
-from ._naming.fleet import Decision, Fleet, listed
-from ._plan_configure import is_founder, resumes_init
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._kube.discovery import check_join_version, configured_version
+from ....module_utils._kube.nodes import Node
+from ..._components import kubeadm_config, kubeadm_plan, programs_plan
+from ..._edit import yaml_files
+from ..._model import versions
+from ..._model.cluster import Cluster
+from ..._model.host import Host
+from ..._naming.fleet import Decision, Fleet, listed
+from ..configure.configure_plan import is_founder, resumes_init
+from ..rename import rename_record
 
 OWNER = "install"
 _INSTEAD = {
@@ -176,7 +176,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) 
     )
     decision.plan["changes"] = any(decision.plan[key] for key in ("init", "join", "put_back", "drop_markers"))
     if decision.plan["evict_member"]:
-        decision.plan["member"] = _rename_record.etcd_member(host, cluster, decision.name, "", may_be_gone=True)
+        decision.plan["member"] = rename_record.etcd_member(host, cluster, decision.name, "", may_be_gone=True)
     _check_no_remains(host)
     if settled:
         if node and host.settings.version not in ("", node["kubelet_version"]):

@@ -6,7 +6,7 @@ import codecs
 import os
 from typing import Any, Mapping, Sequence
 
-from ..module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.errors import NodenameError, shown
 
 _LISTS = (
     *("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore"),

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.names import existing_name, valid_name
-from ..module_utils._kube.node_move import carried_labels
-from ._components import kubeadm_history, kubelet_plan
-from ._edit import yaml_files
-from ._model.cluster import Cluster
-from ._model.host import Host
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.names import existing_name, valid_name
+from ....module_utils._kube.node_move import carried_labels
+from ..._components import kubeadm_history, kubelet_plan
+from ..._edit import yaml_files
+from ..._model.cluster import Cluster
+from ..._model.host import Host
 
 SCHEMA = 1
 _NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "provider_id"}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._components.programs_plan import TOOLS
-from .._plan_configure import ROLES
+from ..._components.programs_plan import TOOLS
+from ..configure.configure_plan import ROLES
 from .context import Step
 
 _SHARED = ("kubelet_config", "kube_proxy", "kube_proxy_config")

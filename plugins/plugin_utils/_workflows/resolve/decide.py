@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...module_utils._core.errors import NodenameError
-from .. import _plan_configure, _plan_install, _plan_rename, _plan_upgrade
-from .._model.host import Host
-from .._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_pins
-from .._naming import ec2_fleet, precedence
-from .._naming.fleet import Claims, Decision, Fleet, check_nodes_exist, decide_names, sentences
-from .context import Step
+from ....module_utils._core.errors import NodenameError
+from ..._model.host import Host
+from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_pins
+from ..._naming import ec2_fleet, precedence
+from ..._naming.fleet import Claims, Decision, Fleet, check_nodes_exist, decide_names, sentences
+from ..base.context import Step
+from ..base.workflow import Purpose, purpose_of
+from ..configure import configure_plan
+from ..install import install_plan
+from ..rename import rename_plan
+from ..upgrade import upgrade_plan
 from .gather import cluster_of, inspected
-from .purposes import Purpose, purpose_of
 
 
 def _pin(step: Step, host: str) -> str | None:
@@ -57,17 +60,17 @@ def _warn_of_kubespray(fleet: Fleet) -> None:
 
 def _plan(fleet: Fleet, purpose: Purpose, others: Claims, check_mode: bool) -> None:
     if purpose.name == "rename":
-        _plan_rename.plan(fleet, others, check_mode)
+        rename_plan.plan(fleet, others, check_mode)
         return
     decide_names(fleet, others, allow_unreachable=purpose.name == "names")
     if purpose.name == "upgrade":
-        _plan_upgrade.plan(fleet)
+        upgrade_plan.plan(fleet)
         return
     check_nodes_exist(fleet, fatal=purpose.name in ("names", "install", "maintenance"))
     if purpose.name == "names":
         _warn_of_kubespray(fleet)
     elif purpose.name == "install":
-        _plan_install.plan(fleet)
+        install_plan.plan(fleet)
     elif purpose.name == "maintenance" and not fleet.problems:
         fleet.cluster.require()
 
@@ -100,9 +103,9 @@ def decide(step: Step) -> dict[str, Any]:
     fleet.stop_on_problems()
     _plan(fleet, purpose, others, step.check)
     if purpose.roles:
-        _plan_configure.check_hosts(fleet, purpose.roles)
-    repairs = _plan_configure.repairs(fleet, purpose.roles) if purpose.name not in ("upgrade", "rename") else {}
-    batches = _plan_configure.batches(fleet) if purpose.name in ("configure", "install", "upgrade") else {}
+        configure_plan.check_hosts(fleet, purpose.roles)
+    repairs = configure_plan.repairs(fleet, purpose.roles) if purpose.name not in ("upgrade", "rename") else {}
+    batches = configure_plan.batches(fleet) if purpose.name in ("configure", "install", "upgrade") else {}
     fleet.stop_on_problems()
     step.notes += sentences(fleet.notes)
     return {

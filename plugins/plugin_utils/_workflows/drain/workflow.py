@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._aws.ec2_api import describe
-from ...module_utils._aws.events import event_instance_ids, leaving_instance_ids
-from ...module_utils._core.errors import NodenameError
-from .. import _plan_drain
-from .._audit import tables
-from .._model.cluster import CONTROLLER
-from .._model.host import Host
-from .._model.values import plain
-from .._naming import ec2_fleet
-from .context import Step
-from .gather import cluster_of
-from .report import show
+from ....module_utils._aws.ec2_api import describe
+from ....module_utils._aws.events import event_instance_ids, leaving_instance_ids
+from ....module_utils._core.errors import NodenameError
+from ..._audit import tables
+from ..._model.cluster import CONTROLLER
+from ..._model.host import Host
+from ..._model.values import plain
+from ..._naming import ec2_fleet
+from ..base.context import Step
+from ..resolve.gather import cluster_of
+from ..resolve.report import show
+from . import drain_plan
 
 _STEADY_SECONDS = 20
 
@@ -23,18 +23,18 @@ _STEADY_SECONDS = 20
 def _event(step: Step) -> object:
     """An event is data from outside. Only an expression that yields one, or a path, is evaluated."""
     raw = step.task_vars.get("nodename_event")
-    literal = not isinstance(raw, str) or _plan_drain.is_json(raw)
+    literal = not isinstance(raw, str) or drain_plan.is_json(raw)
     event = plain(raw) if literal else step.variables.get("nodename_event")
-    return None if event in (None, "") else _plan_drain.load_event(event)
+    return None if event in (None, "") else drain_plan.load_event(event)
 
 
 def list_targets(step: Step) -> dict[str, Any]:
     """`target` is drain or uncordon."""
-    targets, event = _plan_drain.split_targets(step.variables.get("nodename_targets")), _event(step)
+    targets, event = drain_plan.split_targets(step.variables.get("nodename_targets")), _event(step)
     if not targets and event is None:
         raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
     step.settings.check(drains=True)
-    hosts = _plan_drain.inventory_hosts(targets, step.groups["all"])
+    hosts = drain_plan.inventory_hosts(targets, step.groups["all"])
     ids = []
     if event is not None:
         ids = leaving_instance_ids(event) if step.args["target"] == "drain" else event_instance_ids(event)
@@ -67,8 +67,8 @@ def match_targets(step: Step) -> dict[str, Any]:
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
     targets, ids = listed["targets"], listed["event_ids"]
     others = [target for target in targets if not (isinstance(target, str) and target in hosts)]
-    instances = _ask_ec2(step, _plan_drain.unmatched_instances([*others, *ids], cluster))
-    matched, passed_over = _plan_drain.match_targets(targets, hosts, cluster, instances, ids)
+    instances = _ask_ec2(step, drain_plan.unmatched_instances([*others, *ids], cluster))
+    matched, passed_over = drain_plan.match_targets(targets, hosts, cluster, instances, ids)
     step.notes += [f"Passed over. {problem}" for problem in passed_over]
     show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
     names = list(dict.fromkeys(target.node for target in matched))
@@ -88,7 +88,7 @@ def act_on_targets(step: Step) -> dict[str, Any]:
     matched, operation = plain(step.task_vars["__drain_nodes"]), str(step.args["target"])
     params = {"names": matched["nodes"], "owner": "", "check": step.check}
     if operation == "drain":
-        params.update(_plan_drain.options(step.settings), owner="drain", taint=step.settings.drain_taint)
+        params.update(drain_plan.options(step.settings), owner="drain", taint=step.settings.drain_taint)
     return _outcome(step, step.api(matched["route"], operation, params))
 
 
@@ -98,7 +98,7 @@ def _own(step: Step) -> dict[str, Any]:
 
 def drain_host(step: Step) -> dict[str, Any]:
     """`target` is the owner of the cordon."""
-    params = {**_own(step), **_plan_drain.host_options(step.settings)}
+    params = {**_own(step), **drain_plan.host_options(step.settings)}
     # A restart of the API can make a healthy Node look down for a moment.
     if step.task_vars["__resolve_node"].get("was_ready"):
         params["skip_not_ready"] = False

@@ -10,9 +10,9 @@ import os
 import socket
 from pathlib import Path
 
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._host.lock import Holder, Run
-from ._model.settings import Settings
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._host.lock import Holder, Run
+from ..._model.settings import Settings
 
 _SPARE_SECONDS = 300
 

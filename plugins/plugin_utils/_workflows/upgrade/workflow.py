@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._core.paths import INSTANCE_CONFIG
-from ...module_utils._kube.nodes import UPGRADING
-from .._components.kubelet_plan import runtime_socket
-from .._plan_upgrade import batch_pause, kubeadm_arguments
-from .context import Step
+from ....module_utils._core.paths import INSTANCE_CONFIG
+from ....module_utils._kube.nodes import UPGRADING
+from ..._components.kubelet_plan import runtime_socket
+from ..base.context import Step
+from .upgrade_plan import batch_pause, kubeadm_arguments
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError, shown
-from ..module_utils._kube.discovery import check_join_version
-from ..module_utils._kube.evidence import weigh
-from ..module_utils._kube.node_move import OWNER
-from ..module_utils._kube.nodes import Node, summarise
-from . import _rename_record
-from ._components import programs_plan
-from ._model import versions
-from ._model.cluster import Cluster
-from ._model.host import Host
-from ._naming import precedence
-from ._naming.fleet import Claims, Decision, Fleet, check_duplicates, check_settings, decision_for, require_readable
-from ._naming.ownership import Ownership, State, machine_of, ownership
-from ._plan_install import cluster_version, require_kubeadm, require_real, stacked_etcd
-from ._rename_record import Record
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._kube.discovery import check_join_version
+from ....module_utils._kube.evidence import weigh
+from ....module_utils._kube.node_move import OWNER
+from ....module_utils._kube.nodes import Node, summarise
+from ..._components import programs_plan
+from ..._model import versions
+from ..._model.cluster import Cluster
+from ..._model.host import Host
+from ..._naming import precedence
+from ..._naming.fleet import Claims, Decision, Fleet, check_duplicates, check_settings, decision_for, require_readable
+from ..._naming.ownership import Ownership, State, machine_of, ownership
+from ..install.install_plan import cluster_version, require_kubeadm, require_real, stacked_etcd
+from . import rename_record
+from .rename_record import Record
 
 
 def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
@@ -62,7 +62,7 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
     if not cluster.route:
         raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
     endpoint, node = cluster.part("endpoint") or {}, cluster.node(old)
-    own = {_rename_record.address(host).strip("[]"), old, *(node["addresses"] + node["aliases"] if node else [])}
+    own = {rename_record.address(host).strip("[]"), old, *(node["addresses"] + node["aliases"] if node else [])}
     if own.intersection(endpoint.get("names", ())):
         raise NodenameError(
             f"the cluster's API endpoint {endpoint['endpoint']} leads to this host, and would go with it. "
@@ -74,7 +74,7 @@ def _start(host: Host, owned: Ownership, new: str) -> Record:
     held = precedence.held_name(host, owned)
     if not held or host.pending:
         raise NodenameError("it has not joined, so there is nothing to rename. Run nodename.kube.install.")
-    return Record(held.name, new, _rename_record.address(host), {}, {})
+    return Record(held.name, new, rename_record.address(host), {}, {})
 
 
 def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
@@ -97,7 +97,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     """A record says only which rename was begun, and keeps what has been destroyed. The rest is looked at anew."""
     cluster, saved = fleet.cluster, host.snapshot["rename_record"]
     owned = ownership(host, cluster).agreed()
-    record = _rename_record.load(saved) if saved else _start(host, owned, new)
+    record = rename_record.load(saved) if saved else _start(host, owned, new)
     if saved:
         _check_record_is_own(host, record)
     if record.new != new:
@@ -133,7 +133,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     in_use = owned.node["name"] if owned.state is State.OWNS and owned.node and not rejoined else ""
     fresh = not saved or (in_use == record.old and _has_join_files(host))
     evict = host.control_plane and not rejoined and stacked_etcd(cluster)
-    member = _rename_record.etcd_member(host, cluster, in_use or record.old, record.address, bool(saved))
+    member = rename_record.etcd_member(host, cluster, in_use or record.old, record.address, bool(saved))
     return {
         "pending": True,
         "founder": False,
@@ -148,7 +148,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
         "evict_member": evict,
         "member": member,
         "address": record.address,
-        "join_settings": _rename_record.join_settings(host) if fresh else record.join_settings,
+        "join_settings": rename_record.join_settings(host) if fresh else record.join_settings,
         "version": host.tool("kubeadm") or versions.release(cluster.part("version")),
     }
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Collection
 
-from ..module_utils._core import paths
-from ..module_utils._core.errors import NodenameError
-from ._components import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
-from ._model.host import Host
-from ._model.settings import Settings
-from ._naming.fleet import Fleet, listed
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError
+from ..._components import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
+from ..._model.host import Host
+from ..._model.settings import Settings
+from ..._naming.fleet import Fleet, listed
 
 ROLES = ("kubelet", "kubeadm", "kube_proxy")
 

@@ -9,18 +9,19 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._core import paths
-from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._core.secrets import hidden
-from .. import _plan_drain, _plan_install
-from .._components import kubeadm_config, kubeadm_plan, programs_plan
-from .._components.kubeadm_config import Discovery
-from .._edit import yaml_files
-from .._model.values import plain
-from .._naming.ownership import machine_of
-from .._plan_configure import resumes_init
-from .context import Step
-from .write import write_files
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.secrets import hidden
+from ..._components import kubeadm_config, kubeadm_plan, programs_plan
+from ..._components.kubeadm_config import Discovery
+from ..._edit import yaml_files
+from ..._model.values import plain
+from ..._naming.ownership import machine_of
+from ..base.context import Step
+from ..configure.configure_plan import resumes_init
+from ..configure.workflow import write_files
+from ..drain import drain_plan
+from . import install_plan
 
 MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 
@@ -57,8 +58,8 @@ def drain_half_joined(step: Step) -> dict[str, Any]:
     """The join starts over with a reset, and the Node may have been given pods meanwhile."""
     if not _still_half_joined(step):
         return {}
-    params = {"names": [step.decision.name], "owner": _plan_install.OWNER, "check": step.check, "undo": True}
-    result = step.api(step.decision.plan["route"], "drain", {**params, **_plan_drain.options(step.settings)})
+    params = {"names": [step.decision.name], "owner": install_plan.OWNER, "check": step.check, "undo": True}
+    result = step.api(step.decision.plan["route"], "drain", {**params, **drain_plan.options(step.settings)})
     return {"changed": result["changed"]}
 
 

@@ -1,0 +1,1 @@
+"""What each playbook needs, checks and does: one package each."""
