@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._action import StepAction
+from ..plugin_utils._ansible.action import StepAction
 from ..plugin_utils._model.host import Host
 from ..plugin_utils._model.settings import Settings
 from ..plugin_utils._model.values import plain

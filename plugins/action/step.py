@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._action import StepAction
+from ..plugin_utils._ansible.action import StepAction
 from ..plugin_utils._workflows.base.context import Step
 from ..plugin_utils._workflows.configure.workflow import kube_proxy, kubeadm, kubelet, repair_cluster, validate_kubeadm
 from ..plugin_utils._workflows.drain import workflow

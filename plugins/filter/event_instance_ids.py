@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from ..module_utils._aws import events
-from ..plugin_utils._filters import as_filter
+from ..plugin_utils._ansible.filters import as_filter
 
 DOCUMENTATION = r"""
 name: event_instance_ids

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from ..plugin_utils._ansible.filters import as_filter
 from ..plugin_utils._components.programs_plan import explain_failure
-from ..plugin_utils._filters import as_filter
 
 DOCUMENTATION = r"""
 name: explain_package_failure

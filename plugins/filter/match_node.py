@@ -9,7 +9,7 @@ from typing import Any, Callable
 from ..module_utils._core.errors import NodenameError, shown
 from ..module_utils._kube.match import Match, NodeIndex
 from ..module_utils._kube.nodes import summarise
-from ..plugin_utils._filters import as_filter
+from ..plugin_utils._ansible.filters import as_filter
 
 DOCUMENTATION = r"""
 name: match_node

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from ..module_utils._core.names import node_name
-from ..plugin_utils._filters import as_filter
+from ..plugin_utils._ansible.filters import as_filter
 
 DOCUMENTATION = r"""
 name: node_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from ..module_utils._core.provider_id import parse_provider_id
-from ..plugin_utils._filters import as_filter
+from ..plugin_utils._ansible.filters import as_filter
 
 DOCUMENTATION = r"""
 name: parse_provider_id

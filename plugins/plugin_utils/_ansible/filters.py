@@ -8,7 +8,7 @@ from typing import Any, Callable
 from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
-from ..module_utils._core.errors import NodenameError
+from ...module_utils._core.errors import NodenameError
 
 
 def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:

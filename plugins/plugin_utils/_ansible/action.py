@@ -8,10 +8,10 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.interrupt import interrupted_when
-from ._workflows.base.context import Step
-from ._workflows.base.runs import main_pid
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.interrupt import interrupted_when
+from .._workflows.base.context import Step
+from .._workflows.base.runs import main_pid
 
 
 class StepAction(ActionBase):
