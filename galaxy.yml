@@ -22,4 +22,5 @@ build_ignore:
   - importer_result.json
   - pyproject.toml
   - requirements
+  - scripts
   - tests

@@ -6,7 +6,7 @@
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:
-    __resolve_purpose: names
+    __resolve_workflow: names
   tasks:
     - name: Resolve
       ansible.builtin.import_role:

@@ -6,7 +6,7 @@
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   any_errors_fatal: true
   vars:
-    __resolve_purpose: rename
+    __resolve_workflow: rename
   tasks:
     - name: Resolve
       ansible.builtin.import_role:
@@ -25,7 +25,7 @@
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   serial: 1
   vars:
-    __resolve_purpose: rename
+    __resolve_workflow: rename
   tasks:
     - name: Rename
       ansible.builtin.import_role:

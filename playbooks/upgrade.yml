@@ -6,7 +6,7 @@
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   vars:
-    __resolve_purpose: upgrade
+    __resolve_workflow: upgrade
   tasks:
     - name: Resolve
       ansible.builtin.import_role:
@@ -25,7 +25,7 @@
   vars_files: [vars/hosts.yml]
   serial: 1
   vars:
-    __resolve_purpose: upgrade
+    __resolve_workflow: upgrade
   tasks:
     - name: Upgrade
       ansible.builtin.import_role:
@@ -39,7 +39,7 @@
   vars_files: [vars/hosts.yml]
   serial: "{{ __nodename_batch }}"
   vars:
-    __resolve_purpose: upgrade
+    __resolve_workflow: upgrade
   tasks:
     - name: Upgrade
       ansible.builtin.import_role:

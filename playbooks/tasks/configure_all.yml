@@ -15,12 +15,12 @@
     name: nodename.kube.kubeadm
     tasks_from: apply
 
-- name: Mend what the kubelets share
+- name: Repair what the kubelets share
   ansible.builtin.import_role:
     name: nodename.kube.kubelet
     tasks_from: cluster
 
-- name: Mend what the kube-proxies share
+- name: Repair what the kube-proxies share
   ansible.builtin.import_role:
     name: nodename.kube.kube_proxy
     tasks_from: cluster

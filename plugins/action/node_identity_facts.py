@@ -3,23 +3,22 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from ..module_utils._core.results import Result
 from ..plugin_utils._ansible.action import StepAction
 from ..plugin_utils._model.host import Host
 from ..plugin_utils._model.settings import Settings
 from ..plugin_utils._model.values import plain
 from ..plugin_utils._naming import identity
-from ..plugin_utils._workflows.base.context import Step
+from ..plugin_utils._workflows.base.context import Context
 from ..plugin_utils._workflows.resolve.gather import snapshot
 
 
 class ActionModule(StepAction):
     _VALID_ARGS = frozenset(("root", "layout"))
 
-    def perform(self, step: Step) -> dict[str, Any]:
-        given = {f"nodename_{option}": value for option, value in plain(dict(step.args)).items()}
-        errors = {variable: error for variable, error in step.settings.errors.items() if variable not in given}
-        settings = Settings({**step.settings.values, **given}, errors)
-        host = Host(step.name, settings, snapshot=plain(snapshot(step, settings)))
+    def perform(self, context: Context) -> Result:
+        given = {f"nodename_{option}": value for option, value in plain(dict(self._task.args)).items()}
+        errors = {variable: error for variable, error in context.settings.errors.items() if variable not in given}
+        settings = Settings({**context.settings.values, **given}, errors)
+        host = Host(context.name, settings, snapshot=plain(snapshot(context, settings)))
         return {"ansible_facts": {"node_identity": identity.facts(host)}}

@@ -17,8 +17,8 @@ options:
   params: {description: The operation's parameters., type: dict, default: {}}
   secrets: {description: Parameters that must not be logged., type: dict, default: {}}
   bin_dir: {description: Where to look for programs first., type: str, default: ""}
-  kubeconfig: {description: The kubeconfig. Empty means the administrator's., type: str, default: ""}
-  patience: {description: Seconds to wait for an API that does not answer., type: int, default: 0}
+  kubeconfigs: {description: Kubeconfigs. The first that exists is used., type: list, elements: str, required: true}
+  retry_seconds: {description: Seconds to wait for an API that does not answer., type: int, default: 0}
 """
 
 EXAMPLES = r"""
@@ -37,14 +37,14 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             **OPERATION_SPEC,
-            "kubeconfig": {"type": "str", "default": ""},
-            "patience": {"type": "int", "default": 0},
+            "kubeconfigs": {"type": "list", "elements": "str", "required": True},
+            "retry_seconds": {"type": "int", "default": 0},
         },
         supports_check_mode=True,
     )
     params = module.params
     try:
-        kubectl = on_host(params["kubeconfig"], params["bin_dir"], params["patience"])
+        kubectl = on_host(params["kubeconfigs"], params["bin_dir"], params["retry_seconds"])
         with until_hang_up():
             result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
     except NodenameError as error:

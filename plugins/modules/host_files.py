@@ -50,10 +50,10 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.errors import NodenameError
-from ..module_utils._core.programs import find_program
 from ..module_utils._host import writer
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, working
+from ..module_utils._host.tools import find_program
 
 
 def write(params: dict[str, Any]) -> None:

@@ -31,6 +31,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
+from ..module_utils._core.results import Result
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, Request, serving, working
 from ..module_utils._kube.operations import OPERATION_SPEC
@@ -38,7 +39,7 @@ from ..module_utils._kubeadm.etcd import remove_member
 from ..module_utils._kubeadm.kubeadm import Kubeadm
 
 
-def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request, check: bool) -> dict[str, Any]:
+def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request, check: bool) -> Result:
     """A control plane that only serves the run of another host takes no lock."""
     if operation == "remove_etcd_member":
         with until_hang_up():

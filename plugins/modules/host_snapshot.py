@@ -14,8 +14,7 @@ description:
 extends_documentation_fragment: nodename.kube.internal
 options:
   root: {description: The folder that stands for the host's root., type: str, default: /}
-  layout: {description: Where the kubelet reads its settings., type: str, default: auto}
-  paths: {description: Further files to read., type: list, elements: str, default: []}
+  probe: {description: What the installers want read., type: dict, required: true}
   tools: {description: Programs whose versions to report., type: list, elements: str, default: []}
   bin_dir: {description: Where to look for programs first., type: str, default: ""}
   imds: {description: The options of M(nodename.kube.ec2_hostname_facts). Without them no metadata is read., type: dict}
@@ -44,8 +43,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "root": {"type": "str", "default": "/"},
-            "layout": {"type": "str", "default": "auto"},
-            "paths": {"type": "list", "elements": "str", "default": []},
+            "probe": {"type": "dict", "required": True},
             "tools": {"type": "list", "elements": "str", "default": []},
             "bin_dir": {"type": "str", "default": ""},
             "imds": {"type": "dict"},
@@ -55,7 +53,7 @@ def main() -> None:
     )
     params = module.params
     try:
-        snapshot = take(params["root"], params["layout"], params["paths"], params["tools"], params["bin_dir"])
+        snapshot = take(params["root"], params["probe"], params["tools"], params["bin_dir"])
     except NodenameError as error:
         module.fail_json(msg=str(error))
     try:

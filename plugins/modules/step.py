@@ -11,10 +11,10 @@ version_added: 1.0.0
 author: The nodename.kube maintainers
 description:
   - Decides on the controller what a role's task has to do, and does only that on the host.
+  - The task's other arguments are the step's own. C(docs/extending.md) tells where steps are declared.
 extends_documentation_fragment: nodename.kube.internal
 options:
-  do: {description: The step., type: str, required: true}
-  target: {description: The inventory host that the step is about if that is not the task's own., type: str}
+  do: {description: The name of the step., type: str, required: true}
 """
 
 EXAMPLES = r"""

@@ -7,7 +7,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import
 from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import cluster_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 DAEMON_SETS = "/apis/apps/v1/namespaces/kube-system/daemonsets"
@@ -18,7 +18,7 @@ OTHER = {"name": "OTHER", "value": "$(NODE_NAME)"}
 
 @pytest.fixture
 def kubectl(api):
-    yield Kubectl(str(api.bin / "kubectl"), str(api.kubeconfig), "", patience=0)
+    yield Kubectl(str(api.bin / "kubectl"), str(api.kubeconfig), "", retry_seconds=0)
     api.request("DELETE", DAEMON_SETS)
     api.request("DELETE", f"{CONFIG_MAPS}?labelSelector=test")
 
@@ -59,8 +59,8 @@ def test_the_daemon_set_comes_to_follow_its_node(api, kubectl, before, after):
     body = {"metadata": {"name": "kube-proxy"}, "spec": {"selector": {"matchLabels": labels}, "template": template}}
     sidecar, proxy = api.request("POST", DAEMON_SETS, body)["spec"]["template"]["spec"]["containers"]
     repair(kubectl)
-    mended = api.request("GET", f"{DAEMON_SETS}/kube-proxy")["spec"]["template"]["spec"]["containers"]
-    assert mended == [sidecar, {**proxy, **after}]
+    repaired = api.request("GET", f"{DAEMON_SETS}/kube-proxy")["spec"]["template"]["spec"]["containers"]
+    assert repaired == [sidecar, {**proxy, **after}]
 
 
 def test_shared_config_maps_lose_what_belongs_to_one_host(api, kubectl):

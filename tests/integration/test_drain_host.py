@@ -1,31 +1,34 @@
 """Draining one host's Node on a real API server, as the upgrade and the entry point drain_host do."""
 
-import json
-
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Decision
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import workflow
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import UpgradePlan
 from tests.support.pods import protect
+from tests.support.steps import context_for, host_result
 
 PODS = "/api/v1/namespaces/default/pods"
 
 
-def step(api, was_ready=False, **variables):
-    decision = Decision("w1", "registered", plan={"route": ""})
+def upgrading(api, was_ready=False, **variables):
     task_vars = {
         "inventory_hostname": "worker",
         "nodename_kubeconfig": str(api.kubeconfig),
         "nodename_kubectl": str(api.bin / "kubectl"),
         "drain_timeout": "1s",
         "drain_retries": 0,
-        "__resolve_node": {"decision": json.dumps(vars(decision)), "was_ready": was_ready},
+        "__resolve_node": host_result(Decision("w1", "registered", route=""), UpgradePlan(was_ready=was_ready)),
         **variables,
     }
-    return Step({"target": "upgrade"}, task_vars, lambda value: value, None, False, False)
+    return context_for("upgrade", task_vars, delegate="worker")
+
+
+def perform(name, context):
+    return dispatch(STEPS[f"upgrade.{name}"], context, {})
 
 
 def cordoned(api):
@@ -46,22 +49,22 @@ def guarded(api):
 
 def test_a_node_that_is_down_is_drained_only_if_asked_or_if_it_was_ready(api):
     api.create_node("w1", ready=False)
-    skipping = step(api)
-    assert not workflow.drain_host(skipping)["changed"]
+    skipping = upgrading(api)
+    assert not perform("drain", skipping)["changed"]
     assert "not Ready, so it was not drained" in skipping.notes[0]
-    for draining in (step(api, upgrade_node_always_cordon="yes"), step(api, was_ready=True)):
-        workflow.drain_host(draining)
+    for draining in (upgrading(api, upgrade_node_always_cordon="yes"), upgrading(api, was_ready=True)):
+        perform("drain", draining)
         assert cordoned(api)
-        workflow.uncordon_host(draining)
+        perform("uncordon", draining)
         assert not cordoned(api)
 
 
 def test_a_failed_drain_may_stay_cordoned_or_be_passed_over(guarded):
     with pytest.raises(NodenameError, match=r"default/db.*stays cordoned"):
-        workflow.drain_host(step(guarded, upgrade_node_uncordon_after_drain_failure=False))
+        perform("drain", upgrading(guarded, upgrade_node_uncordon_after_drain_failure=False))
     assert cordoned(guarded)
-    lenient = step(guarded, upgrade_node_fail_if_drain_fails=False)
-    workflow.drain_host(lenient)
+    lenient = upgrading(guarded, upgrade_node_fail_if_drain_fails=False)
+    perform("drain", lenient)
     assert "was uncordoned" in lenient.notes[0]
     assert not cordoned(guarded)
 
@@ -72,12 +75,12 @@ def test_the_fallback_deletes_what_the_budget_protects(guarded):
         "drain_fallback_grace_period": 0,
         "drain_fallback_retry_delay_seconds": 0,
     }
-    workflow.drain_host(step(guarded, **fallback))
+    perform("drain", upgrading(guarded, **fallback))
     assert guarded.request("GET", PODS)["items"] == []
 
 
 @pytest.mark.parametrize("setting", [{"drain_nodes": "false"}, {"drain_pod_selector": "app!=db"}])
 def test_pods_can_be_left_where_they_are(guarded, setting):
-    workflow.drain_host(step(guarded, **setting))
+    perform("drain", upgrading(guarded, **setting))
     assert cordoned(guarded)
     assert len(guarded.request("GET", PODS)["items"]) == 1

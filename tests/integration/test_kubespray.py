@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import layout_of
 from tests.support.ansible import run
 from tests.support.fleet import playbook
 from tests.support.kubernetes import NEW, binaries
@@ -107,7 +108,7 @@ if CHECKOUT:
             path = host.path(f"/etc/kubernetes/{name}")
             run(binaries(NEW) / "kubeadm", "config", "validate", "--config", path).ok()
             assert next(yaml.safe_load_all(path.read_text()))["nodeRegistration"]["name"] == host.ec2_name
-        layout = host.inspect().layout
+        layout = layout_of(host.inspect())
         assert layout.name == "kubespray"
         flags = [layout.service.option(flag) for flag in ("hostname-override", "provider-id", "cluster-dns")]
         assert flags == [host.ec2_name, host.provider_id, "169.254.25.10,10.233.0.3"]

@@ -47,7 +47,7 @@ def test_using_the_api(sandbox, python38, api):
     uncordon = {"operation": "uncordon", "params": {"names": ["node-1"], "owner": "", "check": False}}
     tasks = [
         {"nodename.kube.node_info": {**lookup, **kubeconfig}},
-        {"nodename.kube.cluster_api": {**uncordon, **kubeconfig, "bin_dir": str(api.bin)}},
+        {"nodename.kube.cluster_api": {**uncordon, "kubeconfigs": [str(api.kubeconfig)], "bin_dir": str(api.bin)}},
     ]
     play(sandbox, tasks).ok().says('"matched_by": "provider_id"', "uncordon node-1")
 

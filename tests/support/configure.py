@@ -1,41 +1,42 @@
 """The steps of `configure` on one sandbox host, in this process."""
 
-import json
-
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import fleet_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import layout_of
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.configure import configure_plan, workflow
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.workflow import COMPONENTS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from tests.support.steps import context_for, host_result
 
 
-def requests(host, roles=configure_plan.ROLES, **variables):
+def requests(host, roles=COMPONENTS, **variables):
     """What the roles would ask of the module host_files, given these further variables. Nothing is carried out."""
     seen = host.inspect()
     control_planes = [name for name, each in host.sandbox.hosts.items() if each.group == "kube_control_plane"]
     fleet = Fleet({host.name: seen}, Cluster(), control_planes)
     decide_names(fleet, {})
-    configure_plan.check_hosts(fleet, roles)
+    fleet_plan.check_hosts(fleet, roles)
     fleet.stop_on_problems()
     task_vars = {
         **seen.settings.values,
         **variables,
         "inventory_hostname": host.name,
         "__resolve_host": {"host": seen.dumps()},
-        "__resolve_node": {"known": "{}", "decision": json.dumps(vars(fleet.decisions[host.name]))},
+        "__resolve_node": host_result(fleet.decisions[host.name]),
     }
-    asked = []
-    step = Step({}, task_vars, lambda value: value, lambda _, args: asked.append(args) or {}, False, False)
+    context = context_for("configure", task_vars)
     for role in roles:
-        getattr(workflow, role)(step)
-    return asked
+        dispatch(STEPS[f"configure.{role}"], context, {})
+    return context.runner.asked
 
 
 def configure(host, *roles):
     """Write the host's files, and assert that a second run would ask for nothing. Returns the paths written."""
-    roles = roles or configure_plan.ROLES
+    roles = roles or COMPONENTS
     asked = requests(host, roles)
     files = [file for request in asked for file in request["files"]]
     texts = {path: text for request in asked for path, text in request["texts"].items()}
@@ -47,7 +48,7 @@ def configure(host, *roles):
 
 def flags(host, name):
     """Every value that the kubelet's next start gives this flag."""
-    return [flag.value for flag in host.inspect().layout.service.flags() if flag.name == name]
+    return [flag.value for flag in layout_of(host.inspect()).service.flags() if flag.name == name]
 
 
 def facts(host):

@@ -12,9 +12,10 @@ from cryptography.x509.oid import NameOID
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import probe
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import PINS
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming.precedence import PINS
 from tests.support import ansible
 from tests.support.metadata import Instance
 
@@ -76,7 +77,7 @@ class SandboxHost:
         """The host as the controller would see it, without running Ansible."""
         values = {"nodename_root": str(self.root), **self.sandbox.vars, **self.vars}
         settings, instance = Settings(values), self.instance
-        snapshot = take(str(self.root), settings.layout, list(filter(None, [settings.kube_proxy_config])), [], "")
+        snapshot = take(str(self.root), probe(settings), [], "")
         if settings.ec2:
             snapshot["ec2"] = ec2_hostnames(
                 instance.local_hostname, instance.instance_id, instance.region, instance.zone, instance.private_ipv4

@@ -9,6 +9,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks, tables
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import CERTIFICATES
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES, known_codes, reaches
 from tests.support import layouts
@@ -248,7 +249,7 @@ FAULTS = [
     (
         "not_checked",
         lambda site: site.host.path(paths.CALICO_NODENAME).mkdir(parents=True),
-        [paths.CALICO_NODENAME, "Is a directory", "Mend the file"],
+        [paths.CALICO_NODENAME, "Is a directory", "Fix the file"],
     ),
     (
         "name_not_pinned",
@@ -350,7 +351,7 @@ def test_a_plain_kubeadm_host_gives_no_error(site):
 def test_a_kubespray_host_is_read_from_its_own_files(site):
     site.write(EXTRA, "KUBELET_EXTRA_ARGS=--hostname-override=unread")
     site.write(paths.KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=--hostname-override=unread")
-    site.write(paths.KUBESPRAY_ENV, f'KUBELET_HOSTNAME="{OVERRIDE}"\n')
+    site.write(layouts.KUBESPRAY_ENV, f'KUBELET_HOSTNAME="{OVERRIDE}"\n')
     site.write("/etc/kubernetes/kubelet-config.yaml", "clusterDNS:\n- 169.254.25.10\n")
     site.write("/etc/kubernetes/kubeadm-images.yaml", "nodeRegistration:\n  criSocket: x\n---\nkind: Cluster\n")
     assert site.codes() == set()
@@ -363,10 +364,10 @@ def test_an_eks_host_goes_by_its_iam_identity(site):
     flags = "--config=/etc/kubernetes/kubelet/config.json --kubeconfig=/var/lib/kubelet/kubeconfig"
     site.write("/var/lib/kubelet/kubeconfig", "users:\n- user:\n    exec: {command: aws}\n")
     site.write("/etc/kubernetes/kubelet/config.json", '{"clusterDNS": ["10.96.0.10"]}')
-    site.write(paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} {OVERRIDE}"')
+    site.write(layouts.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} {OVERRIDE}"')
     site.nodes["fargate"] = node_object("fargate-ip-10-0-0-9", "aws:///eu-west-1a/abc/fargate-ip-10-0-0-9")
     assert site.codes() == set()
-    site.write(paths.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
+    site.write(layouts.NODEADM_ENV, f'NODEADM_KUBELET_ARGS="{flags} --hostname-override=other"')
     assert site.codes() == {"name_will_change"}
     site.nodes.clear()
     assert "its IAM identity says" in " ".join(site.table().split())
@@ -382,7 +383,7 @@ def test_an_amazon_linux_2_host_is_read_from_its_drop_ins(site):
 
 def test_a_k3s_host_is_compared_with_its_node(site):
     host = site.sandbox.add("k3s", nodename_ec2=False).join("k3s")
-    host.write(paths.K3S_CERTIFICATES[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
+    host.write(CERTIFICATES[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
     assert site.codes() == {"node_missing"}
     site.nodes["k3s"] = node_object("k3s", "k3s://k3s")
     assert site.codes() == set()

@@ -7,18 +7,17 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Setting
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming.precedence import PINS
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting import Setting
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import OTHER_VARIABLES
+from scripts import generate
 from tests.support.ansible import ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
-# Variables that are read without a Setting.
-FOR_PLAYBOOKS = {"nodename_hosts", "serial"}
-FOR_ROLES = {*PINS, "nodename_targets", "nodename_event"}
 # Validation would template or log these.
 UNVALIDATED = {"nodename_event", "nodename_join_token", "nodename_certificate_key", "nodename_kubeadm_overrides"}
-DEFAULTS = {name: setting.default for name, setting in Setting.ALL.items() if setting.default not in ("", [], {})}
+FOR_PLAYBOOKS = {"nodename_hosts", "serial"}
+VARIABLES = Setting.ALL.keys() | OTHER_VARIABLES.keys()
 
 
 def rows(page):
@@ -40,11 +39,9 @@ def tasks_text():
     return "\n".join(path.read_text() for path in [*ROOT.glob("playbooks/**/*.yml"), *ROOT.glob("roles/*/tasks/*")])
 
 
-def test_the_settings_page_has_every_variable_and_its_default():
-    listed = rows("settings.md")
-    assert listed.keys() == Setting.ALL.keys() | FOR_ROLES | FOR_PLAYBOOKS
-    for name, default in DEFAULTS.items():
-        assert listed[name][0] == f"`{str(default).lower()}`", name
+def test_the_generated_files_are_current():
+    assert [path for path, text in generate.generated().items() if path.read_text() != text] == [], "run make generate"
+    assert rows("settings.md").keys() == VARIABLES
 
 
 def test_tasks_read_no_undocumented_variable():
@@ -52,10 +49,8 @@ def test_tasks_read_no_undocumented_variable():
     assert used - rows("settings.md").keys() == {"nodename_kubelet_flags"}
 
 
-def test_the_argument_specs_have_every_variable_and_its_default():
-    assert {name for name, _ in options()} == (Setting.ALL.keys() | FOR_ROLES) - UNVALIDATED
-    for name, option in options():
-        assert name not in Setting.ALL or option.get("default") == DEFAULTS.get(name), name
+def test_the_argument_specs_have_every_variable():
+    assert {name for name, _ in options()} == VARIABLES - FOR_PLAYBOOKS - UNVALIDATED
     described = str([entry["description"] for role in ROLES for entry in entry_points(role).values()])
     assert [name for name in UNVALIDATED if name not in described] == []
 

@@ -6,6 +6,7 @@ from botocore.stub import Stubber
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws import ec2_api
 from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_api import describe
+from ansible_collections.nodename.kube.plugins.module_utils._core import wait
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from tests.support.metadata import MetadataServer
@@ -28,7 +29,7 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     fake = Clock()
-    monkeypatch.setattr(ec2_api, "time", fake)
+    monkeypatch.setattr(wait, "time", fake)
     with isolated_environment():
         yield fake
 

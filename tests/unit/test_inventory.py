@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils._installers.kubespray import features_ignoring_the_name
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import features_ignoring_the_name
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import GENERATED, Variables, read_pins
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import host_vars
 
@@ -53,7 +53,7 @@ def test_only_what_the_user_set_is_a_pin(inventory, pins):
 )
 def test_kubespray_features_that_ignore_the_name(variables, groups, features):
     found = features_ignoring_the_name(Variables(variables), groups)
-    assert [feature.partition(" (")[0] for feature in found] == features
+    assert [text.partition(" (")[0].removeprefix("kubespray's ") for text in found] == features
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.nodename.kube.plugins.module_utils._core import wait
 from ansible_collections.nodename.kube.plugins.module_utils._kube import kubectl as kubectl_module
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import ApiError, Kubectl, failure_reason
 
@@ -42,7 +43,8 @@ class Script:
 def script(monkeypatch):
     fake = Script()
     monkeypatch.setattr(kubectl_module.subprocess, "run", fake.run)
-    monkeypatch.setattr(kubectl_module, "time", SimpleNamespace(monotonic=lambda: fake.now, sleep=fake.sleep))
+    for module in (kubectl_module, wait):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: fake.now, sleep=fake.sleep))
     return fake
 
 
@@ -82,16 +84,16 @@ def test_command_line(script):
 
 def test_a_restart_is_ridden_out(script):
     script.answers = [*[REFUSED] * 20, "Error from server (InternalError): boom", FORBIDDEN, FORBIDDEN, {"a": 1}]
-    assert Kubectl(patience=60).get("/x") == {"a": 1}
+    assert Kubectl(retry_seconds=60).get("/x") == {"a": 1}
 
 
 @pytest.mark.parametrize(
-    ("stderr", "patience", "waited"),
+    ("stderr", "retry_seconds", "waited"),
     [(REFUSED, 0, 0), (REFUSED, 40, 40), (FORBIDDEN, 300, 15), (NOT_FOUND, 300, 0), (UNTRUSTED, 300, 0)],
 )
-def test_waiting_ends(script, stderr, patience, waited):
+def test_waiting_ends(script, stderr, retry_seconds, waited):
     script.answers = [stderr]
-    assert failure(Kubectl(patience=patience).run, "get").stderr == stderr.strip()
+    assert failure(Kubectl(retry_seconds=retry_seconds).run, "get").stderr == stderr.strip()
     assert script.now == waited
 
 
@@ -106,18 +108,18 @@ def test_the_server_that_answered_is_remembered(script):
 
 def test_an_untrusted_spare_does_not_end_the_wait(script):
     script.answers = [REFUSED, UNTRUSTED, {}]
-    assert Kubectl(servers=["b"], patience=5).get("/x") == {}
+    assert Kubectl(servers=["b"], retry_seconds=5).get("/x") == {}
 
 
 def test_without_retry_there_is_one_attempt_and_no_request_timeout(script):
     script.answers = [REFUSED]
-    failure(Kubectl(servers=["b"], patience=60).run, "drain", "w1", retry=False)
+    failure(Kubectl(servers=["b"], retry_seconds=60).run, "drain", "w1", retry=False)
     assert script.calls == [["kubectl", "drain", "w1"]]
 
 
 def test_no_kubeconfig(script):
     script.answers = [REFUSED.replace("cp1:6443", "localhost:8080")]
-    assert "no kubeconfig" in str(failure(Kubectl(servers=["b"], patience=60).nodes))
+    assert "no kubeconfig" in str(failure(Kubectl(servers=["b"], retry_seconds=60).nodes))
     assert len(script.calls) == 1
 
 
@@ -145,7 +147,7 @@ def test_pages_are_read_on_demand(script):
 @pytest.mark.parametrize("second", [EXPIRED, REFUSED, NO_SUCH_PATH, {"kind": "Status"}])
 def test_a_list_is_never_cut_short(script, second):
     script.answers = [{"items": [{}], "metadata": {"continue": "a"}}, second]
-    failure(Kubectl(patience=3).nodes)
+    failure(Kubectl(retry_seconds=3).nodes)
 
 
 def test_errors_are_short_and_hold_no_token(script):
@@ -156,7 +158,7 @@ def test_errors_are_short_and_hold_no_token(script):
 
 
 def test_missing_kubectl(tmp_path):
-    assert "Install kubectl" in str(failure(Kubectl(tmp_path / "kubectl", patience=60).nodes))
+    assert "Install kubectl" in str(failure(Kubectl(tmp_path / "kubectl", retry_seconds=60).nodes))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
-from ansible_collections.nodename.kube.plugins.module_utils._host.layout import find_layout
+from ansible_collections.nodename.kube.plugins.module_utils._systemd.units import load_service
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import CERTIFICATES
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import find_layout
 
 UNIT = "/etc/systemd/system/kubelet.service"
 FLAGS, DEB, RPM = "/var/lib/kubelet/kubeadm-flags.env", "/etc/default/kubelet", "/etc/sysconfig/kubelet"
@@ -53,7 +55,7 @@ UNKNOWN = {UNIT: "[Service]\nExecStart=/opt/start-kubelet\n"}
 def test_installed_layouts(texts, name, file):
     layout = find_layout(FileCopies(texts))
     flag = layout.service.last("hostname-override")
-    assert (layout.name, layout.installed, flag.value, flag.file) == (name, True, "w", file)
+    assert (layout.installer.name, layout.installed, flag.value, flag.file) == (name, True, "w", file)
 
 
 @pytest.mark.parametrize(
@@ -70,14 +72,14 @@ def test_installed_layouts(texts, name, file):
 )
 def test_a_host_without_a_unit_gets_the_stock_one(texts, wanted, name, files):
     layout = find_layout(FileCopies(texts), wanted)
-    assert (layout.name, layout.installed, layout.service.environment_files) == (name, False, files)
-    assert layout.reload(FileCopies(texts)) == layout.service
+    assert (layout.installer.name, layout.installed, layout.service.environment_files) == (name, False, files)
+    assert load_service("kubelet", FileCopies(texts), layout.base) == layout.service
 
 
 def test_an_unknown_layout_must_be_named():
     with pytest.raises(NodenameError, match=r"unknown kubelet layout.*/opt/start-kubelet.*nodename_layout"):
         find_layout(FileCopies(UNKNOWN))
-    assert find_layout(FileCopies(UNKNOWN), "kubespray").name == "kubespray"
+    assert find_layout(FileCopies(UNKNOWN), "kubespray").installer.name == "kubespray"
 
 
 def test_a_setting_that_contradicts_the_unit_is_refused():
@@ -86,11 +88,11 @@ def test_a_setting_that_contradicts_the_unit_is_refused():
 
 
 def test_k3s_counts_only_without_a_kubelet_unit():
-    assert find_layout(FileCopies({}), k3s=True).name == "k3s"
-    assert find_layout(FileCopies(AL2), k3s=True).name == "eks"
+    assert find_layout(FileCopies({}), present=CERTIFICATES).installer.name == "k3s"
+    assert find_layout(FileCopies(AL2), present=CERTIFICATES).installer.name == "eks"
 
 
 def test_config_files_come_weakest_first():
     configs = ["/var/lib/kubelet/config.yaml", "/d/1.conf", "/d/2.conf"]
     files = FileCopies({**kubeadm(DEB), DEB: "KUBELET_EXTRA_ARGS=--config-dir=/d/", **dict.fromkeys(configs[::-1], "")})
-    assert find_layout(files).config_files(files) == configs
+    assert find_layout(files).config_files() == configs

@@ -13,6 +13,8 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install import install_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.rename import rename_plan, rename_record
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade import upgrade_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import UpgradePlan
+from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.sandbox import CERTIFICATE
 
@@ -74,12 +76,12 @@ class World:
     def plan(self, module, *names):
         fleet = self.fleet(names)
         if module is rename_plan:
-            module.plan(fleet, {}, check_mode=False)
+            module.plan_fleet(fleet, {}, check_mode=False)
         else:
             decide_names(fleet, {})
-            module.plan(fleet)
+            module.plan_fleet(fleet)
         fleet.stop_on_problems()
-        return {name: decision.plan for name, decision in fleet.decisions.items()}
+        return {name: {**vars(decision), **vars(fleet.plans[name])} for name, decision in fleet.decisions.items()}
 
     def refuses(self, module, *names, because):
         with pytest.raises(NodenameError, match=because):
@@ -122,7 +124,7 @@ def test_no_cluster_is_started_behind_the_endpoint_of_another(world):
     fleet = world.fleet(["cp1"])
     fleet.hosts["cp1"].snapshot["endpoint_in_use"] = True
     decide_names(fleet, {})
-    install_plan.plan(fleet)
+    install_plan.plan_fleet(fleet)
     with pytest.raises(NodenameError, match=r"cp1: .* one answers at nodename_api_endpoint, api\.example\.com:6443"):
         fleet.stop_on_problems()
 
@@ -155,7 +157,7 @@ def test_an_interrupted_init_or_join_is_taken_up_again(world):
     world.sandbox.vars["kube_version"] = OLD
     world["cp2"].join("cp2").write(paths.JOIN_PENDING, "")
     plans = world.plan(install_plan)
-    assert (having(plans, "init"), having(plans, "evict_member")) == (["cp1"], ["cp2"])
+    assert (having(plans, "init"), having(plans, "remove_member")) == (["cp1"], ["cp2"])
 
 
 def test_a_marker_counts_only_while_the_cluster_agrees(world):
@@ -277,7 +279,8 @@ def test_pauses_are_read_like_other_settings_and_a_question_replaces_one(world):
     variables = world.join().sandbox.vars
     variables.update(upgrade_node_pause_seconds="2m", upgrade_node_post_upgrade_pause_seconds=5)
     variables["upgrade_node_post_upgrade_confirm"] = " Yes"
-    batch = {"node-1": world.plan(upgrade_plan)["w1"]}
+    plan = world.plan(upgrade_plan)["w1"]
+    batch = {"node-1": UpgradePlan(**{key: plan[key] for key in vars(UpgradePlan())})}
     assert upgrade_plan.batch_pause(batch, "upgrade") == {"seconds": 120}
     assert upgrade_plan.batch_pause(batch, "uncordon") == {
         "prompt": "Press Enter to uncordon node-1, or Ctrl+C to stop"
@@ -299,9 +302,9 @@ def test_the_preflight_cannot_be_talked_out_of_a_name_that_would_change(world):
 
 @pytest.mark.parametrize("module", [install_plan, upgrade_plan, rename_plan])
 def test_other_installers_hosts_are_sent_to_them(world, module):
-    world.join()["w1"].write(paths.KUBESPRAY_ENV, "")
+    world.join()["w1"].write(layouts.KUBESPRAY_ENV, "")
     world.refuses(module, "w1", because="kubespray layout.*Run kubespray's")
-    world["w2"].write(paths.NODEADM_ENV, "").vars["nodename_strategy"] = "private_dns"
+    world["w2"].write(layouts.NODEADM_ENV, "").vars["nodename_strategy"] = "private_dns"
     world.refuses(module, "w2", because="eks layout.*node group")
 
 
@@ -322,7 +325,7 @@ def test_a_rename_goes_by_what_it_finds(world):
         host.path(path).unlink()
     assert state() == ("w1", False, True)
     world.nodes["w1"] = node_object("w1", "aws:///eu-west-1a/i-0ffffffffffffffff", kubelet_version=OLD)
-    assert not world.plan(rename_plan, "w1")["w1"]["describe"]  # and so it is not deleted
+    assert not world.plan(rename_plan, "w1")["w1"]["has_old_node"]  # and so it is not deleted
     del world.nodes["w1"]
     world.nodes["fresh"] = node_object("fresh", host.provider_id)
     host.join("fresh")
@@ -335,7 +338,7 @@ def test_control_planes_that_cannot_be_renamed(world):
     world["cp2"].vars["kube_node_name"] = "fresh"
     world.join("cp2").refuses(rename_plan, "cp2", because="only control plane")
     world.join("cp1", ready=False).refuses(rename_plan, "cp2", because="no other control plane is Ready")
-    assert world.join("cp1").plan(rename_plan, "cp2")["cp2"]["evict_member"]
+    assert world.join("cp1").plan(rename_plan, "cp2")["cp2"]["remove_member"]
     world.endpoint["names"].append(world["cp2"].instance.private_ipv4)
     world.refuses(rename_plan, "cp2", because="endpoint api.example.com:6443 leads to this host")
 

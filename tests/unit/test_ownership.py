@@ -9,7 +9,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import precedence
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.ownership import State, ownership
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_targets
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.configure import configure, facts
@@ -61,7 +61,7 @@ def test_a_certificate_is_weighed_against_the_nodes(host, nodes, state):
     assert ownership(seen, live).state is state
     if state is State.CONFLICT:
         with pytest.raises(NodenameError, match=r"it goes by the name 'w'.*No Node was touched"):
-            drain_plan.match_targets(["a"], {"a": seen}, live)
+            drain_targets.match_targets(["a"], {"a": seen}, live)
         report = checks.audit({"a": seen}, live, {}, (), whole=True)
         assert [found.severity for found in report.rows["a"].findings] == ["error"]
         assert "kubectl delete" not in str(report.data())
@@ -111,7 +111,7 @@ def test_a_kubelet_that_waits_for_its_kubeconfig_has_not_joined(host):
 def test_a_new_host_does_not_get_the_node_of_its_name_drained(host, pin):
     host.vars.update(pin)
     with pytest.raises(NodenameError, match="That Node is Ready, so leave it alone"):
-        drain_plan.match_targets(
+        drain_targets.match_targets(
             ["a"], {"a": host.inspect()}, cluster(node_object("a", None, THERE, machine_id="image"))
         )
 

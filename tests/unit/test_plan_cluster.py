@@ -42,8 +42,8 @@ def test_one_flag_is_left(before, after):
     ],
 )
 def test_a_script_keeps_all_else(before, after):
-    mended = with_override(["/bin/sh", "-ec"], [before], "$(NODE_NAME)", "here")
-    assert mended == {"command": ["/bin/sh", "-ec"], "args": [after]}
+    repaired = with_override(["/bin/sh", "-ec"], [before], "$(NODE_NAME)", "here")
+    assert repaired == {"command": ["/bin/sh", "-ec"], "args": [after]}
 
 
 def test_what_is_right_or_absent_needs_no_repair():
@@ -81,5 +81,5 @@ def test_a_config_map_is_mended_in_the_document_of_its_kind():
 
 @pytest.mark.parametrize("value", ["$(echo $(uname -n) | tr A-Z a-z)", "${NODE:-a b}", "\\\n  `uname -n`"])
 def test_a_script_loses_the_whole_of_a_substitution(value):
-    mended = with_override(["sh", "-c"], [f"kube-proxy --hostname-override {value} --v=2"], "$(NODE_NAME)", "here")
-    assert mended["args"] == [f"kube-proxy {FLAG} --v=2"]
+    repaired = with_override(["sh", "-c"], [f"kube-proxy --hostname-override {value} --v=2"], "$(NODE_NAME)", "here")
+    assert repaired["args"] == [f"kube-proxy {FLAG} --v=2"]

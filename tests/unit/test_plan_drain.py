@@ -6,7 +6,8 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import drain_options
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_targets
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 
@@ -20,7 +21,7 @@ CLUSTER = cluster(
 
 
 def match(*targets, **hosts):
-    return drain_plan.match_targets(targets, hosts, CLUSTER)[0]
+    return drain_targets.match_targets(targets, hosts, CLUSTER)[0]
 
 
 @pytest.mark.parametrize(
@@ -36,12 +37,12 @@ def match(*targets, **hosts):
     ],
 )
 def test_targets_as_people_write_them(value, targets):
-    assert drain_plan.split_targets(value) == targets
+    assert drain_targets.split_targets(value) == targets
 
 
 def test_too_many_targets_are_refused():
     with pytest.raises(NodenameError, match="5001 entries"):
-        drain_plan.split_targets(["a"] * 5001)
+        drain_targets.split_targets(["a"] * 5001)
 
 
 @pytest.mark.parametrize(
@@ -67,10 +68,10 @@ def test_an_events_instance_is_shown_by_its_id():
 
 def test_an_events_stranger_holds_up_nobody():
     stranger = "i-0ffffffffffffffff"
-    matched, (passed_over,) = drain_plan.match_targets([], {}, CLUSTER, event_ids=[stranger, ID])
+    matched, (passed_over,) = drain_targets.match_targets([], {}, CLUSTER, event_ids=[stranger, ID])
     assert (matched, stranger in passed_over) == ([(ID, NAME, "provider_id")], True)
     with pytest.raises(NodenameError, match="No Node was touched"):
-        drain_plan.match_targets([], {}, CLUSTER, event_ids=[stranger])
+        drain_targets.match_targets([], {}, CLUSTER, event_ids=[stranger])
 
 
 @pytest.mark.parametrize(
@@ -85,7 +86,7 @@ def test_an_events_stranger_holds_up_nobody():
 def test_ec2_finds_only_a_node_that_can_be_the_instances(state, name, address, found):
     other = "i-0bbbbbbbbbbbbbbbb"
     known = {other: {"instance_id": other, "state": state, "private_dns_name": name, "private_ipv4": address}}
-    matched, _ = drain_plan.match_targets([ID], {}, CLUSTER, known, [other])
+    matched, _ = drain_targets.match_targets([ID], {}, CLUSTER, known, [other])
     assert [target.node for target in matched[1:]] == ([found] if found else [])
 
 
@@ -117,28 +118,28 @@ def test_a_host_and_a_node_of_one_name_are_ambiguous(sandbox):
 
 
 def test_inventory_hosts_are_found_in_any_case():
-    assert drain_plan.inventory_hosts(["A.", "b", "c", {}], ["a", "b", "B"]) == {"A.": "a", "b": "b"}
+    assert drain_targets.inventory_hosts(["A.", "b", "c", {}], ["a", "b", "B"]) == {"A.": "a", "b": "b"}
     with pytest.raises(NodenameError, match="may mean the hosts B, b"):
-        drain_plan.inventory_hosts(["b."], ["b", "B"])
+        drain_targets.inventory_hosts(["b."], ["b", "B"])
 
 
 def test_an_event_is_a_mapping_json_or_a_file(tmp_path):
     event, path = {"a": "{{ b }}"}, tmp_path / "event.json"
     path.write_text(json.dumps(event), encoding="utf-8-sig")
-    assert drain_plan.load_event(event) == event
+    assert drain_targets.load_event(event) == event
     for given in (json.dumps(event), str(path), f"@{path}"):
-        assert json.loads(drain_plan.load_event(given)) == event
+        assert json.loads(drain_targets.load_event(given)) == event
 
 
 @pytest.mark.parametrize(("given", "words"), [('{"a":', "-e nodename_event=PATH"), ("absent.json", "no readable file")])
 def test_an_event_that_cannot_be_read(given, words):
     with pytest.raises(NodenameError, match=words):
-        drain_plan.load_event(given)
+        drain_targets.load_event(given)
 
 
 def test_kubesprays_variables_become_attempts():
     values = {"drain_retries": 1, "drain_timeout": "2m", "drain_fallback_enabled": True, "drain_pod_selector": "a=b"}
-    options = drain_plan.options(Settings(values))
+    options = drain_options.options(Settings(values))
     assert [(each["timeout"], each["evict"]) for each in options["attempts"]] == [(120, True)] * 2 + [(360, False)]
     assert options["selector"] == "a=b"
-    assert drain_plan.options(Settings({"drain_nodes": False}))["attempts"] == []
+    assert drain_options.options(Settings({"drain_nodes": False}))["attempts"] == []

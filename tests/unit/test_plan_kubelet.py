@@ -5,6 +5,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._edit.flag_files import FlagFiles
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import layout_of
 from tests.support import layouts
 from tests.support.configure import configure, facts, flags, requests
 from tests.support.layouts import CONFIG_HEAD, DEB_ENV, DROP_INS, KUBEADM_CONFIG, KUBEADM_FLAGS, LAYOUTS, RPM_ENV, lay
@@ -208,9 +209,9 @@ def test_files_saved_on_windows_give_the_same_result(host, layout):
     host.vars["nodename_cluster_dns"] = SERVERS
     files = LAYOUTS[layout]()
     configure(lay(host, files))
-    expected = host.inspect().layout.service.flags(), facts(host)
+    expected = layout_of(host.inspect()).service.flags(), facts(host)
     configure(lay(host, {path: "\ufeff" + text.replace("\n", "\r\n") for path, text in files.items()}))
-    assert (host.inspect().layout.service.flags(), facts(host)) == expected
+    assert (layout_of(host.inspect()).service.flags(), facts(host)) == expected
 
 
 def test_kubespray_changes_only_its_own_two_files(host):
@@ -413,5 +414,5 @@ def test_a_name_of_a_tokens_shape_is_written_and_read(host):
 
 def test_a_latin_1_file_gets_its_line_and_a_remedy(host):
     lay(host, layouts.deb()).path(DEB_ENV).write_bytes("A=1\n# café\n".encode("latin-1"))
-    with pytest.raises(NodenameError, match=rf"cannot read {DEB_ENV}: .* line 2 .* Save it as UTF-8\.(?! Mend)"):
+    with pytest.raises(NodenameError, match=rf"cannot read {DEB_ENV}: .* line 2 .* Save it as UTF-8\.(?! Fix)"):
         configure(host)

@@ -6,30 +6,30 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.paths import A
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Step
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve import gather as gather_module
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.fleet import dead_host
+from tests.support.steps import context_for
 
 ADMIN = Host("admin", Settings({}), snapshot={"present": [ADMIN_KUBECONFIG], "has_kubeconfig": True})
 NEW = Host("new", Settings({}), snapshot={"present": []})
 WORKER = Host("worker", Settings({}), snapshot={"has_kubeconfig": True})
 
 
-def routes(purpose, batch, control_planes, **variables):
+def routes(workflow, batch, control_planes, **variables):
     task_vars = {
         "inventory_hostname": "first",
         "ansible_play_batch": [host.name for host in batch],
         "ansible_inventory_sources": [],
         "groups": {"all": control_planes, "kube_control_plane": control_planes},
         "hostvars": {"outside": {}, **{host.name: {"__resolve_host": {"host": host.dumps()}} for host in batch}},
-        "__resolve_purpose": purpose,
         **variables,
     }
-    return gather_module.routes(Step({}, task_vars, lambda value: value, None, False, False))
+    return dispatch(STEPS["resolve.find_routes"], context_for(workflow, task_vars), {})
 
 
 @pytest.mark.parametrize(
-    ("purpose", "batch", "control_planes", "variables", "unset", "with_kubeconfig"),
+    ("workflow", "batch", "control_planes", "variables", "unset", "with_kubeconfig"),
     [
         ("names", [ADMIN, NEW], ["admin", "new", "outside"], {}, ["outside", "admin"], ["outside", "admin"]),
         ("names", [NEW], ["new"], {}, [], []),
@@ -42,11 +42,11 @@ def routes(purpose, batch, control_planes, **variables):
         ("drain", [], [], {}, [CONTROLLER], [CONTROLLER]),
     ],
 )
-def test_routes(monkeypatch, purpose, batch, control_planes, variables, unset, with_kubeconfig):
+def test_routes(monkeypatch, workflow, batch, control_planes, variables, unset, with_kubeconfig):
     monkeypatch.delenv("KUBECONFIG", raising=False)
-    assert routes(purpose, batch, control_planes, **variables)["routes"] == unset
+    assert routes(workflow, batch, control_planes, **variables)["routes"] == unset
     monkeypatch.setenv("KUBECONFIG", "unnamed")
-    assert routes(purpose, batch, control_planes, **variables)["routes"] == with_kubeconfig
+    assert routes(workflow, batch, control_planes, **variables)["routes"] == with_kubeconfig
 
 
 def test_a_dead_control_plane_is_a_failure_and_not_tried_again():

@@ -6,13 +6,15 @@ import contextlib
 import os
 import random
 import sys
-import time
-from typing import Any, Iterable, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping, TypedDict
 
 from .._core.errors import NodenameError, shown
-from .._core.names import valid_region
+from .._core.names import Ec2Names, valid_region
+from .._core.wait import every, retry, wait_until
 from .ec2_instances import (
     MAX_INSTANCES,
+    Ec2Object,
+    Filter,
     awaits_name,
     batches,
     dhcp_domains,
@@ -39,6 +41,12 @@ _ACTIONS = {
 }
 
 
+class Described(TypedDict, total=False):
+    instances: dict[str, Ec2Names]
+    missing: list[str]
+    vpcs: dict[str, dict[str, list[str] | None]]
+
+
 def describe(
     instance_ids: Iterable[str] = (),
     filters: Mapping[str, object] | None = None,
@@ -47,20 +55,20 @@ def describe(
     endpoint_url: str | None = None,
     dhcp: bool = False,
     wait_timeout: float = DEFAULT_WAIT_TIMEOUT,
-) -> dict[str, Any]:
+) -> Described:
     """`instances` by id and the ids that are `missing`; with `dhcp`, also `vpcs`."""
     if not 0 <= wait_timeout <= MAX_WAIT_TIMEOUT:
         raise NodenameError(f"The wait_timeout {shown(wait_timeout)} must be from 0 to {MAX_WAIT_TIMEOUT} seconds.")
     ids = distinct_ids(instance_ids)
     queries = instance_queries(ids, filters or {})
     if not queries:
-        return {"instances": {}, "missing": [], **({"vpcs": {}} if dhcp else {})}
+        return {"instances": {}, "missing": [], "vpcs": {}} if dhcp else {"instances": {}, "missing": []}
     with contextlib.closing(_client(region, profile, endpoint_url)) as client:
         found = _wait_for_names(client, _instances(client, queries), wait_timeout)
         names = {key: instance_names(found[key], client.meta.region_name) for key in sorted(found)}
-        result: dict[str, Any] = {"instances": names, "missing": [key for key in ids if key not in found]}
+        result: Described = {"instances": names, "missing": [key for key in ids if key not in found]}
         if dhcp:
-            vpc_of = {key: instance.get("VpcId") for key, instance in found.items()}
+            vpc_of: dict[str, Any] = {key: instance.get("VpcId") for key, instance in found.items()}
             domains = _vpc_domains(client, sorted(set(filter(None, vpc_of.values()))))
             result["instances"] = {key: with_dhcp(names[key], vpc_of[key], domains.get(vpc_of[key])) for key in names}
             result["vpcs"] = {vpc: {"domains": each} for vpc, each in domains.items()}
@@ -82,7 +90,7 @@ def _client(region: str | None, profile: str | None, endpoint_url: str | None) -
         return session.client("ec2", valid_region(region), endpoint_url=endpoint_url or None, config=config)
 
 
-def _instances(client: Any, queries: list[list[dict[str, Any]]]) -> dict[str, Any]:
+def _instances(client: Any, queries: list[list[Filter]]) -> dict[str, Ec2Object]:
     found = {}
     for filters in queries:
         for reservation in _listed(client, "describe_instances", "Reservations", filters):
@@ -92,15 +100,17 @@ def _instances(client: Any, queries: list[list[dict[str, Any]]]) -> dict[str, An
     return found
 
 
-def _wait_for_names(client: Any, found: dict[str, Any], seconds: float) -> dict[str, Any]:
-    deadline = time.monotonic() + seconds
-    while True:
-        waiting = [key for key, instance in found.items() if awaits_name(instance)]
-        time_left = deadline - time.monotonic()
-        if not waiting or time_left <= 0:
-            return found
-        time.sleep(min(_POLL_SECONDS, time_left))
-        found = {**found, **_instances(client, instance_queries(waiting, {}))}
+def _wait_for_names(client: Any, found: dict[str, Ec2Object], seconds: float) -> dict[str, Ec2Object]:
+    """`found` is brought up to date for as long as some instances await their names."""
+    waiting: list[str] = []
+
+    def look() -> list[str]:
+        found.update(_instances(client, instance_queries(waiting, {})))
+        waiting[:] = [key for key, instance in found.items() if awaits_name(instance)]
+        return waiting
+
+    wait_until(look, lambda left: not left, every(_POLL_SECONDS, seconds))
+    return found
 
 
 def _vpc_domains(client: Any, vpc_ids: list[str]) -> dict[str, list[str] | None]:
@@ -120,7 +130,7 @@ def _vpc_domains(client: Any, vpc_ids: list[str]) -> dict[str, list[str] | None]
     return {vpc: domains_of.get(options_of.get(vpc)) for vpc in vpc_ids}
 
 
-def _listed(client: Any, operation: str, key: str, filters: list[dict[str, Any]]) -> Iterator[Any]:
+def _listed(client: Any, operation: str, key: str, filters: list[Filter]) -> Iterator[Any]:
     """The items of every page. boto3's paginators cannot go on from a page that was throttled."""
     arguments = {"Filters": filters, "MaxResults": _PAGE_SIZE}
     while True:
@@ -134,17 +144,14 @@ def _listed(client: Any, operation: str, key: str, filters: list[dict[str, Any]]
         arguments["NextToken"] = page["NextToken"]
 
 
-def _call(method: Any, arguments: dict[str, Any]) -> Any:
+def _call(method: Any, arguments: Mapping[str, object]) -> Any:
     from botocore.exceptions import ClientError
 
-    for pause in _THROTTLE_PAUSES:
-        try:
-            return method(**arguments)
-        except ClientError as error:
-            if error.response.get("Error", {}).get("Code") not in _THROTTLED:
-                raise
-        time.sleep(random.uniform(pause / 2, pause))
-    return method(**arguments)
+    def throttled(error: Exception) -> bool:
+        return isinstance(error, ClientError) and error.response.get("Error", {}).get("Code") in _THROTTLED
+
+    pauses = (random.uniform(pause / 2, pause) for pause in _THROTTLE_PAUSES)
+    return retry(lambda: method(**arguments), throttled, pauses)
 
 
 @contextlib.contextmanager

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Mapping, TypedDict
 
 from .._core.errors import NodenameError, shown
-from .._core.names import canonical_ipv6, normalise, private_dns_name, split_hostname, split_names, valid_name
+from .._core.names import Ec2Names, canonical_ipv6, normalise, private_dns_name, split_hostname, split_names, valid_name
 from .._core.provider_id import provider_id, valid_instance_id
 
 # EC2's limit, over all the filters of one call.
 MAX_FILTER_VALUES = 200
 MAX_INSTANCES = 50_000
+
+
+# As the API gives it.
+Ec2Object = Mapping[str, Any]
+
+
+class Filter(TypedDict):
+    Name: str
+    Values: list[str]
 
 
 def distinct_ids(values: Iterable[object]) -> list[str]:
@@ -22,9 +31,11 @@ def distinct_ids(values: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(valid_instance_id(normalise(str(value))) for value in ids))
 
 
-def instance_queries(ids: list[str], filters: Mapping[str, object]) -> list[list[dict[str, Any]]]:
+def instance_queries(ids: list[str], filters: Mapping[str, object]) -> list[list[Filter]]:
     """The `Filters` of each DescribeInstances query. There is none when nothing was asked for."""
-    common = [{"Name": str(name), "Values": _filter_values(name, value)} for name, value in filters.items()]
+    common: list[Filter] = [
+        {"Name": str(name), "Values": _filter_values(name, value)} for name, value in filters.items()
+    ]
     if ids and "instance-id" in filters:
         raise NodenameError("Both instance_ids and the filter instance-id are set. Use instance_ids alone.")
     room = MAX_FILTER_VALUES - sum(len(each["Values"]) for each in common)
@@ -38,24 +49,24 @@ def instance_queries(ids: list[str], filters: Mapping[str, object]) -> list[list
     return [common] if common else []
 
 
-def batches(name: str, values: list[str], size: int = MAX_FILTER_VALUES) -> list[dict[str, Any]]:
+def batches(name: str, values: list[str], size: int = MAX_FILTER_VALUES) -> list[Filter]:
     """Filters of at most `size` values each."""
     return [{"Name": name, "Values": values[start : start + size]} for start in range(0, len(values), size)]
 
 
-def awaits_name(instance: Mapping[str, Any]) -> bool:
+def awaits_name(instance: Ec2Object) -> bool:
     """Whether an instance has no PrivateDnsName but may be about to get one."""
     unnamed = not instance.get("PrivateDnsName") and not _is_ipv6_only(instance)
     return unnamed and _state(instance) in ("pending", "running")
 
 
-def dhcp_domains(options: Mapping[str, Any]) -> list[str]:
+def dhcp_domains(options: Ec2Object) -> list[str]:
     """The domains of a DHCP options set, whether they were entered as one value or several."""
     settings = [each for each in options.get("DhcpConfigurations", []) if each.get("Key") == "domain-name"]
     return split_names(" ".join(value.get("Value", "") for each in settings for value in each.get("Values", [])))
 
 
-def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
+def instance_names(instance: Ec2Object, region: str) -> Ec2Names:
     """The keys of the `ec2_hostnames` fact, and `state`. What is unknown or unusable is None."""
     instance_id = instance["InstanceId"]
     zone = instance.get("Placement", {}).get("AvailabilityZone") or None
@@ -65,6 +76,7 @@ def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
     with contextlib.suppress(NodenameError):
         provider = provider_id(zone or "", instance_id)
     hostname, ipv6 = _hostname(name), _ipv6(instance)
+    addresses: Ec2Names = {"private_ipv6": ipv6} if ipv6 else {}
     type_of_name = name and ("resource-name" if hostname["short"] == instance_id else "ip-name")
     return {
         **hostname,
@@ -72,7 +84,7 @@ def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
         "region": region,
         "availability_zone": zone,
         "private_ipv4": _ipv4(instance),
-        **({"private_ipv6": ipv6} if ipv6 else {}),
+        **addresses,
         "hostname_type": type_of_name or instance.get("PrivateDnsNameOptions", {}).get("HostnameType"),
         "private_dns_name": name,
         "provider_id": provider,
@@ -80,27 +92,31 @@ def instance_names(instance: Mapping[str, Any], region: str) -> dict[str, Any]:
     }
 
 
-def with_dhcp(names: Mapping[str, Any], vpc_id: str | None, domains: list[str] | None) -> dict[str, Any]:
+def with_dhcp(names: Ec2Names, vpc_id: str | None, domains: list[str] | None) -> Ec2Names:
     """An instance's names, with the hostname that its VPC's DHCP domains (None if unknown) give it."""
     hostname = _hostname(None)
     if names["short"] and domains is not None:
         with contextlib.suppress(NodenameError):
             hostname = _hostname(f"{names['short']}.{' '.join(domains)}" if domains else names["short"])
-    differs = hostname["hostname"] and hostname["hostname"] != names["private_dns_name"]
+    differs = hostname["hostname"] != names["private_dns_name"] if hostname["hostname"] else None
     return {**names, **hostname, "vpc_id": vpc_id, "dhcp_domains": domains, "hostname_differs": differs}
 
 
-def _hostname(raw: str | None) -> dict[str, Any]:
-    parts = split_hostname(raw) if raw else {"hostname": None, "short": None, "domains": [], "names": []}
-    return {**parts, "raw": raw}
+def _hostname(raw: str | None) -> Ec2Names:
+    if not raw:
+        return {"hostname": None, "short": None, "domains": [], "names": [], "raw": raw}
+    parts = split_hostname(raw)
+    return Ec2Names(
+        hostname=parts["hostname"], short=parts["short"], domains=parts["domains"], names=parts["names"], raw=raw
+    )
 
 
-def _ipv4(instance: Mapping[str, Any]) -> str | None:
+def _ipv4(instance: Ec2Object) -> str | None:
     address: str | None = instance.get("PrivateIpAddress")
     return address if address and not canonical_ipv6(address) else None
 
 
-def _ipv6(instance: Mapping[str, Any]) -> str | None:
+def _ipv6(instance: Ec2Object) -> str | None:
     """The instance's own IPv6 address, else the primary or first one of its first network interface."""
     listed = [
         address
@@ -113,17 +129,17 @@ def _ipv6(instance: Mapping[str, Any]) -> str | None:
     return next(filter(None, map(canonical_ipv6, addresses)), None)
 
 
-def _is_ipv6_only(instance: Mapping[str, Any]) -> bool:
+def _is_ipv6_only(instance: Ec2Object) -> bool:
     return not _ipv4(instance) and bool(_ipv6(instance))
 
 
-def _implied_name(instance: Mapping[str, Any], region: str) -> str | None:
+def _implied_name(instance: Ec2Object, region: str) -> str | None:
     """An IPv6-only instance is always named after its id, whether or not the API says so."""
     instance_id = instance["InstanceId"]
     return private_dns_name(instance_id, region, None, instance_id) if _is_ipv6_only(instance) else None
 
 
-def _state(instance: Mapping[str, Any]) -> str | None:
+def _state(instance: Ec2Object) -> str | None:
     state: str | None = instance.get("State", {}).get("Name")
     return state
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Dict, NamedTuple
 
 from .._core.errors import NodenameError, shown
 from .._core.provider_id import is_instance_id
@@ -25,6 +25,10 @@ LAUNCHED_NOTHING = """
     || (!source && Event == 'autoscaling:EC2_INSTANCE_LAUNCH_ERROR' && !EC2InstanceId)
 """
 _INSTANCE_ARN = re.compile(r"arn:aws[a-z-]*:ec2:[a-z0-9-]*:[0-9]*:instance/(.*)")
+
+
+# As AWS sends it.
+Event = Dict[str, Any]
 
 
 class _Form(NamedTuple):
@@ -117,7 +121,7 @@ def _instance_id(value: object) -> str | None:
     return str(found) if is_instance_id(found) else None
 
 
-def _unwrap(delivery: object) -> Iterator[dict[str, Any]]:
+def _unwrap(delivery: object) -> Iterator[Event]:
     """The bare events inside any nesting of JSON text, lists and envelopes."""
     pending = [(delivery, 0)]
     for _count in range(MAX_PARTS):
@@ -153,7 +157,7 @@ def _parse(text: str) -> object:
         raise NodenameError(f"The event is not valid JSON ({error}). Pass it as AWS sent it.") from None
 
 
-def _form(event: dict[str, Any]) -> _Form:
+def _form(event: Event) -> _Form:
     for form in FORMS:
         if _search(form.applies, event):
             return form
@@ -167,7 +171,7 @@ def _form(event: dict[str, Any]) -> _Form:
     )
 
 
-def _search(expression: str, event: dict[str, Any]) -> Any:
+def _search(expression: str, event: Event) -> Any:
     try:
         import jmespath
     except ImportError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import itertools
 import json
 import os
 import re
@@ -13,7 +14,8 @@ from typing import Any, Callable, Mapping
 from urllib.parse import urlsplit
 
 from .._core.errors import NodenameError, shown
-from .._core.names import canonical_ipv6, ec2_hostnames
+from .._core.names import Ec2Names, canonical_ipv6, ec2_hostnames
+from .._core.wait import retry
 
 DEFAULT_TIMEOUT = 1.5
 DEFAULT_RETRIES = 3
@@ -39,7 +41,7 @@ def read_hostnames(
     timeout: float = DEFAULT_TIMEOUT,
     retries: int = DEFAULT_RETRIES,
     environ: Mapping[str, str] = os.environ,
-) -> dict[str, Any]:
+) -> Ec2Names:
     """The `ec2_hostnames` fact, from three requests on one connection."""
     if not 0 < timeout <= MAX_TIMEOUT:
         raise NodenameError(f"The timeout {shown(timeout)} must be above 0 and at most {MAX_TIMEOUT} seconds.")
@@ -74,8 +76,8 @@ def time_limit(timeout: float, retries: int) -> float:
     return timeout * (retries + 2) + sum(map(_pause, range(retries)))
 
 
-def _pause(retry: int) -> float:
-    return min(0.1 * 2.0**retry, 2.0)
+def _pause(number: int) -> float:
+    return min(0.1 * 2.0**number, 2.0)
 
 
 def _is_true(environ: Mapping[str, str], name: str) -> bool:
@@ -201,15 +203,8 @@ class _Client:
         self._unauthorised = ""
 
     def get(self, path: str) -> str:
-        retry = 0
-        while True:
-            try:
-                return self._get_once(path)
-            except _Transient:
-                if retry == self._retries or not self._connection.has_time_for(_pause(retry)):
-                    raise
-            time.sleep(_pause(retry))
-            retry += 1
+        pauses = itertools.takewhile(self._connection.has_time_for, map(_pause, range(self._retries)))
+        return retry(lambda: self._get_once(path), lambda error: isinstance(error, _Transient), pauses)
 
     def _get_once(self, path: str) -> str:
         if self._headers is None:

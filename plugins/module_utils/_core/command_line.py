@@ -9,6 +9,7 @@ from .errors import NodenameError
 
 # Stands for a backslash-newline inside a value, so that an edit keeps the user's line breaks.
 CONTINUATION = "\0"
+OVERRIDE = "hostname-override"
 
 _QUOTED = r""""(?:[^"\\]|\\.?)*"?|'(?:[^'\\]|\\.?)*'?"""
 _WORD = re.compile(rf"""(?=[^ \t\r\n\0])(?:[^ \t\r\n"'\\]|\\.?|{_QUOTED})+""", re.DOTALL)

@@ -42,7 +42,7 @@ class FileCopies:
     def read(self, path: str) -> str | None:
         if path in self.unreadable:
             reason = self.unreadable[path]
-            remedy = "" if reason.endswith(SAVE_AS_UTF8) else " Mend the file or its permissions."
+            remedy = "" if reason.endswith(SAVE_AS_UTF8) else " Fix the file or its permissions."
             raise NodenameError(f"cannot read {path}: {reason}.{remedy}")
         return self.texts.get(path)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from typing import Any
+from typing import TypedDict
 
 from .errors import NodenameError, shown
 from .provider_id import is_instance_id, provider_id, valid_instance_id
@@ -23,6 +23,35 @@ _IP_NAME = re.compile(rf"ip(?:-{_OCTET}){{4}}")
 _LOOPBACK = re.compile(r"(?:localhost[46]?|ipv?[46]-(?:localhost|loopback))(?:\..*)?")
 
 
+class HostnameParts(TypedDict):
+    hostname: str
+    short: str
+    domains: list[str]
+    names: list[str]
+
+
+class Ec2Names(TypedDict, total=False):
+    """The `ec2_hostnames` fact. From the EC2 API it has the last four keys too, and None for what is unknown."""
+
+    hostname: str | None
+    short: str | None
+    domains: list[str]
+    names: list[str]
+    raw: str | None
+    instance_id: str
+    region: str
+    availability_zone: str | None
+    private_ipv4: str | None
+    private_ipv6: str | None
+    hostname_type: str | None
+    private_dns_name: str | None
+    provider_id: str | None
+    state: str | None
+    vpc_id: str | None
+    dhcp_domains: list[str] | None
+    hostname_differs: bool | None
+
+
 def normalise(text: str) -> str:
     """Trim, lower-case and drop a final dot. Nothing is validated."""
     name = text.strip().lower()
@@ -34,7 +63,7 @@ def split_names(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(normalise, _SEPARATORS.split(text)))))
 
 
-def split_hostname(raw: object) -> dict[str, Any]:
+def split_hostname(raw: object) -> HostnameParts:
     """Take apart one hostname followed by bare domains, as EC2 reports it under several DHCP domains."""
     words = split_names(_text(raw, "hostname"))
     if not words:
@@ -96,7 +125,7 @@ def canonical_ipv6(value: object) -> str | None:
         return None
 
 
-def private_addresses(private_ip: str | None, private_ipv6: str | None = None) -> dict[str, str | None]:
+def private_addresses(private_ip: str | None, private_ipv6: str | None = None) -> Ec2Names:
     """`private_ipv4`, and `private_ipv6` if there is one. An IPv6-only instance's private IP is its IPv6 address."""
     ipv4 = _valid_ipv4(private_ip) if private_ip and not canonical_ipv6(private_ip) else None
     ipv6 = canonical_ipv6(private_ipv6) or canonical_ipv6(private_ip)
@@ -123,7 +152,7 @@ def ec2_hostnames(
     availability_zone: str,
     private_ipv4: str | None,
     private_ipv6: str | None = None,
-) -> dict[str, Any]:
+) -> Ec2Names:
     """The `ec2_hostnames` fact.
 
     The DHCP domains are reported as they are. They are validated only if a strategy makes a name of them.

@@ -10,7 +10,7 @@ PKI = f"{KUBERNETES}/pki"
 ADMIN_KUBECONFIG = f"{KUBERNETES}/admin.conf"
 SUPER_ADMIN_KUBECONFIG = f"{KUBERNETES}/super-admin.conf"
 KUBELET_KUBECONFIG = f"{KUBERNETES}/kubelet.conf"
-# Where EKS, kops and hand-made set-ups keep it.
+# Where most set-ups without kubeadm keep it.
 OTHER_KUBELET_KUBECONFIG = "/var/lib/kubelet/kubeconfig"
 APISERVER_MANIFEST = f"{MANIFESTS}/kube-apiserver.yaml"
 ETCD_MANIFEST = f"{MANIFESTS}/etcd.yaml"
@@ -26,11 +26,6 @@ KUBE_PROXY_CONFIG = "/var/lib/kube-proxy/config.conf"
 EXTRA_ARGS_DEB = "/etc/default/kubelet"
 EXTRA_ARGS_RPM = "/etc/sysconfig/kubelet"
 
-KUBESPRAY_ENV = f"{KUBERNETES}/kubelet.env"
-NODEADM_ENV = "/etc/eks/kubelet/environment"
-AL2_CONFIG = f"{KUBERNETES}/kubelet/kubelet-config.json"
-K3S_CERTIFICATES = tuple(f"/var/lib/rancher/{name}/agent/client-kubelet.crt" for name in ("k3s", "rke2"))
-ADMIN_KUBECONFIGS = (ADMIN_KUBECONFIG, "/etc/rancher/k3s/k3s.yaml")
 
 CALICO_NODENAME = "/var/lib/calico/nodename"
 CNI_CONFIGS = tuple(f"/etc/cni/net.d/*.{ending}" for ending in ("conflist", "conf", "json"))

@@ -4,26 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 from typing import Sequence
 
-from .._host.disk import Disk
-from . import paths
 from .errors import NodenameError
 from .secrets import hidden
 
 _SHOWN_OUTPUT = 1500
 
 
-def find_program(name: str, bin_dir: str = "", root: str = "/") -> str | None:
-    """Look in `bin_dir` and the usual folders, which sudo's PATH may lack, then on the PATH."""
-    disk = Disk(root)
-    folders = [disk.locate(folder) for folder in (bin_dir, *paths.BIN_FOLDERS) if folder]
-    return shutil.which(name, path=os.pathsep.join([*folders, os.environ.get("PATH", "")]))
-
-
-def last_words(output: str) -> str:
+def output_tail(output: str) -> str:
     """The end of a program's output, on one line and without secrets."""
     return " ".join(hidden(output).split())[-_SHOWN_OUTPUT:]
 
@@ -39,7 +29,7 @@ def run(argv: Sequence[str], timeout: float = 120, check: bool = True) -> str:
     except OSError as error:
         raise NodenameError(f"cannot run {argv[0]}: {error.strerror}.") from None
     if check and done.returncode:
-        raise NodenameError(f"{what} failed: {last_words(done.stderr or done.stdout)}")
+        raise NodenameError(f"{what} failed: {output_tail(done.stderr or done.stdout)}")
     return done.stdout
 
 

@@ -10,7 +10,7 @@ from .._core.files import Files
 from .._systemd.units import UNIT_FOLDERS, Service, load_service
 
 USUAL = "kubelet"
-# Canonical's k8s, MicroK8s, and kubelet-eks or Charmed Kubernetes.
+# Where the known snaps keep the kubelet's flags.
 _SNAP_ARGUMENTS = ("common/args/kubelet", "current/args/kubelet", "current/args")
 _SNAP_UNIT = re.compile(r"snap\.([\w-]+)\..+")
 _PROGRAM = re.compile(r"kubelet(?:[-_.](?:wrapper|v?\d[\w.]*))?")
@@ -53,7 +53,3 @@ def kubelet_service(unit: str, files: Files) -> Service:
             text = re.sub(r"\$\{?SNAP_DATA\}?", f"/var/snap/{snap}/current", "\n".join(lines))
             return Service(["kubelet", *command_line.split(text)], path, {}, [])
     return load_service(unit, files)
-
-
-def started_by(unit: str) -> str:
-    return f"the kubelet of {unit}.service" if unit else "a kubelet that systemd does not start"

@@ -7,12 +7,20 @@ import ipaddress
 import os
 import re
 import socket
-from typing import Any
+from typing import TypedDict
 
 from .._core import command_line
 from .disk import Disk
 
 _FLAGS = ("hostname-override", "provider-id", "cloud-provider", "cluster-dns", "config", "kubeconfig", "cert-dir")
+
+
+class Process(TypedDict):
+    """`flags` has every value of each flag that matters here. `unit` is empty outside systemd."""
+
+    pid: int
+    flags: dict[str, list[str]]
+    unit: str
 
 
 def _read(path: str) -> str:
@@ -28,7 +36,7 @@ def _is_hosts_kubelet(folder: str) -> bool:
     return bool(found and (found[1] == "1" or re.search(r"^NSpid:\s+\d+$", _read(f"{folder}/status"), re.MULTILINE)))
 
 
-def kubelet_process(disk: Disk) -> dict[str, Any] | None:
+def kubelet_process(disk: Disk) -> Process | None:
     proc = disk.locate("/proc")
     for pid in filter(str.isdigit, os.listdir(proc) if os.path.isdir(proc) else []):
         if _is_hosts_kubelet(f"{proc}/{pid}") and (command := _read(f"{proc}/{pid}/cmdline")):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import os
 import re
-from typing import Any, Sequence
+from typing import Callable, Sequence
 
 from .._core.errors import NodenameError, shown
-from .._core.files import FileCopies
+from .._core.files import FileCopies, Files
 from .._core.paths import (
-    ADMIN_KUBECONFIGS,
     APISERVER_MANIFEST,
     CALICO_NODENAME,
     CNI_CONFIGS,
@@ -19,7 +19,6 @@ from .._core.paths import (
     INIT_PENDING,
     INSTANCE_CONFIG,
     JOIN_PENDING,
-    K3S_CERTIFICATES,
     KUBE_PROXY_CONFIG,
     KUBE_PROXY_MANIFESTS,
     KUBEADM_FILES,
@@ -32,20 +31,22 @@ from .._core.paths import (
     STASH,
     apiserver_endpoint,
 )
-from .._core.programs import find_program, version_of
-from .._core.secrets import hidden_file
+from .._core.programs import version_of
 from .._systemd.units import Service, load_service, tidied
 from . import proc
 from .certificate import common_name
-from .disk import Disk, digest
-from .kubelet_unit import USUAL, candidates, starts_kubelet
-from .layout import Layout, find_layout, uses_rpm
+from .disk import Disk
+from .kubelet_unit import USUAL, candidates, kubelet_service, starts_kubelet
 from .lock import read_holder
+from .proc import Process
+from .readers import Recorder, Skimmer
+from .snapshot_types import Certificate, Probe, Snapshot, StockUnit
+from .system import uses_rpm
+from .tools import find_program
 
 NODE_USER = "system:node:"
 _USUAL_KUBECONFIGS = (KUBELET_KUBECONFIG, OTHER_KUBELET_KUBECONFIG)
 _LANDMARKS = (
-    *ADMIN_KUBECONFIGS,
     *RUNTIME_SOCKETS,
     APISERVER_MANIFEST,
     ETCD_MANIFEST,
@@ -57,46 +58,7 @@ _LANDMARKS = (
 )
 
 
-class _Recorder:
-    """Files that keep a copy, without secrets, of all that is read through them."""
-
-    def __init__(self, disk: Disk) -> None:
-        self.disk = disk
-        self.files: dict[str, dict[str, Any]] = {}
-        self.unreadable: dict[str, str] = {}
-
-    def peek(self, path: str) -> str | None:
-        """Read a file whose text is not to be kept."""
-        try:
-            return self.disk.read(path)
-        except (OSError, ValueError) as error:
-            self.unreadable[path] = getattr(error, "strerror", None) or str(error)
-            return None
-
-    def read(self, path: str) -> str | None:
-        if path not in self.files:
-            text = self.peek(path)
-            if text is None:
-                return None
-            self.files[path] = {"text": hidden_file(path, text), "digest": digest(text), "mode": self.disk.mode(path)}
-        return str(self.files[path]["text"])
-
-    def glob(self, pattern: str) -> list[str]:
-        try:
-            return self.disk.glob(pattern)
-        except OSError as error:
-            self.unreadable[pattern.rpartition("/")[0]] = str(error.strerror)
-            return []
-
-    def walk(self, folder: str, ending: str) -> list[str]:
-        try:
-            return [path for path in self.disk.walk(folder) if path.endswith(ending)]
-        except OSError as error:
-            self.unreadable[folder] = str(error.strerror)
-            return []
-
-
-def _kubeconfig_certificate(path: str, reader: _Recorder) -> tuple[str, str | None]:
+def _kubeconfig_certificate(path: str, reader: Recorder) -> tuple[str, str | None]:
     found = re.search(r"""client-certificate(-data)?["']?: *["']?([^\s"',]+)""", reader.peek(path) or "")
     if found and found[1]:
         return path, base64.b64decode(found[2]).decode()
@@ -104,11 +66,11 @@ def _kubeconfig_certificate(path: str, reader: _Recorder) -> tuple[str, str | No
     return file, reader.peek(file) if found else None
 
 
-def _certificate(reader: _Recorder, cert_dir: str, kubeconfig: str) -> dict[str, str] | None:
+def _certificate(reader: Recorder, cert_dir: str, kubeconfig: str, others: Sequence[str]) -> Certificate | None:
     """The kubelet prefers the certificate that it rotates to the one in its kubeconfig."""
     file = kubeconfig
     try:
-        for file in (f"{cert_dir}/kubelet-client-current.pem", *K3S_CERTIFICATES, kubeconfig):
+        for file in (f"{cert_dir}/kubelet-client-current.pem", *others, kubeconfig):
             file, pem = _kubeconfig_certificate(file, reader) if file == kubeconfig else (file, reader.peek(file))
             if file in reader.unreadable:
                 return {"file": file, "error": reader.unreadable[file]}
@@ -122,32 +84,15 @@ def _certificate(reader: _Recorder, cert_dir: str, kubeconfig: str) -> dict[str,
     return None
 
 
-class _Skimmer:
-    """Files to search through, of which no copy is kept."""
-
-    def __init__(self, disk: Disk) -> None:
-        self.disk = disk
-
-    def read(self, path: str) -> str | None:
-        with contextlib.suppress(OSError, ValueError):
-            return self.disk.read(path)
-        return None
-
-    def glob(self, pattern: str) -> list[str]:
-        with contextlib.suppress(OSError):
-            return self.disk.glob(pattern)
-        return []
-
-
-def _running_with(process: dict[str, Any] | None, flag: str) -> str:
+def _running_with(process: Process | None, flag: str) -> str:
     return "".join(process["flags"][flag][-1:]) if process else ""
 
 
-def _kubelet_unit(disk: Disk, process: dict[str, Any] | None) -> str:
+def _kubelet_unit(disk: Disk, process: Process | None) -> str:
     """The unit that starts the kubelet, or "" if it runs without one. An unused kubelet.service does not count."""
     if process and process["unit"]:
         return str(process["unit"])
-    files = _Skimmer(disk)
+    files = Skimmer(disk)
     with contextlib.suppress(NodenameError):
         usual = load_service(USUAL, files)
         if usual.command and disk.exists(usual.option("kubeconfig", KUBELET_KUBECONFIG)):
@@ -160,35 +105,38 @@ def _kubelet_unit(disk: Disk, process: dict[str, Any] | None) -> str:
     return USUAL
 
 
-def _read_kubelet(reader: _Recorder, wanted: str, k3s: bool, unit: str) -> Layout | None:
-    # The controller repeats this on the copies, and reports what is wrong with them.
+def _read_service(reader: Recorder, load: Callable[[Files], Service]) -> Service | None:
+    """Reads all the service's files. The controller repeats this on the copies, and reports what is wrong."""
     with contextlib.suppress(NodenameError):
-        layout = find_layout(reader, wanted, k3s, unit)
+        service = load(reader)
         copies = FileCopies({path: file["text"] for path, file in reader.files.items()})
         # Tidying an environment file can bring back a --config that systemd did not see.
-        for service in (layout.service, layout.reload(copies.with_texts(tidied(layout.service, copies)))):
-            config, folder = service.option("config"), service.option("config-dir")
+        for each in (service, load(copies.with_texts(tidied(service, copies)))) if service.command else ():
+            config, folder = each.option("config"), each.option("config-dir")
             for path in filter(None, [config, *(reader.walk(folder, ".conf") if folder else [])]):
                 reader.read(path)
-        return layout
+        return service
     return None
 
 
-def _next_start(reader: _Recorder, layout: Layout | None) -> Service:
-    """A unit of an unknown layout still tells where its kubeconfig is."""
-    with contextlib.suppress(NodenameError):
-        return layout.service if layout else load_service(USUAL, reader)
-    return Service([], "", {}, [])
+def _read_kubelet(reader: Recorder, unit: str, stock_units: Sequence[StockUnit]) -> tuple[list[Service], bool]:
+    """The service that starts the kubelet, and True; or the stock ones that may come to start it, and False."""
+    service = _read_service(reader, functools.partial(kubelet_service, unit)) if unit else None
+    if unit != USUAL or not service or service.command:
+        return [service] if service else [], True
+    texts = [stock["text"] for stock in stock_units if not stock["sign"] or reader.disk.exists(stock["sign"])]
+    found = (_read_service(reader, functools.partial(load_service, USUAL, base=text)) for text in texts)
+    return [each for each in found if each], False
 
 
-def _kubeconfig(disk: Disk, given: str, installed: bool) -> str:
-    """Without a unit, `given` is only the stock layout's."""
-    if given and (installed or disk.exists(given)):
-        return given
-    return next(filter(disk.exists, _USUAL_KUBECONFIGS), given or KUBELET_KUBECONFIG)
+def _kubeconfig(disk: Disk, given: Sequence[str], installed: bool) -> str:
+    """Without a unit, any that exists shows that the host has joined."""
+    if given and installed:
+        return given[0]
+    return next(filter(disk.exists, [*given, *_USUAL_KUBECONFIGS]), KUBELET_KUBECONFIG)
 
 
-def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
+def _read_others(reader: Recorder, paths: Sequence[str]) -> None:
     patterns = (*KUBEADM_FILES, KUBE_PROXY_MANIFESTS, *CNI_CONFIGS)
     fixed = (INSTANCE_CONFIG, KUBE_PROXY_CONFIG, CALICO_NODENAME, *RESOLV_CONFS)
     for path in (*paths, *fixed, *(path for pattern in patterns for path in reader.glob(pattern))):
@@ -203,24 +151,26 @@ def _read_others(reader: _Recorder, paths: Sequence[str]) -> None:
         reader.read(path)
 
 
-def _first_line(reader: _Recorder, *paths: str) -> str:
+def _first_line(reader: Recorder, *paths: str) -> str:
     lines = (line.strip() for path in paths for line in (reader.peek(path) or "").splitlines())
     return next((line for line in lines if line and not line.startswith("#")), "")
 
 
-def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin_dir: str) -> dict[str, Any]:
+def _given(process: Process | None, services: Sequence[Service], flag: str) -> list[str]:
+    return list(filter(None, [_running_with(process, flag), *(service.option(flag) for service in services)]))
+
+
+def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapshot:
     disk = Disk(root)
-    reader = _Recorder(disk)
-    k3s = any(disk.exists(path) for path in K3S_CERTIFICATES)
-    process = proc.kubelet_process(disk)
-    unit = USUAL if k3s else _kubelet_unit(disk, process)
-    found = _read_kubelet(reader, layout, k3s, unit)
-    _read_others(reader, paths)
-    service, installed = _next_start(reader, found), not found or found.installed
-    cert_dir = _running_with(process, "cert-dir") or service.option("cert-dir", "/var/lib/kubelet/pki")
-    running = _running_with(process, "kubeconfig")
-    kubeconfig = _kubeconfig(disk, running or service.option("kubeconfig"), installed or bool(running))
-    kubelet = service.command[0] if installed and service.command else ""
+    reader, process = Recorder(disk), proc.kubelet_process(disk)
+    # An installer that keeps the certificate in a place of its own starts the kubelet itself.
+    unit = USUAL if any(map(disk.exists, probe["certificates"])) else _kubelet_unit(disk, process)
+    services, installed = _read_kubelet(reader, unit, probe["stock_units"])
+    _read_others(reader, probe["files"])
+    cert_dir = next(iter(_given(process, services, "cert-dir")), "/var/lib/kubelet/pki")
+    kubeconfig = _kubeconfig(disk, _given(process, services, "kubeconfig"), installed)
+    kubelet = services[0].command[0] if installed and services and services[0].command else ""
+    landmarks = (*_LANDMARKS, *probe["landmarks"], *probe["certificates"])
     programs = {tool: find_program(tool, os.path.dirname(kubelet) or bin_dir, root) for tool in tools}
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
@@ -229,14 +179,13 @@ def take(root: str, layout: str, paths: Sequence[str], tools: Sequence[str], bin
         "addresses": proc.addresses(disk),
         "machine": os.uname().machine,
         "rpm": uses_rpm(reader),
-        "k3s": k3s,
         "unit": unit,
         "apiserver": apiserver_endpoint(reader.peek(APISERVER_MANIFEST) or ""),
-        "certificate": _certificate(reader, cert_dir, kubeconfig),
+        "certificate": _certificate(reader, cert_dir, kubeconfig, probe["certificates"]),
         "has_kubeconfig": disk.exists(kubeconfig),
         "process": process,
         "lock": read_holder(disk),
-        "present": [path for path in (*_LANDMARKS, *paths) if disk.exists(path)],
+        "present": [path for path in landmarks if disk.exists(path)],
         "tools": {tool: {"path": path, "version": version_of(path)} for tool, path in programs.items() if path},
         "rename_record": reader.peek(RENAME_RECORD),
         "files": reader.files,

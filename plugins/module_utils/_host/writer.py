@@ -8,12 +8,13 @@ import os
 import re
 import tempfile
 import time
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict
 
 from .._core import paths
 from .._core.errors import NodenameError
-from .._core.programs import last_words, run, version_of
+from .._core.programs import output_tail, run, version_of
 from .._core.secrets import reveal
+from .._core.wait import every, wait_until
 from .disk import Disk, digest
 
 JOURNAL_SCHEMA = 1
@@ -22,15 +23,23 @@ _STEADY_SECONDS = 5
 _FIRST_TO_VALIDATE = 28
 
 
+class PlannedFile(TypedDict):
+    """`digest` is of the text that the controller saw, or None for a new file. Without a `mode` the old one stays."""
+
+    path: str
+    digest: str | None
+    mode: int | None
+
+
 def current_text(disk: Disk, path: str) -> str | None:
     try:
         return disk.read(path)
     except (OSError, ValueError) as error:
-        raise NodenameError(f"cannot read {path}: {error}. Mend the file or its permissions.") from None
+        raise NodenameError(f"cannot read {path}: {error}. Fix the file or its permissions.") from None
 
 
 def prepare(
-    disk: Disk, files: Sequence[Mapping[str, Any]], texts: Mapping[str, str]
+    disk: Disk, files: Sequence[PlannedFile], texts: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str | None]]:
     """The new and the old text of each file, once sure that none changed since the controller saw it."""
     new, old = {}, {}
@@ -80,15 +89,16 @@ def _restart_kubelet(port: int, timeout: float) -> bool:
     run(["systemctl", "daemon-reload"])
     run(["systemctl", "reset-failed", "kubelet"], check=False)
     run(["systemctl", "restart", "kubelet"], check=False)
-    deadline, seen, since = time.monotonic() + timeout, None, 0.0
-    while time.monotonic() < deadline:
+    seen, since = None, 0.0
+
+    def steady() -> bool:
+        nonlocal seen, since
         pid = _healthy_pid(port)
         if pid != seen:
             seen, since = pid, time.monotonic()
-        elif pid and time.monotonic() - since >= _STEADY_SECONDS:
-            return True
-        time.sleep(0.5)
-    return False
+        return bool(pid) and time.monotonic() - since >= _STEADY_SECONDS
+
+    return wait_until(steady, bool, every(0.5, timeout))
 
 
 def _journal(disk: Disk) -> dict[str, str | None]:
@@ -120,7 +130,7 @@ def write_and_restart(
     if _restart_kubelet(port, timeout):
         disk.remove(paths.RESTART_JOURNAL)
         return
-    log = last_words(run(["journalctl", "--unit=kubelet", "--lines=4", "--output=cat"], check=False))
+    log = output_tail(run(["journalctl", "--unit=kubelet", "--lines=4", "--output=cat"], check=False))
     disk.write({path: text for path, text in previous.items() if text is not None})
     for path in (path for path, text in previous.items() if text is None):
         disk.remove(path)

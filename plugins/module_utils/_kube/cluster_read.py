@@ -5,24 +5,39 @@ from __future__ import annotations
 import contextlib
 import re
 import socket
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Sequence, TypedDict
 from urllib.parse import urlsplit
 
+from .._core.results import Result
 from .._core.secrets import hidden
 from .discovery import CLUSTER_INFO, read_cluster_info
 from .kubectl import ApiError, Kubectl
+from .nodes import ApiObject
 
 SYSTEM = "/api/v1/namespaces/kube-system"
 # kubeadm's, then EKS's.
 _KUBE_PROXY_CONFIGS = (("kube-proxy", "config.conf"), ("kube-proxy-config", "config"))
 
 
-def config_map(kubectl: Kubectl, name: str, key: str) -> dict[str, str] | None:
+class ConfigMapText(TypedDict):
+    name: str
+    key: str
+    text: str
+
+
+class Endpoint(TypedDict):
+    """Where nodes reach the API, with all the names and addresses that it leads to."""
+
+    endpoint: str
+    names: list[str]
+
+
+def config_map(kubectl: Kubectl, name: str, key: str) -> ConfigMapText | None:
     data = (kubectl.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}
     return {"name": name, "key": key, "text": data[key]} if key in data else None
 
 
-def _kube_proxy(kubectl: Kubectl) -> dict[str, Any] | None:
+def _kube_proxy(kubectl: Kubectl) -> ApiObject | None:
     daemon_set = kubectl.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
     if not daemon_set:
         return None
@@ -31,7 +46,7 @@ def _kube_proxy(kubectl: Kubectl) -> dict[str, Any] | None:
     return {"index": index, **{key: containers[index].get(key) or [] for key in ("command", "args", "env")}}
 
 
-def _kube_proxy_config(kubectl: Kubectl) -> dict[str, str] | None:
+def _kube_proxy_config(kubectl: Kubectl) -> ConfigMapText | None:
     return next(filter(None, (config_map(kubectl, name, key) for name, key in _KUBE_PROXY_CONFIGS)), None)
 
 
@@ -47,7 +62,7 @@ def _apiservers(kubectl: Kubectl) -> dict[str, str]:
     return {node: found[1] for node, image in tags.items() if (found := re.search(r":(v\d+\.\d+\.\d+)", image))}
 
 
-def _endpoint(kubectl: Kubectl) -> dict[str, Any] | None:
+def _endpoint(kubectl: Kubectl) -> Endpoint | None:
     info = kubectl.get(CLUSTER_INFO)
     if not info:
         return None
@@ -76,12 +91,12 @@ _PARTS: dict[str, Callable[[Kubectl], Any]] = {
 }
 
 
-def read(kubectl: Kubectl, parts: Sequence[str]) -> dict[str, Any]:
+def read(kubectl: Kubectl, parts: Sequence[str]) -> Result:
     """The Nodes, and each of `parts` or the reason why it could not be read."""
-    found: dict[str, Any] = {"nodes": kubectl.nodes(), "parts": {}, "errors": {}}
+    nodes, found, errors = kubectl.nodes(), {}, {}
     for part in parts:
         try:
-            found["parts"][part] = _PARTS[part](kubectl)
+            found[part] = _PARTS[part](kubectl)
         except ApiError as error:
-            found["errors"][part] = str(error)
-    return {"cluster": found}
+            errors[part] = str(error)
+    return {"cluster": {"nodes": nodes, "parts": found, "errors": errors}}

@@ -8,15 +8,16 @@ import http.client
 import json
 import re
 import ssl
-import time
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 from .._core.errors import NodenameError
+from .._core.wait import every, retry
 from .._host.certificate import public_key_hash
-from .nodes import Node, summarise
+from .nodes import ApiObject, Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
-_PATIENCE = 60
+_RETRY_SECONDS = 60
+_NO_ANSWER = (OSError, ValueError, http.client.HTTPException)
 # A ConfigMap holds at most 1 MiB.
 _MAX_ANSWER_BYTES = 2 * 1024 * 1024
 
@@ -26,7 +27,7 @@ class ClusterInfo(NamedTuple):
     authority: str
 
 
-def read_cluster_info(config_map: Mapping[str, Any]) -> ClusterInfo:
+def read_cluster_info(config_map: ApiObject) -> ClusterInfo:
     text = (config_map.get("data") or {}).get("kubeconfig", "")
     server = re.search(r"server: *https://([^\s/]+)", text)
     authority = re.search(r"certificate-authority-data: *(\S+)", text)
@@ -35,26 +36,27 @@ def read_cluster_info(config_map: Mapping[str, Any]) -> ClusterInfo:
     return ClusterInfo(server[1], base64.b64decode(authority[1]).decode())
 
 
-def _get(endpoint: str, path: str, context: ssl.SSLContext, token: str = "") -> dict[str, Any] | None:
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        connection = http.client.HTTPSConnection(endpoint, timeout=10, context=context)
-        try:
-            connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
-            answer = connection.getresponse()
-            if answer.status in (http.client.OK, http.client.NOT_FOUND):
-                return dict(json.load(answer)) if answer.status == http.client.OK else None
-            problem = f"it answered {answer.status} {answer.reason}"
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            problem = str(error)
-        finally:
-            connection.close()
-        if time.monotonic() > deadline:
-            raise NodenameError(
-                f"cannot read {path} from the API at {endpoint}: {problem}. "
-                "Check nodename_api_endpoint, the firewall, and that the join token has not expired."
-            )
-        time.sleep(2)
+def _get_once(endpoint: str, path: str, context: ssl.SSLContext, token: str) -> ApiObject | None:
+    with contextlib.closing(http.client.HTTPSConnection(endpoint, timeout=10, context=context)) as connection:
+        connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
+        answer = connection.getresponse()
+        if answer.status not in (http.client.OK, http.client.NOT_FOUND):
+            raise http.client.HTTPException(f"it answered {answer.status} {answer.reason}")
+        return dict(json.load(answer)) if answer.status == http.client.OK else None
+
+
+def _get(endpoint: str, path: str, context: ssl.SSLContext, token: str = "") -> ApiObject | None:
+    try:
+        return retry(
+            lambda: _get_once(endpoint, path, context, token),
+            lambda error: isinstance(error, _NO_ANSWER),
+            every(2, _RETRY_SECONDS),
+        )
+    except _NO_ANSWER as error:
+        raise NodenameError(
+            f"cannot read {path} from the API at {endpoint}: {error}. "
+            "Check nodename_api_endpoint, the firewall, and that the join token has not expired."
+        ) from None
 
 
 def _anonymous() -> ssl.SSLContext:
@@ -70,7 +72,7 @@ def serves_a_cluster(endpoint: str) -> bool:
         try:
             connection.request("GET", CLUSTER_INFO)
             answer = json.loads(connection.getresponse().read(_MAX_ANSWER_BYTES))
-        except (OSError, ValueError, http.client.HTTPException):
+        except _NO_ANSWER:
             return False
     return isinstance(answer, dict) and answer.get("kind") in ("ConfigMap", "Status")
 

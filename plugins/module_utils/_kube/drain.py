@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Mapping, Sequence
+from typing import Sequence, TypedDict
 
 from .._core.errors import NodenameError, shown
+from .._core.results import Result
 from .kubectl import TRANSIENT, ApiError, Kubectl
 from .node_changes import get_node, patch_node
-from .nodes import CORDONED_BY, Node, summarise
+from .nodes import CORDONED_BY, ApiObject, Node, summarise
 
 TAINTED_WITH = "nodename.kube/tainted-with"
 _LISTED_PODS = 20
@@ -17,7 +18,16 @@ _API_DROPS = 5
 _SPARE_SECONDS = 120
 
 
-def must_leave(pod: Mapping[str, Any], node_ready: bool) -> bool:
+class Attempt(TypedDict):
+    """One run of `kubectl drain`. Without `evict` it deletes pods in spite of their budgets."""
+
+    timeout: int
+    grace_period: int
+    delay: int
+    evict: bool
+
+
+def must_leave(pod: ApiObject, node_ready: bool) -> bool:
     """Whether a drain waits for the pod. Without a kubelet, a deleted pod stays until its Node goes."""
     metadata = pod["metadata"]
     owners = [owner["kind"] for owner in metadata.get("ownerReferences") or [] if owner.get("controller")]
@@ -30,7 +40,7 @@ def _pods(kubectl: Kubectl, name: str, ready: bool, selector: str) -> list[str]:
     return [f"{pod['metadata']['namespace']}/{pod['metadata']['name']}" for pod in pods if must_leave(pod, ready)]
 
 
-def _taints(node: Mapping[str, Any]) -> dict[str, str]:
+def _taints(node: ApiObject) -> dict[str, str]:
     """Each taint as kubectl spells it, by key and effect."""
     return {
         f"{taint['key']}:{taint['effect']}": f"{taint['key']}={taint.get('value', '')}:{taint['effect']}"
@@ -42,7 +52,7 @@ def _taint_key(taint: str) -> str:
     return f"{taint.partition('=')[0]}:{taint.rpartition(':')[2]}"
 
 
-def _cordon(kubectl: Kubectl, node: Mapping[str, Any], owner: str, taint: str, check: bool) -> list[str]:
+def _cordon(kubectl: Kubectl, node: ApiObject, owner: str, taint: str, check: bool) -> list[str]:
     name, done = node["metadata"]["name"], []
     if not summarise(node)["unschedulable"]:
         done.append(f"cordon {name}")
@@ -56,7 +66,7 @@ def _cordon(kubectl: Kubectl, node: Mapping[str, Any], owner: str, taint: str, c
     return done
 
 
-def drain_arguments(name: str, ready: bool, selector: str, attempt: Mapping[str, Any]) -> list[str]:
+def drain_arguments(name: str, ready: bool, selector: str, attempt: Attempt) -> list[str]:
     return [
         *("drain", name, "--force", "--ignore-daemonsets", "--delete-emptydir-data"),
         f"--grace-period={attempt['grace_period']}",
@@ -77,7 +87,7 @@ def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
     return node
 
 
-def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Mapping[str, Any]]) -> str:
+def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Attempt]) -> str:
     """Returns why pods remain, or "" if none does. An attempt that the API cut short does not count."""
     pending, drops, said = list(attempts), 0, ""
     while True:
@@ -109,14 +119,14 @@ def drain(
     kubectl: Kubectl,
     names: Sequence[str],
     owner: str,
-    attempts: Sequence[Mapping[str, Any]],
+    attempts: Sequence[Attempt],
     check: bool,
     selector: str = "",
     taint: str = "",
     skip_not_ready: bool = False,
     undo: bool = False,
     fatal: bool = True,
-) -> dict[str, Any]:
+) -> Result:
     """Cordon all the Nodes first, so that no pod moves from one to another. With `undo`, a failure uncordons."""
     nodes = {name: get_node(kubectl, name) for name in names}
     ready = {name: summarise(node)["ready"] for name, node in nodes.items()}
@@ -140,7 +150,7 @@ def drain(
     return {"changed": bool(done), "done": done, "notes": notes + problems}
 
 
-def uncordon(kubectl: Kubectl, names: Sequence[str], owner: str, check: bool) -> dict[str, Any]:
+def uncordon(kubectl: Kubectl, names: Sequence[str], owner: str, check: bool) -> Result:
     """Lift the cordon if `owner` set it, or whoever did if `owner` is empty, and the taint that came with it."""
     done = []
     for node in [get_node(kubectl, name) for name in names]:

@@ -8,12 +8,13 @@ import re
 import subprocess
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
 from urllib.parse import urlencode
 
+from .._core import wait
 from .._core.errors import NodenameError, shown
 from .._core.secrets import hostnames
-from .nodes import Node, summarise
+from .._core.wait import every
+from .nodes import ApiObject, Node, summarise
 
 # Each page costs one start of kubectl, and several times its size in memory once parsed.
 PAGE_SIZE = 1000
@@ -22,7 +23,7 @@ PROCESS_TIMEOUT = 90.0
 SINGLE_ATTEMPT_TIMEOUT = 3600.0
 RETRY_DELAY = 1.0
 # A restarted API server refuses everyone until it has loaded its roles. A refusal that lasts longer is meant.
-FORBIDDEN_PATIENCE = 15.0
+FORBIDDEN_SECONDS = 15.0
 STDERR_LENGTH = 1500
 
 TRANSIENT = frozenset(
@@ -72,7 +73,7 @@ class ApiError(NodenameError):
 class Kubectl:
     """kubectl for one cluster.
 
-    `servers` are API server URLs to try when the kubeconfig's own does not answer. `patience` is the number of
+    `servers` are API server URLs to try when the kubeconfig's own does not answer. `retry_seconds` is the number of
     seconds for which transient failures are retried.
     """
 
@@ -82,7 +83,7 @@ class Kubectl:
         kubeconfig: str | os.PathLike[str] | None = None,
         context: str | None = None,
         servers: Iterable[str] = (),
-        patience: float = 0.0,
+        retry_seconds: float = 0.0,
     ) -> None:
         self._command = [str(binary)]
         if kubeconfig:
@@ -91,7 +92,7 @@ class Kubectl:
             self._command.append(f"--context={context}")
         # None is the kubeconfig's own. The one that answered last comes first.
         self._servers: list[str | None] = [None, *dict.fromkeys(servers)]
-        self._patience = patience
+        self._retry_seconds = retry_seconds
 
     def run(self, *args: str, stdin: str | None = None, timeout: float | None = None, retry: bool = True) -> str:
         """Run kubectl and return what it printed. `timeout` limits each attempt, in seconds.
@@ -100,23 +101,21 @@ class Kubectl:
         """
         if not retry:
             return self._attempt(self._servers[0], [], args, stdin, timeout or SINGLE_ATTEMPT_TIMEOUT)
-        deadline = time.monotonic() + self._patience
         forbidden_since: float | None = None
-        while True:
-            try:
-                return self._try_servers(args, stdin, timeout)
-            except ApiError as error:
-                now = time.monotonic()
-                if error.reason != "Forbidden":
-                    forbidden_since = None
-                elif forbidden_since is None:
-                    forbidden_since = now
-                refused = forbidden_since is not None and now - forbidden_since >= FORBIDDEN_PATIENCE
-                if error.reason not in TRANSIENT or refused or now >= deadline:
-                    raise
-                time.sleep(min(RETRY_DELAY, deadline - now))
 
-    def get(self, path: str) -> dict[str, Any] | None:
+        def passing(error: Exception) -> bool:
+            nonlocal forbidden_since
+            reason, now = error.reason if isinstance(error, ApiError) else "", time.monotonic()
+            if reason != "Forbidden":
+                forbidden_since = None
+                return reason in TRANSIENT
+            forbidden_since = now if forbidden_since is None else forbidden_since
+            return now - forbidden_since < FORBIDDEN_SECONDS
+
+        pauses = every(RETRY_DELAY, self._retry_seconds)
+        return wait.retry(lambda: self._try_servers(args, stdin, timeout), passing, pauses)
+
+    def get(self, path: str) -> ApiObject | None:
         """The object at an API path, or None if the API says that there is none."""
         try:
             return self._read(path)
@@ -125,7 +124,7 @@ class Kubectl:
                 return None
             raise
 
-    def items(self, path: str, **query: object) -> Iterator[dict[str, Any]]:
+    def items(self, path: str, **query: object) -> Iterator[ApiObject]:
         """Every item of a list, a page at a time. A list that cannot be finished raises."""
         query = {"limit": PAGE_SIZE, **query}
         while True:
@@ -144,7 +143,7 @@ class Kubectl:
         """kubectl words a 404 for an unknown kind of resource and one from any other web server alike."""
         return "gitVersion" in self._read("/version")
 
-    def _read(self, path: str) -> dict[str, Any]:
+    def _read(self, path: str) -> ApiObject:
         try:
             answer = json.loads(self.run("get", "--raw", path))
         except ValueError:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Collection
+from typing import Collection
 
 from .._core.errors import NodenameError, shown
+from .._core.results import Result
 from .._host.lock import Busy, Holder, Request, granted, parse_holder
 from .kubectl import ApiError, Kubectl
 from .node_changes import delete_object
-from .nodes import Node
+from .nodes import ApiObject, Node
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 NAME = "nodename-kube-control-plane"
@@ -17,7 +18,7 @@ _HOLDER = "nodename.kube/holder"
 _RACES = 5
 
 
-def _holder(lease: dict[str, Any] | None) -> Holder | None:
+def _holder(lease: ApiObject | None) -> Holder | None:
     return parse_holder((lease["metadata"].get("annotations") or {}).get(_HOLDER)) if lease else None
 
 
@@ -33,7 +34,7 @@ def refuse_second(nodes: Collection[Node], own: Collection[str]) -> None:
             )
 
 
-def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> dict[str, Any]:
+def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> Result:
     """`names` are the Nodes that the run is about to take down, if any. The API refuses a write on top of another's."""
     for _ in range(_RACES):
         lease = kubectl.get(f"{_LEASES}/{NAME}")
@@ -61,7 +62,7 @@ def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> d
     raise NodenameError(f"other runs keep changing the Lease kube-system/{NAME}. Let them end, then run again.")
 
 
-def release(kubectl: Kubectl, run_id: str) -> dict[str, Any]:
+def release(kubectl: Kubectl, run_id: str) -> Result:
     lease = kubectl.get(f"{_LEASES}/{NAME}")
     holder = _holder(lease)
     if lease and holder and holder["id"] == run_id:

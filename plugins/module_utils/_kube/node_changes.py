@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import time
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError, shown
+from .._core.results import Result
+from .._core.wait import wait_until
 from .kubectl import ApiError, Kubectl
-from .nodes import Node, summarise
+from .nodes import ApiObject, Node, summarise
 
 _NO_NETWORK = re.compile(r"NetworkPluginNotReady|cni plugin not initialized")
 # Time for a network plugin that is already installed to start.
 _NETWORK_GRACE = 15
 
 
-def get_node(kubectl: Kubectl, name: str) -> dict[str, Any]:
+class Patch(TypedDict):
+    """A JSON patch, for an object as kubectl spells it."""
+
+    object: str
+    patch: list[ApiObject]
+
+
+def get_node(kubectl: Kubectl, name: str) -> ApiObject:
     node = kubectl.get(f"/api/v1/nodes/{name}")
     if node is None:
         raise NodenameError(f"the Node {shown(name)} is gone. Run nodename.kube.audit.")
@@ -38,12 +48,12 @@ def delete_object(kubectl: Kubectl, path: str, **preconditions: str) -> None:
             raise
 
 
-def annotate(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None]) -> dict[str, Any]:
+def annotate(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None]) -> Result:
     patch_node(kubectl, name, annotations)
     return {"changed": True}
 
 
-def patch(kubectl: Kubectl, patches: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def patch(kubectl: Kubectl, patches: Sequence[Patch]) -> Result:
     """Apply JSON patches to Nodes, or to objects in kube-system."""
     for each in patches:
         steps = json.dumps(each["patch"])
@@ -51,7 +61,7 @@ def patch(kubectl: Kubectl, patches: Sequence[Mapping[str, Any]]) -> dict[str, A
     return {"changed": bool(patches)}
 
 
-def apply(kubectl: Kubectl, manifests: Sequence[Mapping[str, str]], check: bool) -> dict[str, Any]:
+def apply(kubectl: Kubectl, manifests: Sequence[Mapping[str, str]], check: bool) -> Result:
     """Apply each manifest, given by `url` or as `text`, that differs from the cluster."""
     changed = False
     for manifest in manifests:
@@ -92,21 +102,25 @@ def wait(
     network_optional: bool = False,
     server: str = "",
     steady: float = 0,
-) -> dict[str, Any]:
+) -> Result:
     """Wait until the Node, and the API `server` if one is given, have been well for `steady` seconds."""
     started = troubled = time.monotonic()
-    while True:
-        problem, now = _look(kubectl, name, ready, version, server), time.monotonic()
-        if not problem and now - troubled >= steady:
-            return {}
-        if network_optional and _NO_NETWORK.search(problem) and now - started >= _NETWORK_GRACE:
-            return {
-                "notes": [f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."]
-            }
-        if problem and now - started >= timeout:
-            raise NodenameError(
-                f"waited {timeout:g} s for the Node {shown(name)}, but {problem}. "
-                "Read `journalctl -u kubelet` on the host, then run again."
-            )
+
+    def lacks_network(problem: str) -> bool:
+        return network_optional and bool(_NO_NETWORK.search(problem)) and time.monotonic() - started >= _NETWORK_GRACE
+
+    def over(problem: str) -> bool:
+        nonlocal troubled
+        now = time.monotonic()
         troubled = now if problem else troubled
-        time.sleep(1)
+        return (lacks_network(problem) or now - started >= timeout) if problem else now - troubled >= steady
+
+    problem = wait_until(lambda: _look(kubectl, name, ready, version, server), over, itertools.repeat(1))
+    if lacks_network(problem):
+        return {"notes": [f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."]}
+    if problem:
+        raise NodenameError(
+            f"waited {timeout:g} s for the Node {shown(name)}, but {problem}. "
+            "Read `journalctl -u kubelet` on the host, then run again."
+        )
+    return {}

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Collection, Iterator, Mapping, Sequence
+from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError
+from .._core.results import Result
 from .drain import TAINTED_WITH, must_leave
 from .evidence import Machine, taken, weigh
 from .kubectl import Kubectl
 from .node_changes import delete_object, get_node, patch_node
-from .nodes import CORDONED_BY, HOSTNAME_LABEL, summarise
+from .nodes import CORDONED_BY, HOSTNAME_LABEL, ApiObject, summarise
 from .tokens import create_object
 
 OWNER = "rename"
@@ -33,6 +34,17 @@ _OWN_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 _UNINITIALISED = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
 _TOPOLOGY_KEY = re.compile(r"topology|csi|(?:^|/)(?:node|host)[-_]?(?:name|id)$|/node$", re.IGNORECASE)
 _NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
+
+
+class CarriedNode(TypedDict):
+    """The `node` of a rename record."""
+
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    taints: list[dict[str, str]]
+    unschedulable: bool
+    pod_cidrs: list[str]
+    provider_id: str
 
 
 def names_node(value: object, names: Collection[str]) -> bool:
@@ -59,7 +71,7 @@ def _candidates(kubectl: Kubectl) -> Iterator[tuple[str, Any]]:
                 yield f"{kind} {metadata['namespace']}/{metadata['name']}", item["spec"]
 
 
-def bindings(kubectl: Kubectl, aliases: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+def bindings(kubectl: Kubectl, aliases: Mapping[str, Sequence[str]]) -> Result:
     """For each Node, the objects that name it by one of its `aliases`. A pod without an owner always does."""
     bound: dict[str, list[str]] = {name: [] for name in aliases}
     for title, spec in _candidates(kubectl):
@@ -79,7 +91,7 @@ def carried_labels(labels: Mapping[str, str], name: str, topology_keys: Collecti
     return {key: value for key, value in labels.items() if not _holds_name(key, value, names, topology_keys)}
 
 
-def carried(node: Mapping[str, Any], topology_keys: Collection[str] = ()) -> dict[str, Any]:
+def carried(node: ApiObject, topology_keys: Collection[str] = ()) -> CarriedNode:
     """What moves to the new Node. A cordon that the rename itself set does not."""
     metadata, spec = node["metadata"], node.get("spec") or {}
     annotations = metadata.get("annotations") or {}
@@ -97,7 +109,7 @@ def carried(node: Mapping[str, Any], topology_keys: Collection[str] = ()) -> dic
     }
 
 
-def describe(kubectl: Kubectl, name: str, machine: Mapping[str, Any]) -> dict[str, Any]:
+def describe(kubectl: Kubectl, name: str, machine: Mapping[str, Any]) -> Result:
     """What carries over, and the uid of the Node that it was read from."""
     node = get_node(kubectl, name)
     verdict = weigh(summarise(node), Machine(**machine))
@@ -108,7 +120,7 @@ def describe(kubectl: Kubectl, name: str, machine: Mapping[str, Any]) -> dict[st
     return {"node": carried(node, keys), "uid": node["metadata"]["uid"]}
 
 
-def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: Mapping[str, Any], external: bool) -> dict[str, Any]:
+def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: CarriedNode, external: bool) -> Result:
     """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range.
 
     The old Node is deleted only if it has `uid`. A kubelet with an `external` cloud provider would taint a new Node.
@@ -117,7 +129,7 @@ def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: Mapping[str, A
         delete_object(kubectl, f"/api/v1/nodes/{old}", uid=uid)
     used = {cidr for other in kubectl.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
     taints = [*node["taints"], *([_UNINITIALISED] if external else [])]
-    spec = {"unschedulable": True, "taints": taints, "providerID": node["provider_id"]}
+    spec: ApiObject = {"unschedulable": True, "taints": taints, "providerID": node["provider_id"]}
     if node["pod_cidrs"] and not used.intersection(node["pod_cidrs"]):
         spec.update(podCIDR=node["pod_cidrs"][0], podCIDRs=node["pod_cidrs"])
     metadata = {
@@ -129,7 +141,7 @@ def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: Mapping[str, A
     return {"changed": True}
 
 
-def restore(kubectl: Kubectl, name: str, node: Mapping[str, Any]) -> dict[str, Any]:
+def restore(kubectl: Kubectl, name: str, node: CarriedNode) -> Result:
     """Undo what the join added, and put the cordon back as it was. What was changed on the new Node since stays."""
     live = get_node(kubectl, name)
     if _NO_BALANCER in live["metadata"]["labels"] and _NO_BALANCER not in node["labels"]:

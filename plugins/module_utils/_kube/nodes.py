@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any, Dict, TypedDict
 
 from .._core.errors import NodenameError
 from .._core.provider_id import parse_provider_id
@@ -13,6 +13,10 @@ UPGRADING = "nodename.kube/upgrading-to"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
 COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type"
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+
+
+# As the API gives it.
+ApiObject = Dict[str, Any]
 
 
 class Node(TypedDict):
@@ -68,23 +72,23 @@ def _provider(provider_id: str) -> tuple[str | None, str | None]:
     return parsed["kind"], parsed["instance_id"]
 
 
-def _part(parent: object, key: str) -> Mapping[str, Any]:
+def _part(parent: object, key: str) -> Mapping[str, object]:
     value = parent.get(key) if isinstance(parent, Mapping) else None
     return value if isinstance(value, Mapping) else {}
 
 
-def _text(parent: Mapping[str, Any], key: str) -> str:
+def _text(parent: Mapping[str, object], key: str) -> str:
     value = parent.get(key)
     return str(value) if isinstance(value, str) else ""
 
 
-def _entries(parent: Mapping[str, Any], key: str, *types: str) -> list[Mapping[str, Any]]:
+def _entries(parent: Mapping[str, object], key: str, *types: str) -> list[Mapping[str, object]]:
     entries = parent.get(key)
     if not isinstance(entries, (list, tuple)):
         return []
     return [entry for entry in entries if isinstance(entry, Mapping) and entry.get("type") in types]
 
 
-def _addresses(status: Mapping[str, Any], *types: str) -> list[str]:
+def _addresses(status: Mapping[str, object], *types: str) -> list[str]:
     found = (_text(entry, "address") for entry in _entries(status, "addresses", *types))
     return list(dict.fromkeys(filter(None, found)))

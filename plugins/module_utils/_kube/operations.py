@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Callable, Mapping
+from typing import Callable, Mapping, Sequence
 
 from .._core import paths
 from .._core.errors import NodenameError
-from .._core.programs import find_program
+from .._core.results import Result
 from .._host.disk import Disk
+from .._host.tools import find_program
 from .._host.writer import current_text
 from . import cluster_read, drain, lease, node_changes, node_move, tokens
 from .kubectl import Kubectl
 
-OPERATIONS: dict[str, Callable[..., dict[str, Any]]] = {
+OPERATIONS: dict[str, Callable[..., Result]] = {
     "annotate": node_changes.annotate,
     "apply": node_changes.apply,
     "bindings": node_move.bindings,
@@ -42,16 +43,16 @@ class NoKubeconfig(NodenameError):
     """The host is not, or not yet, a control plane."""
 
 
-def on_host(kubeconfig: str, bin_dir: str, patience: float) -> Kubectl:
-    """kubectl on a node, by default as the administrator. A control plane's own API server backs up the endpoint."""
-    path = next(filter(os.path.exists, [kubeconfig] if kubeconfig else paths.ADMIN_KUBECONFIGS), None)
+def on_host(kubeconfigs: Sequence[str], bin_dir: str, retry_seconds: float) -> Kubectl:
+    """kubectl on a node, with the first kubeconfig that it has. A control plane's own API backs up the endpoint."""
+    path = next(filter(os.path.exists, kubeconfigs), None)
     if path is None:
-        raise NoKubeconfig(f"there is no {kubeconfig or paths.ADMIN_KUBECONFIG}. Has the host joined?")
+        raise NoKubeconfig(f"there is no {kubeconfigs[0]}. Has the host joined?")
     own = paths.apiserver_endpoint(current_text(Disk(), paths.APISERVER_MANIFEST) or "")
     return Kubectl(
-        find_program("kubectl", bin_dir) or "kubectl", path, None, [f"https://{own}"] if own else [], patience
+        find_program("kubectl", bin_dir) or "kubectl", path, None, [f"https://{own}"] if own else [], retry_seconds
     )
 
 
-def perform(kubectl: Kubectl, operation: str, params: Mapping[str, Any]) -> dict[str, Any]:
+def perform(kubectl: Kubectl, operation: str, params: Mapping[str, object]) -> Result:
     return OPERATIONS[operation](kubectl, **params)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import time
-from typing import Any
 
+from .._core.results import Result
 from .._host.certificate import public_key_hash
 from .discovery import CLUSTER_INFO, read_cluster_info
 from .kubectl import ApiError, Kubectl
@@ -13,7 +13,7 @@ from .kubectl import ApiError, Kubectl
 LIFETIME_SECONDS = 15 * 60
 
 
-def create(kubectl: Kubectl, token: str) -> dict[str, Any]:
+def create(kubectl: Kubectl, token: str) -> Result:
     """Returns the endpoint and authority hash that go with the token."""
     info = read_cluster_info(kubectl.get(CLUSTER_INFO) or {})
     token_id, _, secret = token.partition(".")
@@ -45,6 +45,6 @@ def create_object(kubectl: Kubectl, manifest: object) -> None:
             raise
 
 
-def revoke(kubectl: Kubectl, token_id: str) -> dict[str, Any]:
+def revoke(kubectl: Kubectl, token_id: str) -> Result:
     kubectl.run("delete", "secret", f"bootstrap-token-{token_id}", "--namespace=kube-system", "--ignore-not-found")
     return {"changed": True}

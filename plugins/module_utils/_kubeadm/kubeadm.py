@@ -6,21 +6,23 @@ import os
 import re
 import shutil
 import subprocess
-import time
-from typing import Any, Mapping, Sequence
+from typing import Any, Sequence, TypedDict
 
 from .._core import paths
 from .._core.errors import NodenameError
 from .._core.interrupt import hung_up, interrupted_when
-from .._core.programs import find_program, last_words, run, version_of
+from .._core.programs import output_tail, run, version_of
+from .._core.results import Result
+from .._core.wait import every, retry, wait_until
 from .._host.disk import Disk
+from .._host.tools import find_program
 from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, taken, weigh
 from .._kube.nodes import Node
 from .._kube.operations import on_host
-from . import stash as stash_module
+from . import stash
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
 _CONFIG = f"{paths.RUN}/kubeadm.yaml"
@@ -33,10 +35,20 @@ _HEALTH_CHECK_RETRIES = 3
 class KubeadmFailed(NodenameError):
     def __init__(self, command: str, output: str) -> None:
         super().__init__(
-            f"kubeadm {command} failed. Mend the cause and run again; {paths.KUBEADM_LOG} has it all: "
-            f"{last_words(output)}"
+            f"kubeadm {command} failed. Fix the cause and run again; {paths.KUBEADM_LOG} has it all: "
+            f"{output_tail(output)}"
         )
         self.output = output
+
+
+class Joiner(TypedDict):
+    """Where a joining host looks for a Node of its name, and how it tells that the Node is its own."""
+
+    endpoint: str
+    hashes: list[str]
+    machine: dict[str, Any]
+    proven: bool
+    drained: bool
 
 
 class Kubeadm:
@@ -84,39 +96,36 @@ class Kubeadm:
     def _finished(self, marker: str) -> bool:
         return self.disk.exists(paths.KUBELET_KUBECONFIG) and not self.disk.exists(marker)
 
-    def init(self, config: str) -> dict[str, Any]:
+    def init(self, config: str) -> Result:
         if self._finished(paths.INIT_PENDING):
             return {}
         _enable_kubelet()
         self.run("init", "--skip-token-print", config=config, marker=paths.INIT_PENDING)
         return {"changed": True}
 
-    def join(self, config: str, name: str, identity: Mapping[str, Any], token: str, socket: str) -> dict[str, Any]:
-        """`identity` says where to look for a Node of that name, and how to tell that it is this host's."""
+    def join(self, config: str, name: str, joiner: Joiner, token: str, socket: str) -> Result:
         if self._finished(paths.JOIN_PENDING):
             return {}
         with interrupted_when(hung_up):
-            api = TokenApi(identity["endpoint"], token, identity["hashes"])
+            api = TokenApi(joiner["endpoint"], token, joiner["hashes"])
             check_join_version(version_of(self._program()), api.cluster_version())
             node = api.node(name)
         if node:
-            _require_own(node, Machine(**identity["machine"]), identity["proven"])
+            _require_own(node, Machine(**joiner["machine"]), joiner["proven"])
         if self.disk.exists(paths.JOIN_PENDING):
-            if node and node["ready"] and self._has_certificate() and not identity["drained"]:
+            if node and node["ready"] and self._has_certificate() and not joiner["drained"]:
                 return self._accept_joined(name)
             self.leave(socket)
         # kubeadm refuses the name of a Ready Node, and this host's own stays Ready for a while after a reset.
-        deadline = time.monotonic() + _NOT_READY_SECONDS
-        with interrupted_when(hung_up):
-            while node and node["ready"] and time.monotonic() < deadline:
-                time.sleep(5)
-                node = api.node(name)
-        stash_module.put_back(paths.PKI, paths.KUBELET_FOLDER)
+        if node and node["ready"]:
+            with interrupted_when(hung_up):
+                wait_until(lambda: api.node(name), lambda now: not (now and now["ready"]), every(5, _NOT_READY_SECONDS))
+        stash.put_back(paths.PKI, paths.KUBELET_FOLDER)
         _enable_kubelet()
         self.run("join", config=config, marker=paths.JOIN_PENDING)
         return {"changed": True}
 
-    def _accept_joined(self, name: str) -> dict[str, Any]:
+    def _accept_joined(self, name: str) -> Result:
         """Nobody has drained the Node, so no reset may follow. A worker needs none: its kubelet has what it needs."""
         if self.disk.exists(paths.APISERVER_MANIFEST):
             raise NodenameError(
@@ -126,15 +135,15 @@ class Kubeadm:
         self.disk.remove(paths.JOIN_PENDING)
         return {"changed": True}
 
-    def stash(self) -> dict[str, Any]:
-        stash_module.save()
+    def set_aside(self) -> Result:
+        stash.save()
         return {"changed": True}
 
-    def leave(self, socket: str) -> dict[str, Any]:
+    def leave(self, socket: str) -> Result:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
         self._program()
-        stash_module.save()
-        stash_module.begin_reset()
+        stash.save()
+        stash.begin_reset()
         try:
             run(["systemctl", "stop", "kubelet"])
             self._reset(socket)
@@ -164,41 +173,40 @@ class Kubeadm:
         if self._has_certificate():
             raise NodenameError(f"kubeadm reset left the old certificate in place. Read {paths.KUBEADM_LOG}.")
 
-    def put_back(self) -> dict[str, Any]:
-        return {"changed": stash_module.finish()}
+    def put_back(self) -> Result:
+        return {"changed": stash.finish()}
 
-    def save_record(self, text: str) -> dict[str, Any]:
+    def save_record(self, text: str) -> Result:
         self.disk.write({paths.RENAME_RECORD: text}, {paths.RENAME_RECORD: 0o600})
         return {"changed": True}
 
-    def call_off_rename(self) -> dict[str, Any]:
-        stash_module.discard_unused()
+    def call_off_rename(self) -> Result:
+        stash.discard_unused()
         self.disk.remove(paths.RENAME_RECORD)
         return {"changed": True}
 
-    def upgrade(self, args: Sequence[str]) -> dict[str, Any]:
+    def upgrade(self, args: Sequence[str]) -> Result:
         """kubeadm gives its test Job 15 seconds, which a busy cluster misses. It has changed nothing by then."""
-        for _ in range(_HEALTH_CHECK_RETRIES):
-            try:
-                self.run("upgrade", *args)
-                return {"changed": True}
-            except KubeadmFailed as error:
-                if set(re.findall(r"\[ERROR (\w+)\]", error.output)) != {"CreateJob"}:
-                    raise
-            with interrupted_when(hung_up):
-                time.sleep(5)
-        self.run("upgrade", *args)
+        retry(lambda: self.run("upgrade", *args), _missed_health_check, [5] * _HEALTH_CHECK_RETRIES)
         return {"changed": True}
 
-    def upload_certificates(self, key: str) -> dict[str, Any]:
+    def upload_certificates(self, key: str) -> Result:
         """Share the cluster's certificates for two hours, encrypted with `key`."""
-        found = config_map(on_host("", self.bin_dir, 60), "kubeadm-config", "ClusterConfiguration")
+        found = config_map(
+            on_host([paths.ADMIN_KUBECONFIG], self.bin_dir, 60), "kubeadm-config", "ClusterConfiguration"
+        )
         version = found and re.search(r"^apiVersion: \S+", found["text"], re.MULTILINE)
         if not found or not version:
             raise NodenameError("the ConfigMap kubeadm-config is missing. Is this a kubeadm cluster?")
         config = f'{version.group()}\nkind: InitConfiguration\ncertificateKey: "{key}"\n---\n{found["text"]}'
         self.run("init", "phase", "upload-certs", "--upload-certs", "--skip-certificate-key-print", config=config)
         return {"changed": True}
+
+
+def _missed_health_check(error: Exception) -> bool:
+    """With nobody waiting for the result, no further kubeadm is started."""
+    failed = set(re.findall(r"\[ERROR (\w+)\]", error.output)) if isinstance(error, KubeadmFailed) else set()
+    return failed == {"CreateJob"} and not hung_up()
 
 
 def _enable_kubelet() -> None:

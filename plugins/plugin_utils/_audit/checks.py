@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, field
-from typing import Any, Collection, Iterable, Iterator, Mapping
+from typing import Collection, Iterable, Iterator, Mapping
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
@@ -16,43 +15,7 @@ from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
 from . import cluster_checks, host_checks, state_checks
 from .host_checks import Subject, is_valid
-
-REPORT_SCHEMA = 1
-
-
-@dataclass
-class Row:
-    """One host's result. `checked` holds the components that were compared. `node` may have another name."""
-
-    name: str | None = None
-    source: str | None = None
-    findings: list[Finding] = field(default_factory=list)
-    checked: set[str] = field(default_factory=set)
-    node: str | None = None
-
-    @property
-    def healthy(self) -> bool:
-        return all(each.severity == "info" and each.code != "not_checked" for each in self.findings)
-
-
-@dataclass
-class Report:
-    rows: dict[str, Row]
-    findings: list[Finding] = field(default_factory=list)
-
-    def all_findings(self) -> Iterator[tuple[str, Finding]]:
-        yield from ((host, found) for host, row in self.rows.items() for found in row.findings)
-        yield from (("", found) for found in self.findings)
-
-    def data(self) -> dict[str, Any]:
-        def entries(findings: list[Finding]) -> list[dict[str, str]]:
-            return [{"code": each.code, "severity": each.severity, "message": each.message} for each in findings]
-
-        hosts = {
-            host: {"node_name": row.name, "source": row.source, "findings": entries(row.findings)}
-            for host, row in self.rows.items()
-        }
-        return {"schema": REPORT_SCHEMA, "hosts": hosts, "findings": entries(self.findings)}
+from .report import Report, Row
 
 
 def _sentence(error: object) -> str:
@@ -60,10 +23,6 @@ def _sentence(error: object) -> str:
     text = str(error)
     first = text.partition(" ")[0]
     return first.capitalize() + text[len(first) :] if first.isalpha() and first.islower() else text
-
-
-def _ec2_error(host: Host) -> str:
-    return str(host.snapshot.get("ec2_error") or host.known.get("ec2_error") or "")
 
 
 def _against_inventory(subject: Subject) -> Iterator[Finding]:
@@ -93,16 +52,8 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
 
 
 def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row) -> Subject:
-    held = precedence.held_name(host, owned)
-    if held:
-        name, origin = held
-        pinned = name in (str(pin).strip().lower().rstrip(".") for pin in host.pins.values())
-        row.source = "pinned" if pinned else "registered"
-    else:
-        name, row.source = precedence.wanted_name(host)
-        origin = "its pin" if row.source == "pinned" else f"the strategy {row.source}"
-    row.name = name
-    return Subject(host, identity.identify(host), name, origin, cluster.node(name))
+    row.name, row.source, origin = precedence.choose(host, owned)
+    return Subject(host, identity.identify(host), row.name, origin, cluster.node(row.name))
 
 
 def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
@@ -136,7 +87,7 @@ def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
 
 
 def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
-    unread = _ec2_error(host)
+    unread = host.ec2_error
     try:
         owned = ownership(host, cluster)
         subject = _subject(host, owned, cluster, row)
@@ -167,7 +118,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
     try:
         if host.error:
             with contextlib.suppress(NodenameError):
-                row.name, row.source = precedence.decide_unreachable(host, cluster)
+                row.name, row.source, _ = precedence.decide_unreachable(host, cluster)
             raise NodenameError(host.error)
         _audit_readable(host, cluster, row)
     except NodenameError as error:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any, Collection, Iterator
 
 from ...module_utils._core import command_line
+from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.nodes import HOSTNAME_LABEL, Node
 from .._components.cluster_plan import source_of
 from .._edit import yaml_files
+from .._installers.layout import KUBELET_KIND
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._naming import identity
@@ -24,7 +26,7 @@ def _missing(subject: Subject, cluster: Cluster) -> Finding:
     host = subject.host
     others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
     hint = f" Its instance has the Node {', '.join(others)}." if others else ""
-    restart = "Fix: mend the host's other findings, then on the host: systemctl restart kubelet"
+    restart = "Fix: fix the host's other findings, then on the host: systemctl restart kubelet"
     fix = restart if host.joined else subject.fix("install")
     return finding(
         "node_missing",
@@ -75,7 +77,7 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
     config_map = cluster.parts.get(part)
     if not config_map:
         return None, ""
-    kind = identity.KUBELET_KIND if part == "kubelet_config" else identity.PROXY_KIND
+    kind = KUBELET_KIND if part == "kubelet_config" else identity.PROXY_KIND
     return yaml_files.dig(yaml_files.document(config_map["text"], source_of(config_map), kind), key), source_of(
         config_map
     )
@@ -85,7 +87,7 @@ def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]
     container = cluster.parts.get("kube_proxy")
     if not container or not subject.node or identity.follows_node(container):
         return
-    flag = "".join(command_line.values(identity.container_args(container), identity.OVERRIDE)[-1:])
+    flag = "".join(command_line.values(identity.container_args(container), OVERRIDE)[-1:])
     choices = [
         (flag, "the DaemonSet's flag"),
         _setting(cluster, "kube_proxy_config", "hostnameOverride"),

@@ -10,8 +10,8 @@ from typing import Iterator, NamedTuple
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import valid_name
-from ...module_utils._host.kubelet_unit import USUAL, started_by
 from ...module_utils._kube.nodes import Node
+from .._installers.registry import known_layout
 from .._model.findings import Finding, finding
 from .._model.host import Host
 from .._naming.identity import Claim, Identity, Servers
@@ -37,10 +37,8 @@ class Subject(NamedTuple):
         chosen = "-e nodename_hosts=" if playbook == "rename" else "--limit "
         return f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
 
-    def fix(self, playbook: str = "configure", options: str = "") -> str:
-        if self.host.snapshot["unit"] != USUAL:
-            return f"Fix: correct it where {started_by(self.host.snapshot['unit'])} has its settings"
-        return f"Fix: {self.command(playbook, options)}"
+    def fix(self, playbook: str = "configure", options: str = "", component: str = "") -> str:
+        return f"Fix: {known_layout(self.host).installer.fix(self.host, component) or self.command(playbook, options)}"
 
 
 def is_valid(name: str) -> bool:
@@ -76,7 +74,8 @@ def _next_start(subject: Subject) -> Iterator[Finding]:
 
 def _running(subject: Subject) -> Iterator[Finding]:
     host, claims = subject.host, subject.identity.claims("kubelet_running")
-    if not claims and host.joined and not host.snapshot["k3s"] and not host.settings.sandbox:
+    # An installer with a certificate of its own runs the kubelet inside its own process.
+    if not claims and host.joined and not known_layout(host).installer.certificates and not host.settings.sandbox:
         message = "The kubelet is not running. Fix: read its journal, then on the host: systemctl start kubelet"
         yield finding("not_checked", "kubelet_running", message, "warning")
     for claim in claims:
@@ -92,12 +91,11 @@ def _running(subject: Subject) -> Iterator[Finding]:
 
 
 def _others(subject: Subject) -> Iterator[Finding]:
-    kubespray = any(path.endswith("/kubelet.env") for path in subject.host.files.texts)
     kinds = {
         "kubeadm": (
             "kubeadm_name_mismatch",
             "A join or upgrade with that file uses the wrong name.",
-            "Fix: run kubespray's cluster.yml with nodename.kube.names imported first" if kubespray else subject.fix(),
+            subject.fix(component="kubeadm"),
         ),
         "kube_proxy": (
             "kube_proxy_name_mismatch",

@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Sequence
 
 from .._model.findings import Finding
 from .._model.settings import SEVERITIES
-from .checks import Report, Row
+from .report import Report, Row
 
 WIDTH = 100
 # Above this, the audit lists only the hosts that have findings.

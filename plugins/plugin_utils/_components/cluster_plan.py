@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Iterable, Iterator, Mapping, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
+from ...module_utils._kube.cluster_read import ConfigMapText
+from ...module_utils._kube.nodes import ApiObject
 from .._edit import yaml_files
+from .._installers.layout import KUBELET_KIND
 from .._model.cluster import Cluster
+from .._model.decision import Decision
 from .._naming import identity
-from .._naming.fleet import Decision
-from .._naming.identity import KUBELET_KIND, PROXY_KIND
+from .._naming.identity import PROXY_KIND
 from .kube_proxy_plan import with_override
 from .kubelet_plan import split_servers
 
@@ -19,16 +22,16 @@ _FROM_NODE = {"name": _VARIABLE, "valueFrom": {"fieldRef": {"apiVersion": "v1", 
 
 class Repair(NamedTuple):
     object: str
-    patch: list[dict[str, Any]]
+    patch: list[ApiObject]
     before: str
     after: str
 
 
-def source_of(config_map: Mapping[str, str]) -> str:
+def source_of(config_map: ConfigMapText) -> str:
     return f"the ConfigMap kube-system/{config_map['name']}"
 
 
-def _rewrite(config_map: Mapping[str, str], text: str) -> Iterator[Repair]:
+def _rewrite(config_map: ConfigMapText, text: str) -> Iterator[Repair]:
     path, old = f"/data/{config_map['key']}", config_map["text"]
     if text != old:
         patch = [{"op": "test", "path": path, "value": old}, {"op": "replace", "path": path, "value": text}]
@@ -40,12 +43,12 @@ def _without(text: str, source: str, kind: str, key: str) -> str:
     return yaml_files.put_setting(text, source, kind, key, "") if held else text
 
 
-def _shown(container: Mapping[str, Any]) -> str:
+def _shown(container: ApiObject) -> str:
     env = [entry for entry in container["env"] if entry["name"] == _VARIABLE]
     return json.dumps({"command": container["command"], "args": container["args"], "env": env}, indent=2) + "\n"
 
 
-def _variable_patch(env: list[dict[str, Any]], path: str) -> Iterator[dict[str, Any]]:
+def _variable_patch(env: list[ApiObject], path: str) -> Iterator[ApiObject]:
     """It leaves out the other variables, whose values may be secret."""
     places = [index for index, entry in enumerate(env) if entry["name"] == _VARIABLE]
     if not places:
@@ -55,18 +58,18 @@ def _variable_patch(env: list[dict[str, Any]], path: str) -> Iterator[dict[str, 
         yield {"op": "replace", "path": f"{path}/{index}", "value": _FROM_NODE}
 
 
-def _follow_node(container: Mapping[str, Any]) -> Repair:
+def _follow_node(container: ApiObject) -> Repair:
     base, patch = f"/spec/template/spec/containers/{container['index']}", []
-    mended = with_override(container["command"], container["args"], f"$({_VARIABLE})", "the DaemonSet kube-proxy")
-    for key in [key for key in mended if mended[key] != container[key]]:
+    repaired = with_override(container["command"], container["args"], f"$({_VARIABLE})", "the DaemonSet kube-proxy")
+    for key in [key for key in repaired if repaired[key] != container[key]]:
         patch += [{"op": "test", "path": f"{base}/{key}", "value": container[key]}] if container[key] else []
-        patch.append({"op": "add", "path": f"{base}/{key}", "value": mended[key]})
+        patch.append({"op": "add", "path": f"{base}/{key}", "value": repaired[key]})
     patch += _variable_patch(container["env"], f"{base}/env")
-    return Repair("daemonset/kube-proxy", patch, _shown(container), _shown({**mended, "env": [_FROM_NODE]}))
+    return Repair("daemonset/kube-proxy", patch, _shown(container), _shown({**repaired, "env": [_FROM_NODE]}))
 
 
 def kube_proxy(cluster: Cluster) -> Iterator[Repair]:
-    """The ConfigMap comes first, so that the pods which the DaemonSet then restarts read the mended one."""
+    """The ConfigMap comes first, so that the pods which the DaemonSet then restarts read the repaired one."""
     config_map, container = cluster.part("kube_proxy_config"), cluster.part("kube_proxy")
     if config_map:
         text = _without(config_map["text"], source_of(config_map), PROXY_KIND, "hostnameOverride")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from ...module_utils._core import command_line, paths
+from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError
 from .._edit import yaml_files
 from .._edit.flag_files import FlagFiles
 from .._model.host import Host
 from .._naming import identity
-from .._naming.identity import OVERRIDE, PROXY_KIND
+from .._naming.identity import PROXY_KIND
 
 _NEW_CONFIG = "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n"
 _SHELL_PROGRAM = re.compile(r"(?:^|[;&|]|\bexec )\s*(?:[\w./-]*/)?kube-proxy(?![^\s;])", re.MULTILINE)

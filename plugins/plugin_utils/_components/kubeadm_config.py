@@ -8,6 +8,7 @@ from typing import Any, Mapping, NamedTuple, Sequence
 from ...module_utils._core.dns import cluster_dns
 from ...module_utils._core.errors import NodenameError, shown
 from .._edit import yaml_files
+from .._edit.yaml_files import Document
 from .._model.settings import Settings
 from .._model.versions import minor
 
@@ -49,7 +50,7 @@ def _flag_value(value: object) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def merge(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+def merge(base: Document, extra: Document) -> Document:
     """Mappings merge, extra arguments merge by name, and anything else is replaced."""
     merged = dict(base)
     for key, value in extra.items():
@@ -72,7 +73,7 @@ def _as_v1beta3(data: Any) -> Any:
     return {key: dict(_pairs(value)) if key in _ARGS else _as_v1beta3(value) for key, value in data.items()}
 
 
-def _refuse_names(kind: str, settings: Mapping[str, Any]) -> None:
+def _refuse_names(kind: str, settings: Document) -> None:
     registration = {} if settings.get("nodeRegistration") is None else settings["nodeRegistration"]
     if not isinstance(registration, dict):
         raise NodenameError(f"nodename_kubeadm_overrides has a nodeRegistration in {kind} that is not a mapping.")
@@ -88,7 +89,7 @@ def _refuse_names(kind: str, settings: Mapping[str, Any]) -> None:
         )
 
 
-def overrides(settings: Settings) -> dict[str, Any]:
+def overrides(settings: Settings) -> Document:
     found = {}
     for written, values in settings.overrides.items():
         kind = next((kind for kind in _KINDS if kind.lower() == written.strip().lower()), None)
@@ -104,7 +105,7 @@ def overrides(settings: Settings) -> dict[str, Any]:
     return found
 
 
-def render(documents: Mapping[str, Mapping[str, Any]], version: str) -> str:
+def render(documents: Mapping[str, Document], version: str) -> str:
     if minor(version) < _OLDEST:
         raise NodenameError(f"kube_version is {version}, but the oldest that is supported is 1.{_OLDEST}. Raise it.")
     old = minor(version) < _FIRST_V1BETA4
@@ -117,17 +118,17 @@ def render(documents: Mapping[str, Mapping[str, Any]], version: str) -> str:
     )
 
 
-def _registration(settings: Settings, name: str, provider_id: str) -> dict[str, Any]:
+def _registration(settings: Settings, name: str, provider_id: str) -> Document:
     # kubeadm adds the override by itself only where the name differs from the hostname.
     args = {"hostname-override": name, "provider-id": provider_id, "cloud-provider": settings.cloud_provider}
     return merge({"name": name}, {"kubeletExtraArgs": {flag: value for flag, value in args.items() if value}})
 
 
-def init_documents(settings: Settings, name: str, provider_id: str, version: str, endpoint: str) -> dict[str, Any]:
+def init_documents(settings: Settings, name: str, provider_id: str, version: str, endpoint: str) -> Document:
     init = {"nodeRegistration": _registration(settings, name, provider_id), "bootstrapTokens": [{"ttl": "15m"}]}
     if settings.kube_proxy != "daemonset":
         init["skipPhases"] = ["addon/kube-proxy"]
-    documents: dict[str, Any] = {
+    documents: Document = {
         "InitConfiguration": init,
         "ClusterConfiguration": {
             "kubernetesVersion": version,
@@ -143,8 +144,8 @@ def init_documents(settings: Settings, name: str, provider_id: str, version: str
 
 def join_documents(
     settings: Settings, name: str, provider_id: str, control_plane: bool, discovery: Discovery
-) -> dict[str, Any]:
-    join: dict[str, Any] = {"nodeRegistration": _registration(settings, name, provider_id)}
+) -> Document:
+    join: Document = {"nodeRegistration": _registration(settings, name, provider_id)}
     token = {"apiServerEndpoint": discovery.endpoint, "token": discovery.token, "caCertHashes": list(discovery.hashes)}
     extra = overrides(settings).get("JoinConfiguration", {})
     if yaml_files.dig(extra, "discovery", "file"):  # kubeadm takes one way of discovery

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._edit import yaml_files
+from .._edit.yaml_files import Document
 from .._model.host import Host
 from .._naming import identity
 from . import kubeadm_config
 
 
-def documents(host: Host) -> list[dict[str, Any]]:
+def documents(host: Host) -> list[Document]:
     paths = identity.kubeadm_files(host)
     return [document for path in paths for document in yaml_files.documents(host.files.read(path) or "", path)]
 

@@ -1,4 +1,4 @@
-"""Plan kubeadm's files on a host."""
+"""KubeadmFiles kubeadm's files on a host."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from typing import NamedTuple
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
 from .._edit import yaml_files
+from .._installers.registry import layout_of
 from .._model import versions
+from .._model.decision import Decision
 from .._model.host import Host
 from .._naming import identity
-from .._naming.fleet import Decision
 from .._naming.precedence import names_instance
 from . import kubeadm_config
 from .kubeadm_config import HEADER, Discovery
@@ -20,7 +21,7 @@ MODE = 0o600
 _SAMPLE = Discovery("192.0.2.1:6443", f"{'0' * 6}.{'0' * 16}", [f"sha256:{'0' * 64}"])
 
 
-class Plan(NamedTuple):
+class KubeadmFiles(NamedTuple):
     """`validate` is the generated file in a form that kubeadm can check, if it is among the `texts`."""
 
     texts: dict[str, str]
@@ -29,7 +30,7 @@ class Plan(NamedTuple):
 
 
 def version_for(host: Host, decision: Decision) -> str:
-    return str(decision.plan.get("version") or host.settings.version or host.tool("kubeadm"))
+    return decision.version or host.settings.version or host.tool("kubeadm")
 
 
 def given_discovery(host: Host) -> Discovery:
@@ -58,7 +59,7 @@ def init_text(host: Host, decision: Decision, version: str, resume: bool = False
 def join_text(host: Host, decision: Decision, version: str, discovery: Discovery) -> str:
     settings, name, provider_id = host.settings, decision.name, decision.provider_id
     documents = kubeadm_config.join_documents(settings, name, provider_id, host.control_plane, discovery)
-    kept = {"JoinConfiguration": decision.plan.get("join_settings", {})}
+    kept = {"JoinConfiguration": decision.join_settings}
     return kubeadm_config.render(kubeadm_config.merge(kept, documents), version)
 
 
@@ -72,37 +73,35 @@ def _corrected(text: str, path: str, decision: Decision) -> str:
     return text
 
 
-def _generated(host: Host, decision: Decision) -> Plan:
+def _generated(host: Host, decision: Decision) -> KubeadmFiles:
     """A joined host's file has done its work, and is written only if it has none."""
-    founder = decision.plan["founder"]
-    path = paths.KUBEADM_INIT if founder else paths.KUBEADM_JOIN
+    path = paths.KUBEADM_INIT if decision.initialises else paths.KUBEADM_JOIN
     version = version_for(host, decision)
     has_one = any(host.files.read(each) is not None for each in (paths.KUBEADM_INIT, paths.KUBEADM_JOIN))
-    if host.settled and (has_one or not version):
-        return Plan({})
+    if host.fully_joined and (has_one or not version):
+        return KubeadmFiles({})
     versions.required(version)
     if not (host.files.read(path) or HEADER).startswith(HEADER):
         raise NodenameError(
             f"{path} was not written by nodename.kube. Move its settings to nodename_kubeadm_overrides."
         )
-    if founder:
+    if decision.initialises:
         text = init_text(host, decision, version)
-        return Plan({path: text}, text, version)
+        return KubeadmFiles({path: text}, text, version)
     discovery = given_discovery(host)
     complete = discovery if discovery.token else _SAMPLE
-    return Plan(
+    return KubeadmFiles(
         {path: join_text(host, decision, version, discovery)}, join_text(host, decision, version, complete), version
     )
 
 
-def plan(host: Host, decision: Decision) -> Plan:
-    """kubespray and EKS make their own arrangements."""
-    if host.layout.name != "kubeadm":
-        return Plan({})
+def plan(host: Host, decision: Decision) -> KubeadmFiles:
+    if not layout_of(host).installer.has_kubeadm_files:
+        return KubeadmFiles({})
     kubeadm_config.overrides(host.settings)
     generated = _generated(host, decision)
     others = [path for path in identity.kubeadm_files(host) if path not in generated.texts]
     corrected = {path: _corrected(host.files.read(path) or "", path, decision) for path in others}
     own = {path: text for path, text in corrected.items() if text.startswith(HEADER)}
     texts = {**host.differing(corrected), **host.differing({**own, **generated.texts}, MODE)}
-    return generated._replace(texts=texts) if texts.keys() & generated.texts.keys() else Plan(texts)
+    return generated._replace(texts=texts) if texts.keys() & generated.texts.keys() else KubeadmFiles(texts)

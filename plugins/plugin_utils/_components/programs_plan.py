@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
-from typing import Any, Sequence
+from typing import Sequence
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
+from .._installers.registry import layout_of
 from .._model.host import Host
 from .._model.versions import minor
 
@@ -33,8 +35,8 @@ def lacking(host: Host, version: str, tools: Sequence[str] = TOOLS) -> str:
 
 
 def _folder_in_use(host: Host) -> str:
-    service = host.layout.service
-    return posixpath.dirname(service.command[0] if host.layout.installed else host.tool("kubelet", "path"))
+    service = layout_of(host).service
+    return posixpath.dirname(service.command[0] if layout_of(host).installed else host.tool("kubelet", "path"))
 
 
 def _check_packages(host: Host, version: str) -> None:
@@ -65,14 +67,14 @@ def source(host: Host, version: str) -> str:
         raise NodenameError(
             f"its kubelet is in {folder}, where no package replaces it. Set nodename_kube_source=binary."
         )
-    if chosen == "binary" and host.layout.installed and bin_dir not in ("", folder):
+    if chosen == "binary" and layout_of(host).installed and bin_dir not in ("", folder):
         raise NodenameError(
             f"bin_dir is {shown(bin_dir)}, but its unit starts the kubelet in {folder}. Set it to that."
         )
     return chosen
 
 
-def plan(host: Host, version: str, chosen: str) -> dict[str, Any]:
+def plan(host: Host, version: str, chosen: str) -> Result:
     settings, machine = host.settings, host.snapshot["machine"]
     if chosen == "binary" and machine not in _ARCHITECTURES:
         raise NodenameError(f"Kubernetes has no binaries for {shown(machine)}. Preinstall the programs.")
@@ -108,10 +110,10 @@ def explain_failure(output: str, way: str, repository: str, own_sources: Sequenc
 
 def units(host: Host) -> dict[str, str]:
     """A unit that works as the packages' does, for a kubelet that came without one."""
-    if host.layout.installed:
+    if layout_of(host).installed:
         return {}
     kubelet = host.tool("kubelet", "path")
-    extra = next(path for path in host.layout.service.environment_files if path != paths.KUBEADM_FLAGS)
+    extra = next(path for path in layout_of(host).service.environment_files if path != paths.KUBEADM_FLAGS)
     return {
         _UNIT: f"""# Written by nodename.kube.
 [Unit]

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Callable, Iterator
 
 from ...module_utils._core import command_line
+from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.files import FileCopies, line_number
 from ...module_utils._systemd import envfile, units
@@ -19,7 +20,6 @@ from ...module_utils._systemd.units import (
     tidied,
     unit_files,
 )
-from .._naming.identity import OVERRIDE
 
 
 class FlagFiles:

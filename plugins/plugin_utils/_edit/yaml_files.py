@@ -7,7 +7,7 @@ import functools
 import itertools
 import json
 import re
-from typing import Any, Iterator, Sequence
+from typing import Any, Dict, Iterator, Sequence
 
 import yaml
 from yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -22,12 +22,16 @@ _COMMENT_AFTER = re.compile(r"[ \t]*(,?)[ \t]*#.*")
 _COMMA = re.compile(r"(?:\s*,)?[ \t]*")
 
 
+# A YAML or JSON mapping, of whatever shape its author gave it.
+Document = Dict[str, Any]
+
+
 def _clean(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n")
 
 
 @functools.lru_cache(maxsize=256)
-def documents(text: str, source: str) -> list[dict[str, Any]]:
+def documents(text: str, source: str) -> list[Document]:
     """The documents that are not empty. Callers must not change them."""
     text = _clean(text)
     if text.lstrip().startswith("{"):  # JSON may be indented with tabs, and YAML may not
@@ -38,22 +42,22 @@ def documents(text: str, source: str) -> list[dict[str, Any]]:
         # The parser's own message quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 1}" if mark else ""
-        raise NodenameError(f"{source} is not valid YAML or JSON{where}. Mend the file.") from None
+        raise NodenameError(f"{source} is not valid YAML or JSON{where}. Fix the file.") from None
     if not all(isinstance(each, dict) for each in found):
         roots = (root for root in yaml.compose_all(text, _FAST_LOADER) if root.value)
         line = next(root.start_mark.line + 1 for root in roots if not isinstance(root, MappingNode))
-        raise NodenameError(f"{source} does not hold a mapping of settings on line {line}. Mend the file.")
+        raise NodenameError(f"{source} does not hold a mapping of settings on line {line}. Fix the file.")
     return found
 
 
-def indexes_of(found: Sequence[dict[str, Any]], kind: str) -> list[int]:
+def indexes_of(found: Sequence[Document], kind: str) -> list[int]:
     """The documents of this kind, or else the first that names none."""
     kinds = [dig(each, "kind") for each in found]
     unnamed = [kinds.index(None)] if None in kinds else []
     return [index for index, each in enumerate(kinds) if each == kind] or unnamed
 
 
-def document(text: str, source: str, kind: str = "") -> dict[str, Any]:
+def document(text: str, source: str, kind: str = "") -> Document:
     """The first document, or the first of this `kind`."""
     found = documents(text, source)
     return next(iter([found[index] for index in indexes_of(found, kind)] if kind else found), {})

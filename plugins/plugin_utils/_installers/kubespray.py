@@ -1,23 +1,63 @@
-"""kubespray features that use the inventory's name or the hostname, whatever kube_override_hostname says."""
+"""kubespray, whose unit reads kubelet.env alone."""
 
 from __future__ import annotations
 
 from typing import Mapping, Sequence
 
+from ...module_utils._core import paths
+from ...module_utils._systemd.units import Service
+from .._model.host import Host
 from .._model.inventory import Variables
+from .base import Installer
+
+ENVIRONMENT = f"{paths.KUBERNETES}/kubelet.env"
+_OWN_VARIABLES = {"hostname-override": "KUBELET_HOSTNAME", "cloud-provider": "KUBELET_CLOUDPROVIDER"}
+_PLAYBOOKS = {
+    "install": "cluster.yml or scale.yml",
+    "upgrade": "upgrade-cluster.yml",
+    "rename": "remove-node.yml and scale.yml",
+}
 
 
 def _on(variables: Variables, name: str) -> bool:
     return str(variables.first(name)).strip().lower() in ("true", "yes", "on", "1")
 
 
-def features_ignoring_the_name(variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
-    plugin = str(variables.first("kube_network_plugin") or "calico").strip().lower()
-    reflectors = _on(variables, "peer_with_calico_rr") or groups.get("calico_rr") or groups.get("calico-rr")
-    features = {
-        "kube-vip (kube_vip_enabled)": _on(variables, "kube_vip_enabled"),
-        "Calico peering (peer_with_router)": plugin == "calico" and _on(variables, "peer_with_router"),
-        "Calico route reflectors (calico_rr)": plugin == "calico" and reflectors,
-        "kube-router (kube_network_plugin)": plugin == "kube-router",
-    }
-    return [feature for feature, used in features.items() if used]
+class Kubespray(Installer):
+    name = "kubespray"
+    sign = ENVIRONMENT
+    stock_unit = f"""[Service]
+EnvironmentFile={ENVIRONMENT}
+ExecStart=kubelet --config={paths.KUBERNETES}/kubelet-config.yaml \\
+  $KUBELET_HOSTNAME $KUBELET_ARGS $KUBELET_CLOUDPROVIDER"""
+
+    def starts(self, service: Service) -> bool:
+        return any(map(self.reads_flags_from, service.environment_files))
+
+    def variables_for(self, flag: str) -> tuple[str, ...]:
+        return _OWN_VARIABLES.get(flag, ""), "KUBELET_ARGS"
+
+    def reads_flags_from(self, path: str) -> bool:
+        return path.endswith("/kubelet.env")
+
+    def instead_of(self, workflow: str) -> str:
+        return f"Run kubespray's {_PLAYBOOKS[workflow]}, with nodename.kube.names imported ahead of it."
+
+    def fix(self, host: Host, component: str) -> str:
+        return "run kubespray's cluster.yml with nodename.kube.names imported first" if component == "kubeadm" else ""
+
+    def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
+        plugin = str(variables.first("kube_network_plugin") or "calico").strip().lower()
+        reflectors = _on(variables, "peer_with_calico_rr") or groups.get("calico_rr") or groups.get("calico-rr")
+        features = {
+            "kube-vip (kube_vip_enabled)": _on(variables, "kube_vip_enabled"),
+            "Calico peering (peer_with_router)": plugin == "calico" and _on(variables, "peer_with_router"),
+            "Calico route reflectors (calico_rr)": plugin == "calico" and reflectors,
+            "kube-router (kube_network_plugin)": plugin == "kube-router",
+        }
+        return [
+            f"kubespray's {feature} ignores kube_override_hostname and will look for a Node by the inventory's "
+            "name or the hostname. Use nodename_strategy: inventory, or set that feature up yourself."
+            for feature, used in features.items()
+            if used
+        ]

@@ -5,31 +5,48 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Mapping
+from typing import Mapping, TypedDict
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.files import FileCopies
+from ...module_utils._core.names import Ec2Names
 from ...module_utils._host.disk import digest
-from ...module_utils._host.layout import Layout, find_layout
+from ...module_utils._host.snapshot_types import Certificate, Snapshot
 from .settings import Settings
 
 
-@dataclass
+class Known(TypedDict, total=False):
+    """What the inventory and the EC2 API tell of a host. `warnings` apply if its name is not the inventory's."""
+
+    instance_id: str | None
+    region: str | None
+    names: list[str]
+    addresses: list[str]
+    ec2: Ec2Names
+    ec2_error: str
+    warnings: list[str]
+
+
+@dataclass(eq=False)
 class Host:
-    """`snapshot` is empty if the host could not be read, and `error` says why. `known` is what the inventory tells."""
+    """`snapshot` is empty if the host could not be read, and `error` says why.
+
+    `earlier_plan` has the switches of the plan that an earlier play of this run made for it.
+    """
 
     name: str
     settings: Settings
     control_plane: bool = False
-    pins: dict[str, Any] = field(default_factory=dict)
-    known: dict[str, Any] = field(default_factory=dict)
-    snapshot: dict[str, Any] = field(default_factory=dict)
+    pins: dict[str, object] = field(default_factory=dict)
+    known: Known = field(default_factory=lambda: Known())
+    snapshot: Snapshot = field(default_factory=lambda: Snapshot())
     error: str = ""
     unreachable: bool = False
+    earlier_plan: dict[str, int] = field(default_factory=dict)
 
     def dumps(self) -> str:
-        names = ("name", "control_plane", "pins", "known", "snapshot", "error", "unreachable")
+        names = ("name", "control_plane", "pins", "known", "snapshot", "error", "unreachable", "earlier_plan")
         return json.dumps({"settings": self.settings.without_secrets(), **{key: getattr(self, key) for key in names}})
 
     @classmethod
@@ -41,10 +58,6 @@ class Host:
     def files(self) -> FileCopies:
         texts = {path: file["text"] for path, file in self.snapshot["files"].items()}
         return FileCopies(texts, self.snapshot["unreadable"])
-
-    @cached_property
-    def layout(self) -> Layout:
-        return find_layout(self.files, self.settings.layout, self.snapshot["k3s"], self.snapshot["unit"])
 
     @property
     def registered(self) -> str | None:
@@ -59,7 +72,7 @@ class Host:
 
     @property
     def joined(self) -> bool:
-        """Certificates get lost, and EKS nodes have none. A kubelet that still waits for its kubeconfig has not."""
+        """Certificates get lost, and some kubelets have none. A kubelet that still waits for its kubeconfig has not."""
         process = self.snapshot.get("process")
         running = bool(process and not process["flags"]["kubeconfig"])
         return bool(self.snapshot.get("certificate") or self.snapshot.get("has_kubeconfig")) or running
@@ -71,9 +84,23 @@ class Host:
         return list(dict.fromkeys(filter(None, seen))) or list(self.known.get("addresses", []))
 
     @property
-    def ec2(self) -> dict[str, Any]:
+    def ec2(self) -> Ec2Names:
         """The keys of the `ec2_hostnames` fact, or none."""
         return self.snapshot.get("ec2") or self.known.get("ec2") or {}
+
+    @property
+    def ec2_error(self) -> str:
+        return self.snapshot.get("ec2_error") or self.known.get("ec2_error") or ""
+
+    def require_ec2(self) -> Ec2Names:
+        """Empty only for a host that is not on EC2."""
+        if self.ec2_error:
+            raise NodenameError(self.ec2_error)
+        return self.ec2
+
+    @property
+    def certificate_file(self) -> str:
+        return (self.snapshot.get("certificate") or Certificate()).get("file", "")
 
     @property
     def instance_id(self) -> str | None:
@@ -93,7 +120,7 @@ class Host:
         return self.has(paths.INIT_PENDING) or self.has(paths.JOIN_PENDING)
 
     @property
-    def settled(self) -> bool:
+    def fully_joined(self) -> bool:
         """Whether the host has joined, and its init or join has finished."""
         return self.joined and not self.pending
 

@@ -5,17 +5,15 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Callable, Mapping, Sequence
 
-from ansible.errors import AnsibleError
-from jinja2 import Undefined, UndefinedError
-
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.names import normalise
 from ...module_utils._core.provider_id import is_instance_id
 from ...module_utils._core.secrets import hidden
-from .._naming.precedence import PINS
-from .settings import Setting, Settings
-from .values import plain
+from .host import Known
+from .setting import Setting
+from .settings import Settings
 
+PINS = ("kube_node_name", "kube_override_hostname")
 CONTROL_PLANE_GROUPS = ("kube_control_plane", "kube-master", "kube_master", "kube-control-plane")
 NODE_GROUPS = (*CONTROL_PLANE_GROUPS, "kube_node", "kube-node", "calico_rr", "calico-rr")
 # Written beside a generated kube_override_hostname, which is therefore no pin.
@@ -24,8 +22,10 @@ _NAMES = ("ansible_host", "ip", "access_ip", "private_ip_address", "private_dns_
 
 
 class Variables:
-    def __init__(self, variables: Mapping[str, Any], template: Callable[[Any], Any] = lambda value: value) -> None:
-        self._variables, self._template = variables, template
+    """`read` evaluates one of the `variables` to plain data, and raises NodenameError with the reason if it cannot."""
+
+    def __init__(self, variables: Mapping[str, object], read: Callable[[str], object] | None = None) -> None:
+        self._variables, self._read = variables, read or variables.__getitem__
 
     def __contains__(self, name: str) -> bool:
         return name in self._variables
@@ -34,11 +34,8 @@ class Variables:
         if name not in self._variables:
             return None
         try:
-            value = self._template(self._variables[name])
-            if isinstance(value, Undefined):
-                value._fail_with_undefined_error()
-            return plain(value)
-        except (AnsibleError, UndefinedError) as error:
+            return self._read(name)
+        except NodenameError as error:
             reason = hidden(" ".join(str(error).split()))[:300].rstrip(".")
             raise NodenameError(f"{name} cannot be evaluated: {reason}. Correct it.") from None
 
@@ -65,8 +62,8 @@ def read_settings(variables: Variables) -> Settings:
     return Settings(values, errors)
 
 
-def read_pins(task: Variables, inventory: Variables) -> dict[str, Any]:
-    """kube_override_hostname is read from the inventory alone, since kubespray's role default for it is no pin."""
+def read_pins(task: Variables, inventory: Variables) -> dict[str, object]:
+    """kube_override_hostname is read from the inventory alone, since a role's default for it is no pin."""
     pins = {PINS[0]: task.get(PINS[0]), PINS[1]: inventory.get(PINS[1])}
     if pins[PINS[1]] == inventory.get(GENERATED):
         del pins[PINS[1]]
@@ -77,8 +74,8 @@ def read_pins(task: Variables, inventory: Variables) -> dict[str, Any]:
     return {variable: pin for variable, pin in pins.items() if pin is not None and str(pin).strip()}
 
 
-def read_known(variables: Variables) -> dict[str, Any]:
-    """The variables of kubespray's static inventories and of amazon.aws.aws_ec2, with or without its prefix."""
+def read_known(variables: Variables) -> Known:
+    """The variables of usual static inventories and of amazon.aws.aws_ec2, with or without its prefix."""
     instance_id = normalise(str(variables.first("instance_id", "ec2_instance_id") or ""))
     placement = variables.first("placement", "ec2_placement")
     names = [variables.first(name, f"ec2_{name}") for name in _NAMES]

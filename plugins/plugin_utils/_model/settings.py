@@ -1,43 +1,16 @@
-"""Every variable that the roles read, with its parser and default."""
+"""Every variable that the roles read, with its parser, default and meaning. `make generate` copies it to the docs."""
 
 from __future__ import annotations
 
-import json
-from typing import Any, Callable, ClassVar, Generic, Mapping, TypeVar
+from typing import Any, Mapping
 
 from ...module_utils._core.dns import cluster_dns
 from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._core.secrets import hidden
 from . import values as parse
+from .setting import STAND_INS, Help, Setting, Topic, hide_secrets
 
-T = TypeVar("T")
 STRATEGIES = ("private_dns", "local_hostname", "short", "instance_id", "inventory")
 SEVERITIES = ("info", "warning", "error")
-# Well-formed stand-ins, for the copy of the settings that is kept in a registered variable.
-_STAND_INS = {"nodename_join_token": f"{'0' * 6}.{'0' * 16}", "nodename_certificate_key": "0" * 64}
-
-
-class Setting(Generic[T]):
-    ALL: ClassVar[dict[str, Setting[Any]]] = {}
-
-    def __init__(self, variable: str, parser: Callable[[Any], T], default: T) -> None:
-        self.variable, self.parser, self.default = variable, parser, default
-        self.ALL[variable] = self
-
-    def __get__(self, settings: Settings, owner: object = None) -> T:
-        if self.variable in settings.errors:
-            raise NodenameError(settings.errors[self.variable])
-        value = settings.values.get(self.variable)
-        if value is None or (isinstance(value, str) and not value.strip()):
-            # An empty root is most likely a sandbox path that failed to expand.
-            if self.variable == "nodename_root" and self.variable in settings.values:
-                raise NodenameError("nodename_root is empty. Set it to a folder, or to / for the host itself.")
-            return self.default
-        try:
-            return self.parser(value)
-        except NodenameError as error:
-            quoted = "set" if self.variable in _STAND_INS else hidden(shown(value))
-            raise NodenameError(f"{self.variable} is {quoted}, {str(error).rstrip('.')}.") from None
 
 
 def _dns(value: object) -> list[str]:
@@ -56,77 +29,498 @@ _KEY = parse.matching(r"[0-9a-f]{64}", "64 hex digits", lower=True)
 class Settings:
     """`values` holds the variables that are set, and `errors` why others could not be evaluated."""
 
-    named_strategy = Setting("nodename_strategy", parse.choice(*STRATEGIES), "")
-    domain = Setting("nodename_domain", parse.text, "")
-    ec2 = Setting("nodename_ec2", parse.boolean, True)
-    imds_endpoint = Setting("nodename_imds_endpoint", parse.text, "")
-    ec2_api = Setting("nodename_ec2_api", parse.boolean, False)
-    aws_region = Setting("nodename_aws_region", lambda value: parse.text(value).lower(), "")
-    aws_profile = Setting("nodename_aws_profile", parse.text, "")
-    ec2_endpoint_url = Setting("nodename_ec2_endpoint_url", parse.url, "")
-    eks_identity = Setting("nodename_eks_identity", parse.choice("private_dns", "instance_id"), "")
+    named_strategy = Setting(
+        "nodename_strategy",
+        parse.choice(*STRATEGIES),
+        "",
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "How a host is named that has no pin and has not joined: `private_dns`, `local_hostname`, `short`, "
+            "`instance_id` or `inventory`.",
+            "`private_dns`, or `inventory` off EC2",
+        ),
+    )
+    domain = Setting(
+        "nodename_domain",
+        parse.text,
+        "",
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "Which of the hostname's DHCP domains the strategy `local_hostname` uses.",
+            "The first",
+        ),
+    )
+    ec2 = Setting(
+        "nodename_ec2",
+        parse.boolean,
+        True,
+        Help(Topic.NAMES, "resolve", "Set it to false for a host that is not on EC2. No metadata is then read."),
+    )
+    imds_endpoint = Setting(
+        "nodename_imds_endpoint",
+        parse.text,
+        "",
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "The URL of the metadata service.",
+            "`AWS_EC2_METADATA_SERVICE_ENDPOINT`, else AWS's address",
+        ),
+    )
+    ec2_api = Setting(
+        "nodename_ec2_api",
+        parse.boolean,
+        False,
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "Whether the controller asks the EC2 API for names. `drain` then also asks it about an instance that no "
+            "Node has the providerID of.",
+        ),
+    )
+    aws_region = Setting(
+        "nodename_aws_region",
+        lambda value: parse.text(value).lower(),
+        "",
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "The region for the EC2 API. A host's metadata, or `placement` in the inventory, comes before this.",
+            "`AWS_REGION`, `AWS_DEFAULT_REGION`, the profile's",
+        ),
+    )
+    aws_profile = Setting(
+        "nodename_aws_profile",
+        parse.text,
+        "",
+        Help(Topic.NAMES, "resolve", "The AWS profile for the EC2 API.", "boto3's credential chain"),
+    )
+    ec2_endpoint_url = Setting(
+        "nodename_ec2_endpoint_url",
+        parse.url,
+        "",
+        Help(Topic.NAMES, "resolve", "The URL of the EC2 API.", "The region's"),
+    )
+    eks_identity = Setting(
+        "nodename_eks_identity",
+        parse.choice("private_dns", "instance_id"),
+        "",
+        Help(
+            Topic.NAMES,
+            "resolve",
+            "An EKS node's IAM identity may register only one name. This says which: `private_dns` or `instance_id`.",
+            "`instance_id` if the kubelet already goes by it, else `private_dns`",
+        ),
+    )
 
-    root = Setting("nodename_root", parse.root, "/")
-    layout = Setting("nodename_layout", parse.choice("auto", "kubeadm", "kubespray", "eks"), "auto")
-    cluster_dns = Setting("nodename_cluster_dns", _dns, _NO_WORDS)
-    cloud_provider = Setting("nodename_cloud_provider", parse.choice("external"), "")
-    kube_proxy = Setting("nodename_kube_proxy", parse.choice("daemonset", "host", "none"), "daemonset")
-    kube_proxy_config = Setting("nodename_kube_proxy_config", parse.path, "")
-    restart_timeout = Setting("nodename_restart_timeout", parse.seconds, 60)
+    root = Setting(
+        "nodename_root",
+        parse.root,
+        "/",
+        Help(
+            Topic.FILES,
+            "resolve",
+            "A folder under which every path of the host is taken. With any folder but `/`, nothing runs as root and "
+            "nothing is restarted.",
+        ),
+    )
+    layout = Setting(
+        "nodename_layout",
+        parse.keyword,
+        "auto",
+        Help(Topic.FILES, "resolve", "Where the kubelet reads its settings: `auto`, `kubeadm`, `kubespray` or `eks`."),
+    )
+    cluster_dns = Setting(
+        "nodename_cluster_dns",
+        _dns,
+        _NO_WORDS,
+        Help(
+            Topic.FILES,
+            "kubelet",
+            "The DNS servers for pods, as a list or with commas between.",
+            "The cluster's value stays",
+        ),
+    )
+    cloud_provider = Setting(
+        "nodename_cloud_provider",
+        parse.choice("external"),
+        "",
+        Help(Topic.FILES, "kubelet", "Set it to `external` to give the kubelet `--cloud-provider=external`."),
+    )
+    kube_proxy = Setting(
+        "nodename_kube_proxy",
+        parse.choice("daemonset", "host", "none"),
+        "daemonset",
+        Help(
+            Topic.FILES,
+            "kube_proxy",
+            "How kube-proxy runs: `daemonset`, `host` (a service or static pod with its own configuration file) or "
+            "`none`.",
+        ),
+    )
+    kube_proxy_config = Setting(
+        "nodename_kube_proxy_config",
+        parse.path,
+        "",
+        Help(
+            Topic.FILES,
+            "kube_proxy",
+            "The configuration file of a kube-proxy that runs on the host.",
+            "The one in use, else `/var/lib/kube-proxy/config.conf`",
+        ),
+    )
+    restart_timeout = Setting(
+        "nodename_restart_timeout",
+        parse.seconds,
+        60,
+        Help(
+            Topic.FILES,
+            "kubelet",
+            "How long a restarted kubelet may take to be healthy before its old files are restored.",
+        ),
+    )
 
-    break_lock = Setting("nodename_break_lock", parse.words, _NO_WORDS)
-    check_nodes = Setting("nodename_check_nodes", parse.boolean, True)
-    kubeconfig = Setting("nodename_kubeconfig", parse.text, "")
-    kube_context = Setting("nodename_kube_context", parse.text, "")
-    kubectl = Setting("nodename_kubectl", parse.text, "kubectl")
-    api_timeout = Setting("nodename_api_timeout", parse.seconds, 180)
-    ready_timeout = Setting("nodename_ready_timeout", parse.seconds, 300)
+    break_lock = Setting(
+        "nodename_break_lock",
+        parse.words,
+        _NO_WORDS,
+        Help(
+            Topic.BATCHES,
+            "resolve",
+            "The id of a run that was killed on another controller. This run takes over its locks.",
+        ),
+    )
+    check_nodes = Setting(
+        "nodename_check_nodes",
+        parse.boolean,
+        True,
+        Help(Topic.API, "resolve", "Whether the names are checked against the live Nodes."),
+    )
+    kubeconfig = Setting(
+        "nodename_kubeconfig",
+        parse.text,
+        "",
+        Help(Topic.API, "resolve", "A kubeconfig on the controller.", "A control plane's admin kubeconfig"),
+    )
+    kube_context = Setting(
+        "nodename_kube_context",
+        parse.text,
+        "",
+        Help(Topic.API, "resolve", "The context to use on the controller.", "The current one"),
+    )
+    kubectl = Setting(
+        "nodename_kubectl", parse.text, "kubectl", Help(Topic.API, "resolve", "The kubectl program on the controller.")
+    )
+    api_timeout = Setting(
+        "nodename_api_timeout",
+        parse.seconds,
+        180,
+        Help(Topic.API, "resolve", "How long to keep trying an API that does not answer."),
+    )
+    ready_timeout = Setting(
+        "nodename_ready_timeout",
+        parse.seconds,
+        300,
+        Help(Topic.API, "drain.uncordon_host install", "How long a Node may take to register or to become Ready."),
+    )
 
-    version = Setting("kube_version", parse.version, "")
-    source = Setting("nodename_kube_source", parse.choice("preinstalled", "package", "binary"), "")
-    binary_url = Setting("nodename_binary_url", parse.url, "https://dl.k8s.io")
-    package_url = Setting("nodename_package_url", parse.url, "https://pkgs.k8s.io/core:/stable:")
-    bin_dir = Setting("bin_dir", parse.program_folder, "")
-    api_endpoint = Setting("nodename_api_endpoint", parse.endpoint, "")
-    join_token = Setting("nodename_join_token", _TOKEN, "")
-    ca_cert_hashes = Setting("nodename_ca_cert_hash", parse.hashes, _NO_WORDS)
-    certificate_key = Setting("nodename_certificate_key", _KEY, "")
-    overrides = Setting("nodename_kubeadm_overrides", parse.mapping, _NO_OVERRIDES)
-    manifests = Setting("nodename_manifests", parse.texts, _NO_WORDS)
-    accept_bound = Setting("nodename_rename_accept_bound", parse.boolean, False)
+    version = Setting(
+        "kube_version",
+        parse.version,
+        "",
+        Help(
+            Topic.INSTALL,
+            "kubeadm",
+            "The version of Kubernetes, with all three parts and with or without `v`. `upgrade` requires it.",
+            "For `install` the cluster's, else the host's kubeadm's",
+        ),
+    )
+    source = Setting(
+        "nodename_kube_source",
+        parse.choice("preinstalled", "package", "binary"),
+        "",
+        Help(
+            Topic.INSTALL,
+            "install",
+            "Where the programs come from: `preinstalled`, `package` or `binary`.",
+            "`preinstalled` if the host has that version, else `package`",
+        ),
+    )
+    binary_url = Setting(
+        "nodename_binary_url",
+        parse.url,
+        "https://dl.k8s.io",
+        Help(Topic.INSTALL, "install", "The download site, which has `release/VERSION/bin/linux/ARCH/` below it."),
+    )
+    package_url = Setting(
+        "nodename_package_url",
+        parse.url,
+        "https://pkgs.k8s.io/core:/stable:",
+        Help(Topic.INSTALL, "install", "The package repository. `/v1.MINOR` is added to it."),
+    )
+    bin_dir = Setting(
+        "bin_dir",
+        parse.program_folder,
+        "",
+        Help(
+            Topic.INSTALL,
+            "kubeadm",
+            "The folder of the Kubernetes programs on the host.",
+            "The kubelet's, else `/usr/local/bin`",
+        ),
+    )
+    api_endpoint = Setting(
+        "nodename_api_endpoint",
+        parse.endpoint,
+        "",
+        Help(
+            Topic.INSTALL,
+            "kubeadm",
+            "The `HOST[:PORT]` at which nodes reach the API.",
+            "The cluster's, or for a new one the first control plane's address",
+        ),
+    )
+    join_token = Setting(
+        "nodename_join_token",
+        _TOKEN,
+        "",
+        Help(
+            Topic.INSTALL,
+            "",
+            "A bootstrap token, with which a host joins although no control plane is in the inventory.",
+            "A new one for each join",
+        ),
+    )
+    ca_cert_hashes = Setting(
+        "nodename_ca_cert_hash",
+        parse.hashes,
+        _NO_WORDS,
+        Help(Topic.INSTALL, "kubeadm", "The hashes of the cluster's CA, which a join token needs."),
+    )
+    certificate_key = Setting(
+        "nodename_certificate_key",
+        _KEY,
+        "",
+        Help(
+            Topic.INSTALL,
+            "",
+            "The key of the uploaded certificates, which a control plane needs to join with a token.",
+            "A new one for each join",
+        ),
+    )
+    overrides = Setting(
+        "nodename_kubeadm_overrides",
+        parse.mapping,
+        _NO_OVERRIDES,
+        Help(
+            Topic.INSTALL,
+            "",
+            "A mapping from a kind of kubeadm document to the settings that are merged into it. It may not set a name "
+            "or a providerID.",
+        ),
+    )
+    manifests = Setting(
+        "nodename_manifests",
+        parse.texts,
+        _NO_WORDS,
+        Help(Topic.INSTALL, "install", "Files on the controller, or URLs, that are applied after the joins."),
+    )
+    accept_bound = Setting(
+        "nodename_rename_accept_bound",
+        parse.boolean,
+        False,
+        Help(Topic.RENAME, "rename", "Whether to rename although volumes or workloads are bound to the old name."),
+    )
 
-    batch = Setting("nodename_serial", parse.batch_sizes, _NO_WORDS)
-    join_batch = Setting("nodename_join_batch", parse.batch_sizes, _NO_WORDS)
-    upgrade_args = Setting("nodename_upgrade_args", parse.arguments, _NO_WORDS)
-    confirm_before = Setting("upgrade_node_confirm", parse.boolean, False)
-    pause_before = Setting("upgrade_node_pause_seconds", parse.seconds, 0)
-    confirm_after = Setting("upgrade_node_post_upgrade_confirm", parse.boolean, False)
-    pause_after = Setting("upgrade_node_post_upgrade_pause_seconds", parse.seconds, 0)
+    batch = Setting(
+        "nodename_serial",
+        parse.batch_sizes,
+        _NO_WORDS,
+        Help(
+            Topic.BATCHES,
+            "upgrade",
+            "How many hosts at a time have their kubelet restarted, and how many workers at a time are upgraded.",
+            "`serial`",
+        ),
+    )
+    join_batch = Setting(
+        "nodename_join_batch",
+        parse.batch_sizes,
+        _NO_WORDS,
+        Help(Topic.BATCHES, "install", "How many workers join at a time.", "`25`"),
+    )
+    upgrade_args = Setting(
+        "nodename_upgrade_args",
+        parse.arguments,
+        _NO_WORDS,
+        Help(
+            Topic.UPGRADE,
+            "upgrade",
+            "Further arguments for both `kubeadm upgrade apply` and `kubeadm upgrade node`, as a list or with spaces "
+            "between.",
+        ),
+    )
+    confirm_before = Setting(
+        "upgrade_node_confirm",
+        parse.boolean,
+        False,
+        Help(Topic.UPGRADE, "upgrade", "Whether to ask before each batch is upgraded."),
+    )
+    pause_before = Setting(
+        "upgrade_node_pause_seconds",
+        parse.seconds,
+        0,
+        Help(Topic.UPGRADE, "upgrade", "How long to wait before each batch is upgraded."),
+    )
+    confirm_after = Setting(
+        "upgrade_node_post_upgrade_confirm",
+        parse.boolean,
+        False,
+        Help(Topic.UPGRADE, "upgrade", "Whether to ask before each batch is uncordoned."),
+    )
+    pause_after = Setting(
+        "upgrade_node_post_upgrade_pause_seconds",
+        parse.seconds,
+        0,
+        Help(Topic.UPGRADE, "upgrade", "How long to wait before each batch is uncordoned."),
+    )
 
-    report = Setting("nodename_report", parse.text, "")
-    write_host_vars = Setting("nodename_write_host_vars", parse.boolean, False)
-    host_vars_dir = Setting("nodename_host_vars_dir", parse.text, "")
-    fail_on = Setting("nodename_audit_fail_on", parse.choice(*SEVERITIES, "never"), "error")
-    ignore = Setting("nodename_audit_ignore", parse.words, _NO_WORDS)
+    report = Setting(
+        "nodename_report",
+        parse.text,
+        "",
+        Help(
+            Topic.OUTPUT,
+            "audit resolve",
+            "A path on the controller where `names` and `audit` write their result as JSON.",
+        ),
+    )
+    write_host_vars = Setting(
+        "nodename_write_host_vars",
+        parse.boolean,
+        False,
+        Help(Topic.OUTPUT, "resolve", "Whether the playbook `names` writes its results into `host_vars`."),
+    )
+    host_vars_dir = Setting(
+        "nodename_host_vars_dir",
+        parse.text,
+        "",
+        Help(
+            Topic.OUTPUT,
+            "resolve",
+            "The folder that those results are written into.",
+            "`host_vars` beside the inventory",
+        ),
+    )
+    fail_on = Setting(
+        "nodename_audit_fail_on",
+        parse.choice(*SEVERITIES, "never"),
+        "error",
+        Help(Topic.OUTPUT, "audit", "The lowest severity that fails the audit: `error`, `warning`, `info` or `never`."),
+    )
+    ignore = Setting(
+        "nodename_audit_ignore",
+        parse.words,
+        _NO_WORDS,
+        Help(Topic.OUTPUT, "audit", "Codes to leave out of the audit, and out of the checks before an upgrade."),
+    )
 
-    drain_taint = Setting("nodename_drain_taint", parse.taint, "")
-    drain_nodes = Setting("drain_nodes", parse.boolean, True)
-    drain_grace_period = Setting("drain_grace_period", parse.integer, -1)
-    drain_timeout = Setting("drain_timeout", parse.seconds, 360)
-    drain_retries = Setting("drain_retries", parse.integer, 3)
-    drain_delay = Setting("drain_retry_delay_seconds", parse.seconds, 10)
-    drain_selector = Setting("drain_pod_selector", parse.selector, "")
-    fallback = Setting("drain_fallback_enabled", parse.boolean, False)
-    fallback_grace_period = Setting("drain_fallback_grace_period", parse.integer, -1)
-    fallback_timeout = Setting("drain_fallback_timeout", parse.seconds, 360)
-    fallback_retries = Setting("drain_fallback_retries", parse.integer, 0)
-    fallback_delay = Setting("drain_fallback_retry_delay_seconds", parse.seconds, 10)
-    always_cordon = Setting("upgrade_node_always_cordon", parse.boolean, False)
-    uncordon_after_failure = Setting("upgrade_node_uncordon_after_drain_failure", parse.boolean, True)
-    fail_if_drain_fails = Setting("upgrade_node_fail_if_drain_fails", parse.boolean, True)
+    drain_taint = Setting(
+        "nodename_drain_taint",
+        parse.taint,
+        "",
+        Help(
+            Topic.DRAIN,
+            "drain",
+            "A taint, as `KEY[=VALUE][:EFFECT]`, that is set with the cordon and lifted with it. `rename` and `install`"
+            " set none.",
+        ),
+    )
+    drain_nodes = Setting(
+        "drain_nodes",
+        parse.boolean,
+        True,
+        Help(Topic.DRAIN, "drain", "Set it to false to cordon without evicting any pod."),
+    )
+    drain_grace_period = Setting(
+        "drain_grace_period",
+        parse.integer,
+        -1,
+        Help(Topic.DRAIN, "drain", "How many seconds each pod gets to stop. With -1, the pod's own setting applies."),
+    )
+    drain_timeout = Setting(
+        "drain_timeout", parse.seconds, 360, Help(Topic.DRAIN, "drain", "How long each attempt may take.")
+    )
+    drain_retries = Setting(
+        "drain_retries", parse.integer, 3, Help(Topic.DRAIN, "drain", "How many attempts follow the first.")
+    )
+    drain_delay = Setting(
+        "drain_retry_delay_seconds", parse.seconds, 10, Help(Topic.DRAIN, "drain", "How long to wait between attempts.")
+    )
+    drain_selector = Setting(
+        "drain_pod_selector",
+        parse.selector,
+        "",
+        Help(Topic.DRAIN, "drain", "Only the pods with these labels are evicted."),
+    )
+    fallback = Setting(
+        "drain_fallback_enabled",
+        parse.boolean,
+        False,
+        Help(
+            Topic.DRAIN,
+            "drain",
+            "Whether the pods that are left after the last attempt are deleted in spite of their disruption budgets.",
+        ),
+    )
+    fallback_grace_period = Setting(
+        "drain_fallback_grace_period",
+        parse.integer,
+        -1,
+        Help(Topic.DRAIN, "drain", "The same as `drain_grace_period`, for the fallback."),
+    )
+    fallback_timeout = Setting(
+        "drain_fallback_timeout",
+        parse.seconds,
+        360,
+        Help(Topic.DRAIN, "drain", "The same as `drain_timeout`, for the fallback."),
+    )
+    fallback_retries = Setting(
+        "drain_fallback_retries",
+        parse.integer,
+        0,
+        Help(Topic.DRAIN, "drain", "The same as `drain_retries`, for the fallback."),
+    )
+    fallback_delay = Setting(
+        "drain_fallback_retry_delay_seconds",
+        parse.seconds,
+        10,
+        Help(Topic.DRAIN, "drain", "The same as `drain_retry_delay_seconds`, for the fallback."),
+    )
+    always_cordon = Setting(
+        "upgrade_node_always_cordon",
+        parse.boolean,
+        False,
+        Help(Topic.MAINTENANCE, "drain.drain_host", "Whether a Node that is not Ready is drained too."),
+    )
+    uncordon_after_failure = Setting(
+        "upgrade_node_uncordon_after_drain_failure",
+        parse.boolean,
+        True,
+        Help(Topic.MAINTENANCE, "drain.drain_host", "Whether a Node is uncordoned after its drain has failed."),
+    )
+    fail_if_drain_fails = Setting(
+        "upgrade_node_fail_if_drain_fails",
+        parse.boolean,
+        True,
+        Help(Topic.MAINTENANCE, "drain.drain_host", "Set it to false to go on although pods are still there."),
+    )
 
-    def __init__(self, values: Mapping[str, Any], errors: Mapping[str, str] | None = None) -> None:
-        self.values, self.errors = dict(values), dict(errors or {})
+    def __init__(self, values: Mapping[str, object], errors: Mapping[str, str] | None = None) -> None:
+        self.values: dict[str, Any] = dict(values)
+        self.errors = dict(errors or {})
 
     @property
     def strategy(self) -> str:
@@ -142,16 +536,16 @@ class Settings:
     def sandbox(self) -> bool:
         return self.root != "/"
 
-    def check(self, drains: bool = False, operates: bool = False) -> None:
+    def check(self, drains: bool = False, runs_kubeadm: bool = False) -> None:
         """Read every setting before the first change.
 
         kubespray's variables count only for a run that uses them. A value that cannot be evaluated yet, such as a token
-        that a later play makes, counts only for a run that `operates` kubeadm.
+        that a later play makes, counts only for a run that `runs_kubeadm`.
         """
         problems = []
         for variable, setting in Setting.ALL.items():
-            borrowed = operates or (drains and variable.startswith(("drain_", "upgrade_node_")))
-            if (variable.startswith("nodename_") or borrowed) and (operates or variable not in self.errors):
+            borrowed = runs_kubeadm or (drains and variable.startswith(("drain_", "upgrade_node_")))
+            if (variable.startswith("nodename_") or borrowed) and (runs_kubeadm or variable not in self.errors):
                 try:
                     setting.__get__(self)
                 except NodenameError as error:
@@ -159,32 +553,36 @@ class Settings:
         if problems:
             raise NodenameError(" ".join(problems))
 
-    def without_secrets(self) -> dict[str, Any]:
+    def without_secrets(self) -> dict[str, object]:
         """Arguments for a copy that plans the same files, but for their secrets, and has the same errors."""
         values, errors = dict(self.values), dict(self.errors)
-        for variable in _STAND_INS.keys() & values.keys():
+        for variable in STAND_INS.keys() & values.keys():
             try:
-                values[variable] = Setting.ALL[variable].__get__(self) and _STAND_INS[variable]
+                values[variable] = Setting.ALL[variable].__get__(self) and STAND_INS[variable]
             except NodenameError as error:
                 errors[variable] = str(error)
                 del values[variable]
         for variable in {"nodename_kubeadm_overrides", "nodename_binary_url", "nodename_package_url"} & values.keys():
-            values[variable] = _hide(values[variable])
+            values[variable] = hide_secrets(values[variable])
         return {"values": values, "errors": errors}
 
 
-def _hide(value: Any) -> Any:
-    if isinstance(value, str):
-        return hidden(value)
-    if isinstance(value, list):
-        return [_hide(item) for item in value]
-    if isinstance(value, dict):
-        # A secret is known by the key above it, or by the name beside it.
-        secret = {key for key, item in value.items() if _is_secret(value.get("name") if key == "value" else key, item)}
-        return {key: "__hidden__" if key in secret else _hide(item) for key, item in value.items()}
-    return value
-
-
-def _is_secret(name: object, value: object) -> bool:
-    line = f"{name}: {json.dumps(value)}"
-    return isinstance(value, str) and hidden(line) != line
+# Variables that Ansible or a workflow reads in a way of its own.
+OTHER_VARIABLES = {
+    "nodename_hosts": Help(
+        Topic.BATCHES, "", "The hosts to work on, as a host pattern. `rename` requires it.", "The node groups"
+    ),
+    "serial": Help(Topic.BATCHES, "", "The same as `nodename_serial`, under kubespray's name.", "`20%`"),
+    "kube_node_name": Help(Topic.NAMES, "resolve", "Pins the host's name."),
+    "kube_override_hostname": Help(
+        Topic.NAMES,
+        "resolve",
+        "Pins the name too, when the inventory sets it. The default that kubespray's roles give it is not a pin.",
+    ),
+    "nodename_targets": Help(
+        Topic.DRAIN, "drain drain.uncordon", "The Nodes, by any identifier, as a list or with commas between."
+    ),
+    "nodename_event": Help(
+        Topic.DRAIN, "", "An AWS event, as a mapping, as JSON text or as the path of a file on the controller."
+    ),
+}

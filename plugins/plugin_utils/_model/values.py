@@ -38,12 +38,15 @@ def matching(pattern: str, expected: str, lower: bool = False) -> Callable[[obje
     return parse
 
 
+def keyword(value: object) -> str:
+    return str(value).strip().strip("'\"").lower().replace("-", "_")
+
+
 def choice(*choices: str) -> Callable[[object], str]:
     def parse(value: object) -> str:
-        word = str(value).strip().strip("'\"").lower().replace("-", "_")
-        if word not in choices:
+        if keyword(value) not in choices:
             raise NodenameError(f"but must be one of: {', '.join(choices)}")
-        return word
+        return keyword(value)
 
     return parse
 

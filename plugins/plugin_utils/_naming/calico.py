@@ -9,11 +9,12 @@ from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.files import Files
 from .._edit import yaml_files
+from .._edit.yaml_files import Document
 
 _TYPE = re.compile(r'"type"\s*:\s*"calico"')
 
 
-def _plugins(config: Any, default_type: str) -> Iterator[dict[str, Any]]:
+def _plugins(config: Any, default_type: str) -> Iterator[Document]:
     """Calico's entries in a single configuration, a list of plugins, or the delegates of Multus."""
     if not isinstance(config, dict):
         return
@@ -25,7 +26,7 @@ def _plugins(config: Any, default_type: str) -> Iterator[dict[str, Any]]:
         yield from _plugins(each, default_type)
 
 
-def _plugins_in(path: str, files: Files) -> list[dict[str, Any]]:
+def _plugins_in(path: str, files: Files) -> list[Document]:
     """A broken file is an error only if its name or its text shows it to be Calico's."""
     named, text = "calico" in path.rpartition("/")[2].lower(), ""
     try:
@@ -37,7 +38,7 @@ def _plugins_in(path: str, files: Files) -> list[dict[str, Any]]:
         return []
 
 
-def _plugin_name(plugin: dict[str, Any], path: str, files: Files) -> tuple[str, str] | None:
+def _plugin_name(plugin: Document, path: str, files: Files) -> tuple[str, str] | None:
     """In the order of the plugin's DetermineNodename: nodename, the nodename file, hostname, the OS hostname."""
     if name := yaml_files.dig(plugin, "nodename"):
         return str(name), path

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterable
+from typing import Iterable
 
 from ...module_utils._aws.ec2_api import describe
 from ...module_utils._core.errors import NodenameError
-from ...module_utils._core.names import is_region
+from ...module_utils._core.names import Ec2Names, is_region
 from .._model.host import Host
 
 
@@ -30,7 +30,7 @@ def _needs_dhcp(host: Host) -> bool:
     return not host.ec2 and host.settings.named_strategy == "local_hostname"
 
 
-def _take(host: Host, answer: dict[str, Any] | None) -> None:
+def _take(host: Host, answer: Ec2Names | None) -> None:
     if answer is None:
         host.known["ec2_error"] = (
             f"the EC2 API does not know {host.instance_id}. Check the id, nodename_aws_region and nodename_aws_profile."
@@ -63,4 +63,4 @@ def ask(hosts: Iterable[Host]) -> None:
                 host.known["ec2_error"] = str(error)
         else:
             for host, _ in batch:
-                _take(host, found.get(host.instance_id))
+                _take(host, found.get(str(host.instance_id)))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, field
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Iterator, Mapping, Optional, Sequence
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id, provider_id
 from ...module_utils._kube.nodes import Node
 from .._model.cluster import Cluster
+from .._model.decision import Decision, Plan
 from .._model.host import Host
 from . import precedence
 from .ownership import Ownership, State, ownership, require_own
@@ -19,18 +20,7 @@ _LISTED = 12
 _DNS_SERVERS_USED = 3
 
 # By host: its name and instance id.
-Claims = Mapping[str, Sequence[Any]]
-
-
-@dataclass
-class Decision:
-    """What is decided for one host. `plan` holds what the playbook at hand has worked out for it."""
-
-    name: str
-    source: str
-    provider_id: str = ""
-    instance_id: str | None = None
-    plan: dict[str, Any] = field(default_factory=dict)
+Claims = Mapping[str, Sequence[Optional[str]]]
 
 
 @dataclass
@@ -41,6 +31,7 @@ class Fleet:
     cluster: Cluster
     control_planes: list[str]
     decisions: dict[str, Decision] = field(default_factory=dict)
+    plans: dict[str, Plan] = field(default_factory=dict)
     problems: dict[str, list[str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
 
@@ -68,7 +59,7 @@ class Fleet:
     def decided(self) -> list[tuple[Host, Decision]]:
         return [(self.hosts[name], decision) for name, decision in self.decisions.items()]
 
-    def claims(self) -> dict[str, list[Any]]:
+    def claims(self) -> Claims:
         return {name: [decision.name, decision.instance_id] for name, decision in self.decisions.items()}
 
     def stop_on_problems(self) -> None:
@@ -95,8 +86,8 @@ def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:
     for position, (code, what, remedy) in enumerate(kinds):
         holders: dict[str, list[str]] = {}
         for host, claim in claims.items():
-            if claim[position]:
-                holders.setdefault(claim[position], []).append(host)
+            if value := claim[position]:
+                holders.setdefault(value, []).append(host)
         for value, hosts in holders.items():
             if len(hosts) > 1:
                 yield code, hosts, f"duplicate {what} {shown(value)}, shared by {listed(hosts)}", remedy
@@ -116,9 +107,9 @@ def _check_name_is_free(host: Host, name: str, owned: Ownership, cluster: Cluste
         )
 
 
-def decision_for(host: Host, naming: precedence.Naming) -> Decision:
-    ec2 = host.ec2 if host.unreachable else precedence.require_ec2(host)
-    return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id)
+def decision_for(host: Host, cluster: Cluster, naming: precedence.Naming) -> Decision:
+    ec2 = host.ec2 if host.unreachable else host.require_ec2()
+    return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id, cluster.route)
 
 
 def _provider_id_of(node: Node | None) -> str:
@@ -148,7 +139,7 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
             )
         naming = precedence.decide(host, owned)
     _check_name_is_free(host, naming.name, owned, fleet.cluster)
-    decision = decision_for(host, naming)
+    decision = decision_for(host, fleet.cluster, naming)
     if host.unreachable and not decision.provider_id:
         decision.provider_id = _provider_id_of(fleet.cluster.node(naming.name))
     return decision
@@ -187,7 +178,7 @@ def check_nodes_exist(fleet: Fleet, fatal: bool) -> None:
     cluster = fleet.cluster
     for host, decision in fleet.decided():
         with fleet.about(host.name):
-            if host.unreachable or not host.settled or not host.settings.check_nodes:
+            if host.unreachable or not host.fully_joined or not host.settings.check_nodes:
                 continue
             if cluster.failures and not cluster.live:
                 raise NodenameError(f"{cluster.silence} To go on without the check, set nodename_check_nodes=false.")

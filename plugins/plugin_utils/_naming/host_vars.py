@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 import yaml
 
@@ -26,7 +26,7 @@ def location(folder: Path, host: str) -> Path:
     return found if found.is_file() else found / "nodename.yml"
 
 
-def variables(name: str, flags: list[str], pinned: bool) -> dict[str, Any]:
+def variables(name: str, flags: list[str], pinned: bool) -> dict[str, object]:
     """`pinned` says that the user sets kube_override_hostname, which then stays theirs."""
     return {**({} if pinned else {"kube_override_hostname": name, GENERATED: name}), "nodename_kubelet_flags": flags}
 
@@ -36,7 +36,7 @@ def block_of(text: str) -> str:
     return found.group() if found else ""
 
 
-def with_block(text: str, path: Path, values: Mapping[str, Any]) -> str:
+def with_block(text: str, path: Path, values: Mapping[str, object]) -> str:
     block = f"{_BEGIN}\n{yaml_files.dump(dict(values))}{_END}\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
     if block_of(text):
         edited = _BLOCK.sub(lambda _: block, text, count=1)

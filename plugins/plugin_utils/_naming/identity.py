@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Iterator, NamedTuple
 
 from ...module_utils._core import command_line, paths
+from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.results import Result
 from ...module_utils._systemd.units import check_comments, load_service
 from .._edit import yaml_files
+from .._installers.registry import layout_of
 from .._model.host import Host
 from . import calico
 
-OVERRIDE = "hostname-override"
 OS_HOSTNAME = "the OS hostname"
-KUBELET_KIND = "KubeletConfiguration"
 PROXY_KIND = "KubeProxyConfiguration"
 
 
@@ -50,19 +51,6 @@ def _claim(host: Host, component: str, name: object, source: str) -> Claim:
     return Claim(component, text.lower(), source)
 
 
-def kubelet_setting(host: Host, key: str) -> tuple[Any, str]:
-    """A field of the kubelet's configuration, from the strongest file that sets it."""
-    for path in reversed(host.layout.config_files(host.files)):
-        value = yaml_files.dig(yaml_files.document(host.files.read(path) or "", path, KUBELET_KIND), key)
-        if value is not None:
-            return value, path
-    return None, ""
-
-
-def provider_id(host: Host) -> str:
-    return host.layout.service.option("provider-id") or str(kubelet_setting(host, "providerID")[0] or "")
-
-
 def entries(value: object) -> list[str]:
     return [str(entry) for entry in (value if isinstance(value, list) else [value] if value else [])]
 
@@ -71,26 +59,28 @@ def _servers(host: Host, component: str, flags: list[str], source: str) -> Serve
     """Repeated flags add up, and together replace the file's list."""
     if flags:
         return Servers(component, [entry for flag in flags for entry in flag.split(",") if entry], source)
-    value, path = kubelet_setting(host, "clusterDNS")
+    value, path = layout_of(host).setting("clusterDNS")
     return Servers(component, entries(value), path)
 
 
 def _certificate(host: Host) -> Iterator[Claim]:
     if host.registered:
-        yield Claim("certificate", host.registered, host.snapshot["certificate"]["file"])
+        yield Claim("certificate", host.registered, host.certificate_file)
 
 
 def _kubelet(host: Host) -> Iterator[Claim | Servers]:
-    if host.layout.name == "k3s":
+    layout = layout_of(host)
+    service = layout.installer.next_start(layout.service)
+    if not service:
         return
-    flag = host.layout.service.last(OVERRIDE)
+    flag = service.last(OVERRIDE)
     claim = _claim(host, "kubelet", flag and flag.value, flag.file if flag else "")
     # systemd fills in %H and %l from the hostname.
     borrowed = flag and re.search(r"""override[= ]["']?%[Hl]""", host.files.read(flag.file) or "")
     yield claim._replace(explicit=False) if borrowed else claim
-    dns = [each for each in host.layout.service.flags() if each.name == "cluster-dns"]
+    dns = [each for each in service.flags() if each.name == "cluster-dns"]
     yield _servers(host, "kubelet", [each.value for each in dns], dns[-1].file if dns else "")
-    check_comments(host.layout.service, host.files)
+    check_comments(service, host.files)
 
 
 def _kubelet_running(host: Host) -> Iterator[Claim | Servers]:
@@ -125,7 +115,7 @@ def _kubeadm(host: Host) -> Iterator[Claim]:
     for path in kubeadm_files(host):
         for _, _, name in registration_values(host.files.read(path) or "", path):
             yield _claim(host, "kubeadm", name, path)
-    flags = [flag for flag in host.layout.service.flags() if flag.name == OVERRIDE]
+    flags = [flag for flag in layout_of(host).service.flags() if flag.name == OVERRIDE]
     for flag in flags[:-1]:  # the last is the kubelet's own claim
         if flag.file == paths.KUBEADM_FLAGS and flag.value:
             yield _claim(host, "kubeadm", flag.value, flag.file)
@@ -235,14 +225,14 @@ def identify(host: Host) -> Identity:
     return identity
 
 
-def facts(host: Host) -> dict[str, Any]:
+def facts(host: Host) -> Result:
     identity = identify(host)
     return {
-        "layout": host.layout.name,
+        "layout": layout_of(host).installer.name,
         "hostname": host.hostname,
         "registered_name": next((claim.name for claim in identity.claims("certificate")), None),
         "names": [claim._asdict() for claim in identity.names],
         "cluster_dns": [servers._asdict() for servers in identity.cluster_dns],
-        "provider_id": "" if "kubelet" in identity.not_checked else provider_id(host),
+        "provider_id": "" if "kubelet" in identity.not_checked else layout_of(host).provider_id(),
         "not_checked": identity.not_checked,
     }

@@ -6,14 +6,15 @@ import contextlib
 import enum
 from typing import NamedTuple
 
+from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id
 from ...module_utils._kube.evidence import Machine, taken, weigh
 from ...module_utils._kube.nodes import Node
-from ...module_utils._systemd.units import Service, load_service
+from .._installers.registry import known_layout
 from .._model.cluster import Cluster
 from .._model.host import Host
-from .identity import OS_HOSTNAME, OVERRIDE
+from .identity import OS_HOSTNAME
 
 # A plain reset on the copy of a control plane would remove the original's etcd member.
 _RESET_COPY = (
@@ -30,7 +31,7 @@ class State(enum.Enum):
     CONFLICT = "in conflict"
 
 
-class Claim(NamedTuple):
+class HeldName(NamedTuple):
     """A name that the host goes by, and what says so."""
 
     name: str
@@ -41,7 +42,7 @@ class Ownership(NamedTuple):
     """`node` is the host's own, or in a conflict the one in dispute. A host that has left may still have its Node."""
 
     state: State
-    claim: Claim | None = None
+    claim: HeldName | None = None
     node: Node | None = None
     problem: str = ""
     remedy: str = ""
@@ -53,31 +54,24 @@ class Ownership(NamedTuple):
         return self
 
 
-def _next_start(host: Host) -> Service:
-    """An unknown layout matters only to those who write to it."""
-    with contextlib.suppress(NodenameError):
-        return host.layout.service
-    with contextlib.suppress(NodenameError):
-        return load_service("kubelet", host.files)
-    return Service([], "", {}, [])
-
-
-def _flag(host: Host, name: str) -> list[Claim]:
+def _flag(host: Host, name: str) -> list[HeldName]:
     """The running kubelet's value, then the next start's."""
     if not host.snapshot:
         return []
-    process, given = host.snapshot["process"], _next_start(host).last(name)
-    running = [Claim(value, f"process {process['pid']}") for value in process["flags"][name][-1:]] if process else []
-    found = [*running, *([Claim(given.value, given.file)] if given else [])]
-    return [Claim(claim.name.strip().lower(), claim.origin) for claim in found if claim.name.strip()]
+    process, given = host.snapshot["process"], known_layout(host).service.last(name)
+    running = [HeldName(value, f"process {process['pid']}") for value in process["flags"][name][-1:]] if process else []
+    found = [*running, *([HeldName(given.value, given.file)] if given else [])]
+    return [HeldName(claim.name.strip().lower(), claim.origin) for claim in found if claim.name.strip()]
 
 
-def _claims(host: Host) -> list[Claim]:
+def _claims(host: Host) -> list[HeldName]:
     """Strongest first. A kubelet without the flag goes by the hostname."""
-    certificate = host.snapshot.get("certificate") or {}
-    held = [Claim(host.registered, f"its certificate ({certificate['file']})")] if host.registered else []
-    flags = [Claim(claim.name, f"its kubelet's flags ({claim.origin})") for claim in _flag(host, OVERRIDE)]
-    return [*held, *(flags or ([Claim(host.hostname.lower(), OS_HOSTNAME)] if host.hostname and host.joined else []))]
+    held = [HeldName(host.registered, f"its certificate ({host.certificate_file})")] if host.registered else []
+    flags = [HeldName(claim.name, f"its kubelet's flags ({claim.origin})") for claim in _flag(host, OVERRIDE)]
+    return [
+        *held,
+        *(flags or ([HeldName(host.hostname.lower(), OS_HOSTNAME)] if host.hostname and host.joined else [])),
+    ]
 
 
 def machine_of(host: Host) -> Machine:
@@ -91,12 +85,12 @@ def _own_nodes(machine: Machine, cluster: Cluster) -> list[Node]:
     return [node for node in found.values() if weigh(node, machine).ours]
 
 
-def _conflict(claim: Claim, node: Node | None, against: str, remedy: str) -> Ownership:
+def _conflict(claim: HeldName, node: Node | None, against: str, remedy: str) -> Ownership:
     problem = f"it goes by the name {shown(claim.name)}, from {claim.origin}, but {against}."
     return Ownership(State.CONFLICT, claim, node, problem, remedy)
 
 
-def _anothers(claim: Claim, node: Node, reason: str) -> Ownership:
+def _anothers(claim: HeldName, node: Node, reason: str) -> Ownership:
     remedy = f"Leave that Node alone. {_RESET_COPY}"
     if not node["ready"]:
         remedy = (
@@ -106,7 +100,7 @@ def _anothers(claim: Claim, node: Node, reason: str) -> Ownership:
     return _conflict(claim, node, f"the Node of that name is another machine's: {reason}", remedy)
 
 
-def _two_names(claim: Claim, node: Node, machine: Machine) -> Ownership:
+def _two_names(claim: HeldName, node: Node, machine: Machine) -> Ownership:
     remedy = (
         f"Keep that Node. Give the kubelet a client certificate for system:node:{node['name']} and that name in its "
         f"flags, or reset the host and join it again with kube_node_name: {node['name']}."
@@ -114,7 +108,7 @@ def _two_names(claim: Claim, node: Node, machine: Machine) -> Ownership:
     return _conflict(claim, node, f"its Node is {shown(node['name'])}: {weigh(node, machine).reason}", remedy)
 
 
-def _copied_provider_id(host: Host, claim: Claim) -> Ownership | None:
+def _copied_provider_id(host: Host, claim: HeldName) -> Ownership | None:
     """Without a Node to compare with, the providerID that came with the certificate still tells of a copy."""
     for flag in _flag(host, "provider-id") if host.registered and host.instance_id else []:
         with contextlib.suppress(NodenameError):
@@ -125,7 +119,7 @@ def _copied_provider_id(host: Host, claim: Claim) -> Ownership | None:
     return None
 
 
-def _against_nodes(host: Host, claim: Claim | None, cluster: Cluster) -> Ownership | None:
+def _against_nodes(host: Host, claim: HeldName | None, cluster: Cluster) -> Ownership | None:
     machine = machine_of(host)
     own, named = _own_nodes(machine, cluster), cluster.node(claim.name if claim else None)
     if claim and named:
@@ -138,7 +132,7 @@ def _against_nodes(host: Host, claim: Claim | None, cluster: Cluster) -> Ownersh
             return _two_names(claim, rivals[0], machine)
         return Ownership(State.OWNS, claim, named)
     if len(own) == 1 and own[0]["instance_id"] and host.instance_id and not host.registered:
-        return Ownership(State.OWNS, Claim(own[0]["name"], "the Node with its providerID"), own[0])
+        return Ownership(State.OWNS, HeldName(own[0]["name"], "the Node with its providerID"), own[0])
     return _two_names(claim, own[0], machine) if own and claim else None
 
 

@@ -1,5 +1,5 @@
 ---
-# Every option is raw, as the collection's own checks give the better message.
+# `make generate` writes the options. Each is raw, as the collection's own checks give the better message.
 argument_specs:
   main:
     short_description: Check that every component agrees on the node name
@@ -7,14 +7,13 @@ argument_specs:
       - Prints a table of hosts against components, and each finding with its fix. Changes nothing.
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
+      nodename_report:
+        description: A path on the controller where C(names) and C(audit) write their result as JSON.
+        type: raw
       nodename_audit_fail_on:
-        description: >-
-          C(error), C(warning), C(info) or C(never): the lowest severity that fails the audit.
+        description: "The lowest severity that fails the audit: C(error), C(warning), C(info) or C(never)."
         type: raw
         default: error
       nodename_audit_ignore:
-        description: Codes to leave out of the audit, and of C(upgrade)'s checks.
-        type: raw
-      nodename_report:
-        description: Path on the controller where C(names) and C(audit) write their result as JSON.
+        description: Codes to leave out of the audit, and out of the checks before an upgrade.
         type: raw

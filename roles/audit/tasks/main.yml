@@ -4,10 +4,10 @@
     name: nodename.kube.resolve
     tasks_from: gather
   vars:
-    __resolve_purpose: audit
+    __resolve_workflow: audit
 
 - name: Compare the names # noqa: run-once[task]
   nodename.kube.step:
-    do: audit
+    do: audit.run
   run_once: true
   any_errors_fatal: true

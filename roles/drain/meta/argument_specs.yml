@@ -1,65 +1,66 @@
 ---
-# Every option is raw, as the collection's own checks give the better message.
+# `make generate` writes the options. Each is raw, as the collection's own checks give the better message.
 argument_specs:
   main:
     short_description: Drain the Nodes that some identifiers or an AWS event mean
     description:
-      - Matches every target to exactly one Node, then cordons and drains them all. Runs once, whatever the play's
-        hosts.
-      - C(nodename_event) is an AWS event, as a mapping, JSON text or the path of a file. It is not listed as an option,
-        since validation would template or log it.
+      - Matches every target to exactly one Node, then cordons and drains them all. Runs once, whatever the
+        play's hosts.
+      - C(nodename_event) is an AWS event, as a mapping, JSON text or the path of a file. It is not listed
+        as an option, since validation would template or log it.
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
       nodename_targets:
-        description: Identifiers of the Nodes, as a list or with commas between.
+        description: The Nodes, by any identifier, as a list or with commas between.
+        type: raw
+      nodename_drain_taint:
+        description: A taint, as C(KEY[=VALUE][:EFFECT]), that is set with the cordon and lifted with it. C(rename)
+          and C(install) set none.
         type: raw
       drain_nodes:
-        description: False cordons without evicting.
+        description: Set it to false to cordon without evicting any pod.
         type: raw
         default: true
-      drain_timeout:
-        description: Time for each attempt.
-        type: raw
-        default: 360
       drain_grace_period:
-        description: Seconds for each pod to stop. -1 is the pod's own.
+        description: How many seconds each pod gets to stop. With -1, the pod's own setting applies.
         type: raw
         default: -1
+      drain_timeout:
+        description: How long each attempt may take.
+        type: raw
+        default: 360
       drain_retries:
-        description: Attempts after the first.
+        description: How many attempts follow the first.
         type: raw
         default: 3
       drain_retry_delay_seconds:
-        description: Pause between attempts.
+        description: How long to wait between attempts.
         type: raw
         default: 10
       drain_pod_selector:
-        description: Evict only the pods with these labels.
+        description: Only the pods with these labels are evicted.
         type: raw
       drain_fallback_enabled:
-        description: After the last attempt, delete the pods in spite of their disruption budgets.
+        description: Whether the pods that are left after the last attempt are deleted in spite of their disruption
+          budgets.
         type: raw
         default: false
-      drain_fallback_timeout:
-        description: As C(drain_timeout), for the fallback.
-        type: raw
-        default: 360
       drain_fallback_grace_period:
-        description: As C(drain_grace_period), for the fallback.
+        description: The same as C(drain_grace_period), for the fallback.
         type: raw
         default: -1
+      drain_fallback_timeout:
+        description: The same as C(drain_timeout), for the fallback.
+        type: raw
+        default: 360
       drain_fallback_retries:
-        description: As C(drain_retries), for the fallback.
+        description: The same as C(drain_retries), for the fallback.
         type: raw
         default: 0
       drain_fallback_retry_delay_seconds:
-        description: As C(drain_retry_delay_seconds), for the fallback.
+        description: The same as C(drain_retry_delay_seconds), for the fallback.
         type: raw
         default: 10
-      nodename_drain_taint:
-        description: C(KEY[=VALUE][:EFFECT]) to set with the cordon and lift with it. C(rename) sets none.
-        type: raw
-
   uncordon:
     short_description: Uncordon the Nodes that some identifiers or an AWS event mean
     description:
@@ -68,29 +69,26 @@ argument_specs:
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
       nodename_targets:
-        description: Identifiers of the Nodes, as a list or with commas between.
+        description: The Nodes, by any identifier, as a list or with commas between.
         type: raw
-
   drain_host:
     short_description: Drain the Node of the play's own host
     description:
       - For the start of maintenance, such as patching and a reboot.
-      - Also takes the options of the entry point C(main), but for its targets, and of the role
-        C(nodename.kube.resolve).
+      - Also takes the options of the entry point C(main), but for its targets, and of the role C(nodename.kube.resolve).
     options:
       upgrade_node_always_cordon:
-        description: Drain a Node that is not Ready too.
+        description: Whether a Node that is not Ready is drained too.
         type: raw
         default: false
       upgrade_node_uncordon_after_drain_failure:
-        description: Uncordon a Node whose drain failed.
+        description: Whether a Node is uncordoned after its drain has failed.
         type: raw
         default: true
       upgrade_node_fail_if_drain_fails:
-        description: False goes on with the pods still there.
+        description: Set it to false to go on although pods are still there.
         type: raw
         default: true
-
   uncordon_host:
     short_description: Uncordon the Node of the play's own host
     description:
@@ -98,6 +96,6 @@ argument_specs:
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
       nodename_ready_timeout:
-        description: Time for a Node to register or become Ready.
+        description: How long a Node may take to register or to become Ready.
         type: raw
         default: 300

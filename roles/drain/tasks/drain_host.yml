@@ -4,22 +4,23 @@
     name: nodename.kube.resolve
     rolespec_validate: false
   vars:
-    __resolve_purpose: maintenance
+    __resolve_workflow: maintenance
 
 # The locks stay until uncordon_host, or the end of the run.
 - name: Drain under the host's lock
+  vars:
+    __resolve_workflow: maintenance
   block:
     - name: Lock the host
       ansible.builtin.import_role:
         name: nodename.kube.resolve
         tasks_from: lock
       vars:
-        __resolve_next: drain
+        __resolve_before: drain
 
     - name: Drain the Node
       nodename.kube.step:
-        do: drain_host
-        target: maintenance
+        do: maintenance.drain
       delegate_to: "{{ __resolve_node.via }}"
       become: true
   rescue:

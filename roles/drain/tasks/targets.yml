@@ -1,8 +1,8 @@
 ---
 - name: List the targets # noqa: run-once[task]
   nodename.kube.step:
-    do: list_targets
-    target: "{{ __drain_operation }}"
+    do: drain.list_targets
+    leaving_only: "{{ __drain_operation == 'drain' }}"
   run_once: true
   register: __drain_targets
 
@@ -12,8 +12,8 @@
   block:
     - name: Read the targets that are inventory hosts
       nodename.kube.step:
-        do: inspect
-        target: "{{ __drain_host }}"
+        do: drain.inspect_target
+        host: "{{ __drain_host }}"
       loop: "{{ __drain_targets.hosts.values() | unique }}"
       loop_control:
         loop_var: __drain_host
@@ -27,16 +27,15 @@
         name: nodename.kube.resolve
         tasks_from: cluster
       vars:
-        __resolve_purpose: drain
+        __resolve_workflow: drain
 
     - name: Match every target to one Node
       nodename.kube.step:
-        do: match_targets
+        do: drain.match_targets
       register: __drain_nodes
 
     - name: Run the {{ __drain_operation }}
       nodename.kube.step:
-        do: act_on_targets
-        target: "{{ __drain_operation }}"
+        do: drain.{{ __drain_operation }}_targets
       delegate_to: "{{ __drain_nodes.via | default(inventory_hostname) }}"
       become: true

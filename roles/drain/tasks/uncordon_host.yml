@@ -4,26 +4,25 @@
     name: nodename.kube.resolve
     rolespec_validate: false
   vars:
-    __resolve_purpose: maintenance
+    __resolve_workflow: maintenance
 
 - name: Lock the host
   ansible.builtin.import_role:
     name: nodename.kube.resolve
     tasks_from: lock
   vars:
-    __resolve_next: finish
+    __resolve_workflow: maintenance
+    __resolve_before: finish
 
 - name: Wait until the Node is Ready
   nodename.kube.step:
-    do: wait_for_host
-    target: maintenance
+    do: maintenance.wait
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
 - name: Uncordon the Node, if drain_host cordoned it
   nodename.kube.step:
-    do: uncordon_host
-    target: maintenance
+    do: maintenance.uncordon
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 

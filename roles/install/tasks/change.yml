@@ -3,13 +3,13 @@
   block:
     - name: Drop the marker of an init or join that is over
       nodename.kube.step:
-        do: drop_markers
+        do: install.drop_markers
       become: true
       when: __resolve_node.plan.drop_markers
 
     - name: Initialise the cluster
       nodename.kube.step:
-        do: init
+        do: install.init
       become: true
       when: __resolve_node.plan.init
 
@@ -18,22 +18,22 @@
         name: nodename.kube.resolve
         tasks_from: lock
       vars:
-        __resolve_next: drain
-      when: __resolve_node.plan.drain or __resolve_node.plan.evict_member
+        __resolve_before: drain
+      when: __resolve_node.plan.drain or __resolve_node.plan.remove_member
 
     - name: Drain the Node that an interrupted join left
       nodename.kube.step:
-        do: drain_half_joined
+        do: install.drain
       delegate_to: "{{ __resolve_node.via }}"
       become: true
       when: __resolve_node.plan.drain
 
     - name: Remove the etcd member that an interrupted join left
       nodename.kube.step:
-        do: remove_etcd_member
+        do: install.remove_member
       delegate_to: "{{ __resolve_node.via }}"
       become: true
-      when: __resolve_node.plan.evict_member
+      when: __resolve_node.plan.remove_member
 
     - name: Join the cluster
       ansible.builtin.include_tasks: join.yml
@@ -41,7 +41,7 @@
 
     - name: Put back the static pods that were set aside to start the join over
       nodename.kube.step:
-        do: put_back
+        do: join.put_back
       become: true
       when: __resolve_node.plan.put_back
   always:

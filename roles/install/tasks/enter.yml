@@ -1,19 +1,18 @@
 ---
 - name: Initialise or join
   ansible.builtin.include_tasks: change.yml
-  when: __resolve_node.plan.changes
+  when: __resolve_node.plan.changes_host
 
 - name: Wait until the Node has registered under its name
   nodename.kube.step:
-    do: wait_for_node
-    target: registered
+    do: install.wait
+    ready: false
   become: true
   when: __resolve_node.plan.wait
 
 - name: Uncordon the Node, if install cordoned it
   nodename.kube.step:
-    do: uncordon_host
-    target: install
+    do: install.uncordon
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   when: __resolve_node.plan.uncordon

@@ -1,7 +1,7 @@
 ---
 - name: Get a short-lived token
   nodename.kube.step:
-    do: issue_token
+    do: join.issue_token
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   register: __install_token
@@ -11,12 +11,12 @@
   block:
     - name: Run kubeadm join
       nodename.kube.step:
-        do: join
+        do: join.run
       become: true
   always:
     - name: Revoke the token
       nodename.kube.step:
-        do: revoke_token
+        do: join.revoke_token
       delegate_to: "{{ __resolve_node.via }}"
       become: true
       register: __install_token

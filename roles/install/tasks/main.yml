@@ -1,8 +1,7 @@
 ---
 - name: Check that the manifests can be read # noqa: run-once[task]
   nodename.kube.step:
-    do: manifests
-    target: read
+    do: install.check_manifests
   run_once: true
 
 - name: Lock the hosts that are to change
@@ -11,7 +10,7 @@
     tasks_from: lock
   vars:
     __resolve_takes_down: false
-  when: __resolve_node.plan.changes
+  when: __resolve_node.plan.changes_host
 
 - name: Install kubeadm, the kubelet and kubectl on the new hosts
   ansible.builtin.include_tasks: programs.yml

@@ -1,5 +1,5 @@
 ---
 - name: Write the host's kube-proxy configuration
   nodename.kube.step:
-    do: kube_proxy
+    do: configure.kube_proxy
   become: "{{ __resolve_node.escalate }}"

@@ -1,8 +1,8 @@
 ---
-- name: Mend kube-proxy's DaemonSet and ConfigMap # noqa: run-once[task]
+- name: Repair kube-proxy's DaemonSet and ConfigMap # noqa: run-once[task]
   nodename.kube.step:
-    do: repair_cluster
-    target: kube_proxy
+    do: configure.repair_cluster
+    component: kube_proxy
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   run_once: true

@@ -4,10 +4,10 @@
     name: nodename.kube.resolve
     rolespec_validate: false
   vars:
-    __resolve_purpose: kube_proxy
+    __resolve_workflow: kube_proxy
 
 - name: Write the files
   ansible.builtin.import_tasks: apply.yml
 
-- name: Mend the cluster's objects
+- name: Repair the cluster's objects
   ansible.builtin.import_tasks: cluster.yml

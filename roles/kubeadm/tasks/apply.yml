@@ -1,5 +1,5 @@
 ---
 - name: Write kubeadm's files
   nodename.kube.step:
-    do: kubeadm
+    do: configure.kubeadm
   become: "{{ __resolve_node.escalate }}"

@@ -4,7 +4,7 @@
     name: nodename.kube.resolve
     rolespec_validate: false
   vars:
-    __resolve_purpose: kubeadm
+    __resolve_workflow: kubeadm
 
 - name: Validate the files
   ansible.builtin.import_tasks: validate.yml

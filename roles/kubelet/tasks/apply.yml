@@ -1,5 +1,5 @@
 ---
 - name: Write the kubelet's settings
   nodename.kube.step:
-    do: kubelet
+    do: configure.kubelet
   become: "{{ __resolve_node.escalate }}"

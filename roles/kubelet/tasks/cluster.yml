@@ -1,8 +1,8 @@
 ---
-- name: Mend the shared kubelet configuration and empty providerIDs # noqa: run-once[task]
+- name: Repair the shared kubelet configuration and empty providerIDs # noqa: run-once[task]
   nodename.kube.step:
-    do: repair_cluster
-    target: kubelet
+    do: configure.repair_cluster
+    component: kubelet
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   run_once: true

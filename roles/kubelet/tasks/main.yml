@@ -4,10 +4,10 @@
     name: nodename.kube.resolve
     rolespec_validate: false
   vars:
-    __resolve_purpose: kubelet
+    __resolve_workflow: kubelet
 
 - name: Write the files
   ansible.builtin.import_tasks: apply.yml
 
-- name: Mend the cluster's objects
+- name: Repair the cluster's objects
   ansible.builtin.import_tasks: cluster.yml

@@ -1,7 +1,7 @@
 ---
 - name: Work out where the programs come from
   nodename.kube.step:
-    do: plan_programs
+    do: programs.plan
   register: __programs_plan
   no_log: true
 
@@ -16,6 +16,6 @@
 
 - name: Check the versions, and give the kubelet a unit if it has none
   nodename.kube.step:
-    do: check_programs
-    target: "{{ __programs_names | join(' ') }}"
+    do: programs.verify
+    programs: "{{ __programs_names }}"
   become: true

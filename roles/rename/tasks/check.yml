@@ -1,6 +1,6 @@
 ---
 - name: Check the rename and show its plan
   nodename.kube.step:
-    do: check_rename
+    do: rename.check
   delegate_to: "{{ __resolve_node.via }}"
   become: true

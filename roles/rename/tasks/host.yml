@@ -6,12 +6,22 @@
 
 - name: Record and drain
   block:
-    - name: Record the Node
-      ansible.builtin.import_tasks: record.yml
+    - name: Read what carries over
+      nodename.kube.step:
+        do: rename.read_node
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+      register: __rename_record
+
+    - name: Save the record on the host
+      nodename.kube.step:
+        do: rename.save_record
+      become: true
+      when: __resolve_node.plan.has_old_node
 
     - name: Set the user's files aside
       nodename.kube.step:
-        do: stash
+        do: rename.set_aside
       become: true
       when: __resolve_node.plan.join
 
@@ -20,18 +30,18 @@
         name: nodename.kube.resolve
         tasks_from: lock
       vars:
-        __resolve_next: drain
+        __resolve_before: drain
 
     - name: Drain the old Node
       nodename.kube.step:
-        do: drain_old
+        do: rename.drain
       delegate_to: "{{ __resolve_node.via }}"
       become: true
       when: __resolve_node.plan.drain
   rescue:
     - name: Drop the record, as nothing was destroyed
       nodename.kube.step:
-        do: call_off
+        do: rename.call_off
       become: true
       when: not __resolve_node.plan.resumed
 
@@ -42,8 +52,18 @@
 - name: Leave and join again
   when: __resolve_node.plan.join
   block:
-    - name: Record what changed during the drain
-      ansible.builtin.import_tasks: record.yml
+    - name: Read what carries over again, as it may have changed during the drain
+      nodename.kube.step:
+        do: rename.read_node
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+      register: __rename_record
+
+    - name: Bring the record up to date
+      nodename.kube.step:
+        do: rename.save_record
+      become: true
+      when: __resolve_node.plan.has_old_node
 
     - name: Make sure of the locks
       ansible.builtin.import_role:
@@ -52,19 +72,19 @@
 
     - name: Remove the etcd member
       nodename.kube.step:
-        do: remove_etcd_member
+        do: rename.remove_member
       delegate_to: "{{ __resolve_node.via }}"
       become: true
-      when: __resolve_node.plan.evict_member
+      when: __resolve_node.plan.remove_member
 
     - name: Stop the kubelet and drop the old identity
       nodename.kube.step:
-        do: leave
+        do: rename.leave
       become: true
 
     - name: Replace the old Node
       nodename.kube.step:
-        do: replace_node
+        do: rename.replace_node
       delegate_to: "{{ __resolve_node.via }}"
       become: true
 
@@ -95,7 +115,7 @@
 
 - name: Put back the user's static pods
   nodename.kube.step:
-    do: put_back
+    do: join.put_back
   become: true
 
 - name: Read the joined host
@@ -105,22 +125,21 @@
 
 - name: Wait until the new Node is Ready
   nodename.kube.step:
-    do: wait_for_host
-    target: rename
+    do: rename.wait
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
 - name: Restore the labels and the cordon
   nodename.kube.step:
-    do: restore_node
+    do: rename.restore_node
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
 - name: Verify the name
   nodename.kube.step:
-    do: verify_name
+    do: rename.verify
 
 - name: Drop the record
   nodename.kube.step:
-    do: drop_record
+    do: rename.drop_record
   become: true

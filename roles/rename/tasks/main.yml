@@ -13,7 +13,7 @@
         name: nodename.kube.resolve
         rolespec_validate: false
       vars:
-        __resolve_purpose: rename
+        __resolve_workflow: rename
 
     - name: Rename the host
       ansible.builtin.include_tasks: host.yml

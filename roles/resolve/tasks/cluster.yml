@@ -1,7 +1,7 @@
 ---
 - name: Find the ways to the Kubernetes API # noqa: run-once[task]
   nodename.kube.step:
-    do: routes
+    do: resolve.find_routes
   run_once: true
   any_errors_fatal: true
   register: __resolve_routes
@@ -9,8 +9,8 @@
 # The empty route is the controller's own kubectl.
 - name: Read the cluster through the first way that works # noqa: run-once[task]
   nodename.kube.step:
-    do: read_cluster
-    target: "{{ __resolve_route }}"
+    do: resolve.read_cluster
+    route: "{{ __resolve_route }}"
   loop: "{{ __resolve_routes.routes }}"
   loop_control:
     loop_var: __resolve_route

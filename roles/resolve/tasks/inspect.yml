@@ -1,7 +1,7 @@
 ---
 - name: Read what the host holds
   nodename.kube.step:
-    do: inspect
+    do: resolve.inspect
   become: "{{ nodename_root | default('/') | trim == '/' }}"
   register: __resolve_host
   no_log: true

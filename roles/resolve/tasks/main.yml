@@ -8,14 +8,14 @@
 
     - name: Decide and check the names # noqa: run-once[task]
       nodename.kube.step:
-        do: decide
+        do: resolve.decide
       run_once: true
       any_errors_fatal: true
       register: __resolve_fleet
 
     - name: Take this host's result
       nodename.kube.step:
-        do: adopt
+        do: resolve.take_result
       register: __resolve_node
       no_log: true
 

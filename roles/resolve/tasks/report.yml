@@ -1,7 +1,7 @@
 ---
 - name: Show the names # noqa: run-once[task]
   nodename.kube.step:
-    do: report_names
+    do: names.report
   run_once: true
   any_errors_fatal: true
   tags: [always]

@@ -11,8 +11,7 @@
 
 - name: Mark the Node as being upgraded
   nodename.kube.step:
-    do: mark_upgrade
-    target: begin
+    do: upgrade.begin
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
@@ -25,7 +24,7 @@
 
 - name: Run kubeadm upgrade
   nodename.kube.step:
-    do: upgrade
+    do: upgrade.kubeadm
   become: true
   when: __resolve_node.plan.kubeadm
 
@@ -34,12 +33,11 @@
     name: nodename.kube.resolve
     tasks_from: lock
   vars:
-    __resolve_next: drain
+    __resolve_before: drain
 
 - name: Drain the Node
   nodename.kube.step:
-    do: drain_host
-    target: upgrade
+    do: upgrade.drain
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
@@ -48,7 +46,7 @@
     name: nodename.kube.resolve
     tasks_from: lock
   vars:
-    __resolve_next: pause
+    __resolve_before: pause
 
 - name: Install the new kubelet and kubectl
   ansible.builtin.import_role:
@@ -58,11 +56,9 @@
     __programs_names: [kubelet, kubectl]
 
 - name: Configure and restart the kubelet
-  ansible.builtin.import_role:
-    name: nodename.kube.kubelet
-    tasks_from: apply
-  vars:
-    __kubelet_restart: true
+  nodename.kube.step:
+    do: upgrade.restart_kubelet
+  become: true
 
 - name: Configure kubeadm
   ansible.builtin.import_role:
@@ -76,8 +72,7 @@
 
 - name: Wait until the Node is Ready at the new version
   nodename.kube.step:
-    do: wait_for_host
-    target: upgrade
+    do: upgrade.wait
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
@@ -88,14 +83,12 @@
 
 - name: Uncordon the Node, if the upgrade cordoned it
   nodename.kube.step:
-    do: uncordon_host
-    target: upgrade
+    do: upgrade.uncordon
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 
 - name: Mark the Node as upgraded
   nodename.kube.step:
-    do: mark_upgrade
-    target: end
+    do: upgrade.end
   delegate_to: "{{ __resolve_node.via }}"
   become: true

@@ -7,14 +7,14 @@
         tasks_from: lock
       vars:
         __resolve_takes_down: false
-        __resolve_next: pause
+        __resolve_before: pause
 
     - name: Work out what is left to do, from the host and the cluster as they are now
       ansible.builtin.import_role:
         name: nodename.kube.resolve
         rolespec_validate: false
       vars:
-        __resolve_purpose: upgrade
+        __resolve_workflow: upgrade
 
     - name: Upgrade the host
       ansible.builtin.include_tasks: host.yml

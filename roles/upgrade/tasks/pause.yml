@@ -2,8 +2,8 @@
 # The pause module runs for the first host of a batch alone, so it is given what the whole batch wants.
 - name: Work out the batch's pause # noqa: run-once[task]
   nodename.kube.step:
-    do: plan_pause
-    target: "{{ __upgrade_next }}"
+    do: upgrade.plan_pause
+    before: "{{ __upgrade_next }}"
   run_once: true
   register: __upgrade_pause
 

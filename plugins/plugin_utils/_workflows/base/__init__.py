@@ -1,0 +1,1 @@
+"""What all workflows are made of: steps, their context and their dispatcher."""

@@ -2,36 +2,65 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
-import stat
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Callable, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple, Protocol, TypeVar
 
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
-from ....module_utils._host.disk import Disk
 from ....module_utils._host.lock import Request
 from ....module_utils._kube.kubectl import Kubectl
 from ....module_utils._kube.operations import perform
+from ..._installers.registry import ADMIN_KUBECONFIGS
 from ..._model.cluster import CONTROLLER
+from ..._model.decision import Decision, Plan
 from ..._model.host import Host
 from ..._model.inventory import Variables, read_settings
 from ..._model.settings import Settings
-from ..._naming.fleet import Decision
 from . import runs
+from .workflow import Workflow
+
+P = TypeVar("P", bound=Plan)
+# What a module, or an operation on the cluster, has returned.
+Answer = Mapping[str, Any]
 
 
 class ModuleFailed(NodenameError):
-    def __init__(self, result: Mapping[str, Any]) -> None:
+    def __init__(self, result: Answer) -> None:
         said = " ".join(str(result.get(key) or "") for key in ("msg", "module_stderr")).strip()
         super().__init__(hidden(said) or "the module failed without a message.")
         self.result = result
 
 
+class ConnectionFailed(Exception):
+    """Ansible could not run a module. If no step handles this, Ansible gets its own error back."""
+
+    def __init__(self, cause: Exception, unreachable: bool) -> None:
+        super().__init__(str(cause))
+        self.cause, self.unreachable = cause, unreachable
+
+
+class Runner(Protocol):
+    """What Ansible does for a step."""
+
+    def execute(self, module: str, args: Mapping[str, object]) -> Answer:
+        """Run a module on the task's host, or on the one that it is delegated to."""
+
+    def variables(self, variables: Mapping[str, object], templated: bool) -> Variables:
+        """A task's variables have yet to be templated. Those in `hostvars` are `templated` when they are read."""
+
+    def show(self, text: str) -> None:
+        """Print text as it is. A task's result would be printed as JSON, with its newlines escaped."""
+
+    def paint(self, text: str, tone: str) -> str:
+        """Colour text for a severity, or for "ok"."""
+
+
 class Lock(NamedTuple):
-    """`variable` is registered by the task that takes it."""
+    """`variable` is registered by the task that takes it. Work of the kind `finishing` was left for this run."""
 
     title: str
     variable: str
@@ -42,23 +71,38 @@ class Lock(NamedTuple):
 HOST_LOCK = Lock("the host", "__resolve_lock")
 
 
-class Step:
-    """`execute` runs a module on the task's host, or on the one that it is delegated to."""
+@dataclasses.dataclass
+class Context:
+    """`delegate` is the host that the task is delegated to, and `notes` become warnings."""
 
-    def __init__(
-        self,
-        args: Mapping[str, Any],
-        task_vars: Mapping[str, Any],
-        template: Callable[[Any], Any],
-        execute: Callable[[str, dict[str, Any]], dict[str, Any]],
-        check: bool,
-        diff: bool,
-    ) -> None:
-        self.args, self.task_vars, self.check, self.diff = args, task_vars, check, diff
-        self.variables = Variables(task_vars, template)
-        self.name = str(task_vars["inventory_hostname"])
-        self.notes: list[str] = []
-        self._execute = execute
+    task_vars: Mapping[str, Any]
+    runner: Runner
+    workflow: Workflow
+    check: bool = False
+    diff: bool = False
+    delegate: str | None = None
+    may_connect: bool = True
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return str(self.task_vars["inventory_hostname"])
+
+    @property
+    def groups(self) -> Mapping[str, list[str]]:
+        return dict(self.task_vars["groups"])
+
+    @property
+    def batch(self) -> list[str]:
+        return [str(name) for name in self.task_vars["ansible_play_batch"]]
+
+    @cached_property
+    def variables(self) -> Variables:
+        return self.runner.variables(self.task_vars, templated=False)
+
+    def inventory(self, host: str) -> Variables:
+        """Without the play's and the roles' variables."""
+        return self.runner.variables(self.task_vars["hostvars"][host], templated=True)
 
     @cached_property
     def settings(self) -> Settings:
@@ -78,31 +122,27 @@ class Step:
     def decision(self) -> Decision:
         return Decision(**json.loads(self.task_vars["__resolve_node"]["decision"]))
 
-    @property
-    def groups(self) -> Mapping[str, list[str]]:
-        return dict(self.task_vars["groups"])
+    def plan(self, kind: type[P]) -> P:
+        """The host's plan, as its own class or as one that it derives from."""
+        held = json.loads(self.task_vars["__resolve_node"]["whole_plan"])
+        return kind(**{each.name: held[each.name] for each in dataclasses.fields(kind)})
 
     @property
-    def batch(self) -> list[str]:
-        return [str(name) for name in self.task_vars["ansible_play_batch"]]
+    def work(self) -> str:
+        """The workflow that last decided for the host, as the run's locks name it."""
+        return str(self.task_vars.get("__resolve_node", {}).get("work") or self.workflow.name)
 
-    def inventory(self, host: str) -> Variables:
-        """Without the play's and the roles' variables."""
-        return Variables(self.task_vars["hostvars"][host])
-
-    def module(self, module: str, **args: Any) -> dict[str, Any]:
-        result = self._execute(f"nodename.kube.{module}", {key: arg for key, arg in args.items() if arg is not None})
+    def module(self, module: str, **args: object) -> Answer:
+        if not self.may_connect:
+            raise NodenameError(f"a step that runs on the controller alone may not call {module}.")
+        given = {key: arg for key, arg in args.items() if arg is not None}
+        result = self.runner.execute(f"nodename.kube.{module}", given)
         if result.get("failed"):
             raise ModuleFailed(result)
         self.notes += result.get("notes") or []
         return result
 
-    @property
-    def work(self) -> str:
-        """What the run is for, as its locks name it."""
-        return str(self.task_vars.get("__resolve_node", {}).get("work") or self.variables.get("__resolve_purpose"))
-
-    def with_lock(self, call: Callable[[Request], dict[str, Any]], lock: Lock) -> dict[str, Any]:
+    def with_lock(self, call: Callable[[Request], Answer], lock: Lock) -> Answer:
         """Call with this run's request for a lock, and again for as long as its holder is a run that is over."""
         held = bool(self.task_vars.get(lock.variable, {}).get("held"))
         seconds = runs.lifetime(self.settings) + lock.more_seconds
@@ -112,53 +152,44 @@ class Step:
             request["replace"] = str(result["busy"]["id"])
         return result
 
-    def change_host(self, module: str, **args: Any) -> dict[str, Any]:
+    def change_host(self, module: str, **args: object) -> Answer:
         """Run a module under the host's lock. A folder has none, and check mode takes none."""
         if self.settings.sandbox or self.check:
             return self.module(module, **args)
         return self.with_lock(lambda request: self.module(module, lock=request, **args), HOST_LOCK)
 
-    def kubeadm(self, operation: str, secrets: Mapping[str, Any] | None = None, **params: Any) -> dict[str, Any]:
+    def kubeadm(self, operation: str, secrets: Mapping[str, object] | None = None, **params: object) -> Result:
+        """An operation of the module host_kubeadm. A control plane that only serves another host is not locked."""
+        run = self.module if self.delegate else self.change_host
         given = {"operation": operation, "params": params, "secrets": secrets or {}, "bin_dir": self.settings.bin_dir}
-        return {"changed": bool(self.change_host("host_kubeadm", **given).get("changed"))}
+        return {"changed": bool(run("host_kubeadm", **given).get("changed"))}
 
-    def serve(self, operation: str, secrets: Mapping[str, Any] | None = None, **params: Any) -> dict[str, Any]:
-        """As `kubeadm`, on the control plane that the task is delegated to. That host is not changed or locked."""
-        given = {"operation": operation, "params": params, "secrets": secrets or {}, "bin_dir": self.settings.bin_dir}
-        return {"changed": bool(self.module("host_kubeadm", **given).get("changed"))}
+    def api(self, operation: str, secrets: Mapping[str, object] | None = None, **params: object) -> Answer:
+        """An operation on the cluster, by the host's own route."""
+        return self.api_by(self.decision.route, operation, params, secrets)
 
-    def api(
+    def api_by(
         self,
         route: str | None,
         operation: str,
-        params: Mapping[str, Any],
-        secrets: Mapping[str, Any] | None = None,
-        patience: int | None = None,
+        params: Mapping[str, object],
+        secrets: Mapping[str, object] | None = None,
+        retry_seconds: int | None = None,
         kubeconfig: str = "",
-    ) -> dict[str, Any]:
-        """The task must be delegated to `route`, unless that is the controller."""
+    ) -> Answer:
         settings = self.settings
-        patience = settings.api_timeout if patience is None else patience
-        if route != CONTROLLER:
-            given = {"operation": operation, "params": params, "secrets": secrets or {}, "kubeconfig": kubeconfig}
-            return self.module("cluster_api", patience=patience, bin_dir=settings.bin_dir, **given)
-        binary, config = map(os.path.expanduser, (settings.kubectl, settings.kubeconfig))
-        kubectl = Kubectl(binary, config, settings.kube_context, patience=patience)
-        result = perform(kubectl, operation, {**params, **(secrets or {})})
-        self.notes += result.get("notes") or []
-        return result
+        seconds = settings.api_timeout if retry_seconds is None else retry_seconds
+        if route == CONTROLLER:
+            binary, config = map(os.path.expanduser, (settings.kubectl, settings.kubeconfig))
+            kubectl = Kubectl(binary, config, settings.kube_context, retry_seconds=seconds)
+            result: Answer = perform(kubectl, operation, {**params, **(secrets or {})})
+            self.notes += result.get("notes") or []
+            return result
+        if route != (self.delegate or self.name):
+            raise NodenameError(f"kubectl is to run on {route}, but the task runs on {self.delegate or self.name}.")
+        kubeconfigs = [kubeconfig] if kubeconfig else ADMIN_KUBECONFIGS
+        given = {"operation": operation, "params": params, "secrets": secrets or {}, "kubeconfigs": kubeconfigs}
+        return self.module("cluster_api", retry_seconds=seconds, bin_dir=settings.bin_dir, **given)
 
-    def outcome(self, diffs: list[dict[str, str]]) -> dict[str, Any]:
+    def outcome(self, diffs: list[dict[str, str]]) -> Result:
         return {"changed": bool(diffs), **({"diff": diffs} if self.diff else {})}
-
-
-def diff(title: str, before: str, after: str) -> dict[str, str]:
-    return {"before_header": title, "after_header": title, "before": hidden(before), "after": hidden(after)}
-
-
-def write_on_controller(path: Path, text: str) -> None:
-    """A new file gets the user's umask."""
-    mask = os.umask(0o077)
-    os.umask(mask)
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o666 & ~mask
-    Disk().write({str(path.absolute()): text}, {str(path.absolute()): mode})

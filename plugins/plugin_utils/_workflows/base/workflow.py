@@ -1,51 +1,58 @@
-"""What each playbook and role needs to know before it starts."""
+"""What a workflow tells the steps that all workflows share."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from ..._components.programs_plan import TOOLS
-from ..configure.configure_plan import ROLES
-from .context import Step
+from ..._model.settings import Settings
+from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 
-_SHARED = ("kubelet_config", "kube_proxy", "kube_proxy_config")
+if TYPE_CHECKING:
+    from .step import Step
+
+# What the kubelets and kube-proxies of a cluster have in common.
+SHARED_PARTS = ("kubelet_config", "kube_proxy", "kube_proxy_config")
+COMPONENTS = ("kubelet", "kubeadm", "kube_proxy")
 
 
-class Purpose(NamedTuple):
-    """`parts` are read from the cluster, and `roles` will write. One that `operates` runs kubeadm."""
+class Workflow:
+    """The defaults are those of one that decides names and changes nothing."""
 
-    name: str
-    parts: tuple[str, ...] = ()
-    roles: tuple[str, ...] = ()
-    operates: bool = False
+    name = ""
+    # Its own steps, in the order in which its role runs them.
+    steps: tuple[Step, ...] = ()
 
-    @property
-    def needs_cluster(self) -> bool:
-        return self.operates or self.name in ("maintenance", "drain")
+    # What is gathered. `cluster_parts` are read beside the Nodes.
+    cluster_parts: tuple[str, ...] = ()
+    reads_hosts = True
+    # Reads the cluster whatever nodename_check_nodes says, and although some host could not be read.
+    always_reads_cluster = False
+    # Cannot go on without the cluster, and so waits for an API that does not answer.
+    needs_cluster = False
+    # Needs a control plane's certificates, so tries the control planes even ahead of nodename_kubeconfig.
+    prefers_control_planes = False
+    may_start_cluster = False
+
+    # What is changed. `components` are those whose files it writes.
+    components: tuple[str, ...] = ()
+    runs_kubeadm = False
+    repairs_cluster = False
+    has_batches = False
+    # It works on hosts that it drains, for someone who may reboot them or finish in another run.
+    maintains_hosts = False
 
     @property
     def changes_hosts(self) -> bool:
-        return bool(self.roles) or self.name == "maintenance"
+        return bool(self.components) or self.maintains_hosts
 
-    def tools(self, version_given: bool) -> tuple[str, ...]:
-        return TOOLS if self.operates else ("kubeadm",) if "kubeadm" in self.roles and not version_given else ()
+    def programs(self, settings: Settings) -> tuple[str, ...]:
+        """Those whose versions are read. kubeadm's tells the format of its files, unless kube_version does."""
+        if self.runs_kubeadm:
+            return TOOLS
+        return ("kubeadm",) if "kubeadm" in self.components and not settings.values.get("kube_version") else ()
 
-
-_PURPOSES = (
-    Purpose("names"),
-    Purpose("maintenance"),
-    Purpose("drain"),
-    Purpose("audit", (*_SHARED, "dns", "version", "apiservers")),
-    Purpose("kubelet", ("kubelet_config",), ("kubelet",)),
-    Purpose("kubeadm", (), ("kubeadm",)),
-    Purpose("kube_proxy", ("kube_proxy", "kube_proxy_config"), ("kube_proxy",)),
-    Purpose("configure", _SHARED, ROLES),
-    Purpose("install", (*_SHARED, "version", "kubeadm_config"), ROLES, operates=True),
-    Purpose("upgrade", (*_SHARED, "version", "dns", "apiservers", "kubeadm_config"), ROLES, operates=True),
-    Purpose("rename", ("version", "endpoint", "kubeadm_config"), ROLES, operates=True),
-)
-
-
-def purpose_of(step: Step) -> Purpose:
-    name = step.variables.get("__resolve_purpose") or "names"
-    return next(purpose for purpose in _PURPOSES if purpose.name == name)
+    def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        """Decide the names, run the checks and fill in `fleet.plans`. `others` are the hosts outside the batch."""
+        decide_names(fleet, others)
+        check_nodes_exist(fleet, fatal=False)

@@ -1,0 +1,1 @@
+"""The playbook configure, and the roles kubelet, kubeadm and kube_proxy."""

@@ -3,75 +3,100 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Mapping
+from typing import Mapping
 
 from ....module_utils._core import paths
-from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.results import Result
+from ....module_utils._host.writer import PlannedFile
+from ....module_utils._kube.node_changes import Patch
 from ..._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
 from ..._components.cluster_plan import Repair
 from ..._components.kubeadm_config import HEADER
-from ..base.context import ModuleFailed, Step, diff
+from ..._installers.registry import layout_of
+from ..base.context import Context
+from ..base.output import diff
+from ..base.step import Effect, Place, step
+from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
 
 
-def write_files(step: Step, texts: Mapping[str, str], **options: Any) -> dict[str, Any]:
+def write_files(context: Context, texts: Mapping[str, str], **options: object) -> Result:
     """kubeadm's files may hold a token, so they are for root alone."""
-    old = step.host.snapshot["files"]
+    old = context.host.snapshot["files"]
     files = [
-        {
-            "path": path,
-            "digest": old.get(path, {}).get("digest"),
-            "mode": kubeadm_plan.MODE if text.startswith(HEADER) else None,
-        }
+        PlannedFile(
+            path=path,
+            digest=old[path]["digest"] if path in old else None,
+            mode=kubeadm_plan.MODE if text.startswith(HEADER) else None,
+        )
         for path, text in texts.items()
     ]
     if files or options.get("restart"):
-        step.change_host("host_files", root=step.settings.root, files=files, texts=texts, **options)
-    return step.outcome([diff(path, old.get(path, {}).get("text", ""), text) for path, text in texts.items()])
+        context.change_host("host_files", root=context.settings.root, files=files, texts=texts, **options)
+    return context.outcome([diff(path, old[path]["text"] if path in old else "", text) for path, text in texts.items()])
 
 
-def kubelet(step: Step) -> dict[str, Any]:
-    """An upgrade restarts the kubelet even if no file changes, to start the new program."""
-    host = step.host
-    texts, service = kubelet_plan.plan(host, step.decision)
-    live = host.settled and host.layout.installed and not host.settings.sandbox
-    owed = host.has(paths.RESTART_JOURNAL) or step.variables.get("__kubelet_restart")
-    if not live or not (texts or owed or kubelet_plan.runs_otherwise(host, service)):
-        return write_files(step, texts)
+def write_kubelet(context: Context, restart: bool) -> Result:
+    """With `restart`, a joined host's kubelet restarts even if no file changes."""
+    host, layout = context.host, layout_of(context.host)
+    texts, service = kubelet_plan.plan(host, context.decision)
+    live = host.fully_joined and layout.installed and not host.settings.sandbox
+    if not live or not (
+        texts or restart or host.has(paths.RESTART_JOURNAL) or kubelet_plan.runs_otherwise(host, service)
+    ):
+        return write_files(context, texts)
     port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
-    try:
-        return {**write_files(step, texts, restart="kubelet", healthz_port=port, timeout=timeout), "changed": True}
-    except ModuleFailed as error:
-        if not step.variables.get("__kubelet_restart"):
-            raise
-        raise NodenameError(
-            f"{error} The kubelet program stays at {host.tool('kubelet')} and the Node stays cordoned. Mend the cause "
-            "and run again, or install the earlier kubelet."
-        ) from None
+    written = write_files(context, texts, restart=layout.installer.unit, healthz_port=port, timeout=timeout)
+    return {**written, "changed": True}
 
 
-def validate_kubeadm(step: Step) -> dict[str, Any]:
-    plan, settings = kubeadm_plan.plan(step.host, step.decision), step.settings
+@step("configure.validate_kubeadm", Place.HOST, Effect.READS)
+def validate_kubeadm(context: Context) -> Result:
+    plan, settings = kubeadm_plan.plan(context.host, context.decision), context.settings
     if plan.validate:
-        step.module(
+        context.module(
             "host_files", root=settings.root, validate=plan.validate, version=plan.version, bin_dir=settings.bin_dir
         )
     return {}
 
 
-def kubeadm(step: Step) -> dict[str, Any]:
-    return write_files(step, kubeadm_plan.plan(step.host, step.decision).texts)
+@step("configure.kubeadm", Place.HOST, Effect.PREVIEWS)
+def configure_kubeadm(context: Context) -> Result:
+    return write_files(context, kubeadm_plan.plan(context.host, context.decision).texts)
 
 
-def kube_proxy(step: Step) -> dict[str, Any]:
-    texts = kube_proxy_plan.plan(step.host, step.decision.name)
-    return write_files(step, texts, restart="kube-proxy" if texts and not step.settings.sandbox else None)
+@step("configure.repair_cluster", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def repair_cluster(context: Context, component: str) -> Result:
+    planned = json.loads(context.task_vars["__resolve_fleet"]["repairs"])
+    repairs = [Repair(*repair) for repair in planned.get(component, [])]
+    if repairs and not context.check:
+        context.api("patch", patches=[Patch(object=repair.object, patch=repair.patch) for repair in repairs])
+    return context.outcome([diff(repair.object, repair.before, repair.after) for repair in repairs])
 
 
-def repair_cluster(step: Step) -> dict[str, Any]:
-    """`target` is the role whose repairs to make."""
-    planned = json.loads(step.task_vars["__resolve_fleet"]["repairs"])
-    repairs = [Repair(*repair) for repair in planned.get(step.args["target"], [])]
-    if repairs and not step.check:
-        patches = [{"object": repair.object, "patch": repair.patch} for repair in repairs]
-        step.api(step.decision.plan["route"], "patch", {"patches": patches})
-    return step.outcome([diff(repair.object, repair.before, repair.after) for repair in repairs])
+@step("configure.kubelet", Place.HOST, Effect.PREVIEWS)
+def configure_kubelet(context: Context) -> Result:
+    return write_kubelet(context, restart=False)
+
+
+@step("configure.kube_proxy", Place.HOST, Effect.PREVIEWS)
+def configure_kube_proxy(context: Context) -> Result:
+    texts = kube_proxy_plan.plan(context.host, context.decision.name)
+    return write_files(context, texts, restart="kube-proxy" if texts and not context.settings.sandbox else None)
+
+
+class Configure(Workflow):
+    name = "configure"
+    steps = (validate_kubeadm, configure_kubeadm, repair_cluster, configure_kubelet, configure_kube_proxy)
+    cluster_parts = SHARED_PARTS
+    components = COMPONENTS
+    repairs_cluster = True
+    has_batches = True
+
+
+class ConfigureOne(Workflow):
+    """The role of one component, which runs the steps of `Configure` that concern it."""
+
+    repairs_cluster = True
+
+    def __init__(self, component: str, *cluster_parts: str) -> None:
+        self.name, self.components, self.cluster_parts = component, (component,), cluster_parts

@@ -1,0 +1,1 @@
+"""The playbooks drain and uncordon, and a host's own maintenance."""

@@ -1,122 +1,107 @@
-"""Steps that drain and uncordon: the Nodes that some targets mean, or the task's own host."""
+"""Drain or uncordon the Nodes that some targets mean."""
 
 from __future__ import annotations
-
-from typing import Any
 
 from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.events import event_instance_ids, leaving_instance_ids
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.names import Ec2Names
+from ....module_utils._core.results import Result
 from ..._audit import tables
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._model.values import plain
 from ..._naming import ec2_fleet
-from ..base.context import Step
-from ..resolve.gather import cluster_of
-from ..resolve.report import show
-from . import drain_plan
+from ..base import drain_options
+from ..base.context import Context
+from ..base.own_node import done_in
+from ..base.step import Effect, Place, step
+from ..base.workflow import Workflow
+from ..resolve.gather import cluster_of, read_host
+from . import drain_targets
 
-_STEADY_SECONDS = 20
 
-
-def _event(step: Step) -> object:
+def _event(context: Context) -> object:
     """An event is data from outside. Only an expression that yields one, or a path, is evaluated."""
-    raw = step.task_vars.get("nodename_event")
-    literal = not isinstance(raw, str) or drain_plan.is_json(raw)
-    event = plain(raw) if literal else step.variables.get("nodename_event")
-    return None if event in (None, "") else drain_plan.load_event(event)
+    raw = context.task_vars.get("nodename_event")
+    literal = not isinstance(raw, str) or drain_targets.is_json(raw)
+    event = plain(raw) if literal else context.variables.get("nodename_event")
+    return None if event in (None, "") else drain_targets.load_event(event)
 
 
-def list_targets(step: Step) -> dict[str, Any]:
-    """`target` is drain or uncordon."""
-    targets, event = drain_plan.split_targets(step.variables.get("nodename_targets")), _event(step)
+@step("drain.list_targets", Place.CONTROLLER, Effect.READS, for_batch=True)
+def list_targets(context: Context, leaving_only: bool) -> Result:
+    """With `leaving_only`, an event's instance that is starting or staying is no target."""
+    targets, event = drain_targets.split_targets(context.variables.get("nodename_targets")), _event(context)
     if not targets and event is None:
         raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
-    step.settings.check(drains=True)
-    hosts = drain_plan.inventory_hosts(targets, step.groups["all"])
+    context.settings.check(drains=True)
+    hosts = drain_targets.inventory_hosts(targets, context.groups["all"])
     ids = []
     if event is not None:
-        ids = leaving_instance_ids(event) if step.args["target"] == "drain" else event_instance_ids(event)
+        ids = leaving_instance_ids(event) if leaving_only else event_instance_ids(event)
     if not targets and not ids:
-        show("The event is a test, or about no instance that is leaving. There is nothing to do.")
+        context.runner.show("The event is a test, or about no instance that is leaving. There is nothing to do.")
     return {"targets": targets, "event_ids": ids, "hosts": hosts}
 
 
-def _ask_ec2(step: Step, ids: list[str]) -> dict[str, Any]:
+@step("drain.inspect_target", Place.DELEGATE, Effect.READS)
+def inspect_target(context: Context, host: str) -> Result:
+    return {"host": read_host(context, host, context.inventory(host)).dumps()}
+
+
+def _ask_ec2(context: Context, ids: list[str]) -> dict[str, Ec2Names]:
     """A failure is a warning: the targets that needed the answer then fail by themselves."""
-    settings = step.settings
+    settings = context.settings
     if not (ids and settings.ec2_api):
         return {}
     account = (settings.aws_region, settings.aws_profile, settings.ec2_endpoint_url)
     try:
         return dict(describe(ids, None, *account, wait_timeout=0)["instances"])
     except NodenameError as error:
-        step.notes.append(f"The EC2 API could not be asked about {', '.join(ids[:10])}. {error}")
+        context.notes.append(f"The EC2 API could not be asked about {', '.join(ids[:10])}. {error}")
         return {}
 
 
-def match_targets(step: Step) -> dict[str, Any]:
-    cluster, listed = cluster_of(step), plain(step.task_vars["__drain_targets"])
+@step("drain.match_targets", Place.CONTROLLER, Effect.READS, for_batch=True)
+def find_nodes(context: Context) -> Result:
+    cluster, listed = cluster_of(context), plain(context.task_vars["__drain_targets"])
     cluster.require()
-    if cluster.route == CONTROLLER and len(step.task_vars["__resolve_routes"]["routes"]) > 1:
-        step.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
-    found = [Host.loads(turn["host"]) for turn in step.task_vars["__drain_hosts"].get("results", [])]
+    if cluster.route == CONTROLLER and len(context.task_vars["__resolve_routes"]["routes"]) > 1:
+        context.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
+    found = [Host.loads(turn["host"]) for turn in context.task_vars["__drain_hosts"].get("results", [])]
     ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
     targets, ids = listed["targets"], listed["event_ids"]
     others = [target for target in targets if not (isinstance(target, str) and target in hosts)]
-    instances = _ask_ec2(step, drain_plan.unmatched_instances([*others, *ids], cluster))
-    matched, passed_over = drain_plan.match_targets(targets, hosts, cluster, instances, ids)
-    step.notes += [f"Passed over. {problem}" for problem in passed_over]
-    show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
+    instances = _ask_ec2(context, drain_targets.unmatched_instances([*others, *ids], cluster))
+    matched, passed_over = drain_targets.match_targets(targets, hosts, cluster, instances, ids)
+    context.notes += [f"Passed over. {problem}" for problem in passed_over]
+    context.runner.show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
     names = list(dict.fromkeys(target.node for target in matched))
-    return {"nodes": names, "route": cluster.route, "via": cluster.route or step.name}
+    return {"nodes": names, "route": cluster.route, "via": cluster.route or context.name}
 
 
-def _outcome(step: Step, result: dict[str, Any]) -> dict[str, Any]:
-    done = list(result["done"])
-    return {
-        "changed": bool(done),
-        "done": done,
-        **({"diff": {"prepared": "\n".join(done)}} if step.diff and done else {}),
-    }
+@step("drain.drain_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def drain_nodes(context: Context) -> Result:
+    options = {**drain_options.options(context.settings), "taint": context.settings.drain_taint}
+    return _on_targets(context, "drain", owner="drain", **options)
 
 
-def act_on_targets(step: Step) -> dict[str, Any]:
-    matched, operation = plain(step.task_vars["__drain_nodes"]), str(step.args["target"])
-    params = {"names": matched["nodes"], "owner": "", "check": step.check}
-    if operation == "drain":
-        params.update(drain_plan.options(step.settings), owner="drain", taint=step.settings.drain_taint)
-    return _outcome(step, step.api(matched["route"], operation, params))
+@step("drain.uncordon_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def uncordon_nodes(context: Context) -> Result:
+    return _on_targets(context, "uncordon", owner="")
 
 
-def _own(step: Step) -> dict[str, Any]:
-    return {"names": [step.decision.name], "owner": str(step.args["target"]), "check": step.check}
+def _on_targets(context: Context, operation: str, **params: object) -> Result:
+    matched = plain(context.task_vars["__drain_nodes"])
+    given = {"names": matched["nodes"], "check": context.check, **params}
+    return done_in(context, context.api_by(matched["route"], operation, given))
 
 
-def drain_host(step: Step) -> dict[str, Any]:
-    """`target` is the owner of the cordon."""
-    params = {**_own(step), **drain_plan.host_options(step.settings)}
-    # A restart of the API can make a healthy Node look down for a moment.
-    if step.task_vars["__resolve_node"].get("was_ready"):
-        params["skip_not_ready"] = False
-    return _outcome(step, step.api(step.decision.plan["route"], "drain", params))
-
-
-def uncordon_host(step: Step) -> dict[str, Any]:
-    return _outcome(step, step.api(step.decision.plan["route"], "uncordon", _own(step)))
-
-
-def wait_for_host(step: Step) -> dict[str, Any]:
-    """A control plane's new kubelet reports Ready and then restarts the static pods, so it is watched for a while."""
-    decision, route = step.decision, step.decision.plan["route"]
-    params: dict[str, Any] = {"name": decision.name, "timeout": step.settings.ready_timeout}
-    if step.args["target"] == "upgrade":
-        params["version"] = decision.plan["version"]
-    if step.host.control_plane and step.host.snapshot["apiserver"] and route:
-        params.update(server=f"https://{step.host.snapshot['apiserver']}", steady=_STEADY_SECONDS)
-    if not step.check:
-        step.api(route, "wait", params, patience=0)
-    return {}
+class Drain(Workflow):
+    name = "drain"
+    steps = (list_targets, inspect_target, find_nodes, drain_nodes, uncordon_nodes)
+    reads_hosts = False
+    always_reads_cluster = True

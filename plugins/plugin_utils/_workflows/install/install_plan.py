@@ -2,59 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._kube.discovery import check_join_version, configured_version
+from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
 from ..._components import kubeadm_config, kubeadm_plan, programs_plan
+from ..._components.fleet_plan import initialises, resumes_init
 from ..._edit import yaml_files
+from ..._installers.registry import layout_of
 from ..._model import versions
 from ..._model.cluster import Cluster
+from ..._model.decision import Decision
 from ..._model.host import Host
-from ..._naming.fleet import Decision, Fleet, listed
-from ..configure.configure_plan import is_founder, resumes_init
-from ..rename import rename_record
+from ..._naming.fleet import Fleet, listed
+from .join_plan import JoinPlan, cluster_version, etcd_member, require_real, stacked_etcd
 
 OWNER = "install"
-_INSTEAD = {
-    "other": "Use the tool that set its kubelet up, after nodename.kube.drain.",
-    "kubespray": "Run kubespray's {kubespray}, with nodename.kube.names imported ahead of it.",
-    "eks": "Replace the instance through its node group, after nodename.kube.drain.",
-    "k3s": "Use k3s's own installer, after nodename.kube.drain.",
-}
-_KUBESPRAY = {
-    "install": "cluster.yml or scale.yml",
-    "upgrade": "upgrade-cluster.yml",
-    "rename": "remove-node.yml and scale.yml",
-}
 
 
-def require_kubeadm(host: Host, playbook: str) -> None:
-    layout = host.layout.name
-    if layout != "kubeadm":
-        instead = _INSTEAD[layout].format(kubespray=_KUBESPRAY[playbook])
-        raise NodenameError(f"it has the {layout} layout, and {playbook} works only on kubeadm's. {instead}")
-
-
-def require_real(host: Host, playbook: str) -> None:
-    if host.settings.sandbox:
-        raise NodenameError(
-            f"nodename_root is the folder {host.settings.root}, but {playbook} needs services and a cluster. "
-            "Unset it, or run nodename.kube.configure to write the files alone."
-        )
-
-
-def stacked_etcd(cluster: Cluster) -> bool:
-    config = yaml_files.document(
-        cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config", "ClusterConfiguration"
-    )
-    return not yaml_files.dig(config, "etcd", "external")
-
-
-def cluster_version(cluster: Cluster) -> str:
-    """During an upgrade the API servers differ, and kubeadm's own record counts."""
-    running = cluster.part("version")
-    return configured_version(cluster.part("kubeadm_config") or "") or (versions.release(running) if running else "")
+@dataclass
+class InstallPlan(JoinPlan):
+    init: bool = False
+    # Whether the cluster has yet to be started, by this host or another.
+    new_cluster: bool = False
+    # Whether a marker tells of an init or join that is over.
+    drop_markers: bool = False
+    put_back: bool = False
+    # Whether any of the above changes the host, which is then locked.
+    changes_host: bool = False
+    wait: bool = False
+    network_optional: bool = False
+    uncordon: bool = False
 
 
 def _check_no_remains(host: Host) -> None:
@@ -75,10 +55,10 @@ def _check_runtime(host: Host) -> None:
         )
 
 
-def _founds(fleet: Fleet, host: Host) -> bool:
+def _initialises(fleet: Fleet, host: Host) -> bool:
     """With a token and a certificate key, even the inventory's first control plane is to join."""
     invited = host.settings.join_token and host.settings.certificate_key and not resumes_init(host)
-    return is_founder(fleet, host) and not invited
+    return initialises(fleet, host) and not invited
 
 
 def _check_resumed_init(host: Host, version: str) -> None:
@@ -89,7 +69,7 @@ def _check_resumed_init(host: Host, version: str) -> None:
         )
 
 
-def _check_founding(fleet: Fleet, host: Host) -> None:
+def _check_initialising(fleet: Fleet, host: Host) -> None:
     """A second cluster must never come of a first one that is merely out of reach."""
     joined = [name for name, other in fleet.hosts.items() if other.joined and other is not host]
     if resumes_init(host):
@@ -143,62 +123,66 @@ def _has_finished(fleet: Fleet, host: Host, node: Node | None) -> bool:
     if not (host.pending and host.registered and host.snapshot["has_kubeconfig"]):
         return False
     if host.has(paths.INIT_PENDING) and not fleet.cluster.live:
-        return any(other.settled for other in fleet.hosts.values())
+        return any(other.fully_joined for other in fleet.hosts.values())
     # The label is the last thing that a control plane's join sets.
     return bool(node and node["ready"] and (node["control_plane"] or not host.control_plane))
 
 
-def _plan_host(fleet: Fleet, host: Host, decision: Decision, route: str | None) -> None:
-    require_kubeadm(host, "install")
-    require_real(host, "install")
-    cluster = fleet.cluster
-    founder, node = decision.plan["founder"], cluster.node(decision.name)
+def _plan_host(fleet: Fleet, host: Host, decision: Decision) -> InstallPlan:
+    cluster, node = fleet.cluster, fleet.cluster.node(decision.name)
     finished = _has_finished(fleet, host, node)
-    settled = host.settled or finished
-    restarts = host.has(paths.JOIN_PENDING) and not settled
-    if resumes_init(host) and cluster.live and not settled:
+    joined = host.fully_joined or finished
+    starts_over = host.has(paths.JOIN_PENDING) and not joined
+    if resumes_init(host) and cluster.live and not joined:
         raise NodenameError(
             "it has begun a cluster of its own, but the inventory's cluster has no Ready Node for it. If that init was "
             "a mistake, run `kubeadm reset` on it; else correct the inventory."
         )
-    decision.plan.update(
-        init=founder and not settled,
-        join=not founder and not settled,
-        wait=not (settled and node and node["ready"]),
-        network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
+    plan = InstallPlan(
+        init=bool(decision.initialises) and not joined,
+        join=not decision.initialises and not joined,
+        new_cluster=decision.route != cluster.route,
+        drop_markers=finished or (host.has(paths.INIT_PENDING) and not decision.initialises),
+        drain=starts_over and host.joined and bool(node),
+        remove_member=host.control_plane and starts_over and bool(decision.route) and stacked_etcd(cluster),
         put_back=host.has(paths.JOIN_PENDING) or host.has(paths.STASH),
-        route=route,
-        founding=route != cluster.route,
-        drop_markers=finished or (host.has(paths.INIT_PENDING) and not founder),
-        drain=restarts and host.joined and bool(node),
-        uncordon=bool(node and (restarts or node["cordoned_by"] == OWNER)),
-        evict_member=host.control_plane and restarts and bool(route) and stacked_etcd(cluster),
+        wait=not (joined and node and node["ready"]),
+        network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
+        uncordon=bool(node and (starts_over or node["cordoned_by"] == OWNER)),
     )
-    decision.plan["changes"] = any(decision.plan[key] for key in ("init", "join", "put_back", "drop_markers"))
-    if decision.plan["evict_member"]:
-        decision.plan["member"] = rename_record.etcd_member(host, cluster, decision.name, "", may_be_gone=True)
-    _check_no_remains(host)
-    if settled:
-        if node and host.settings.version not in ("", node["kubelet_version"]):
-            fleet.note(host.name, f"it stays at {node['kubelet_version']}. To change that, run nodename.kube.upgrade.")
-        return
+    plan.changes_host = plan.init or plan.join or plan.put_back or plan.drop_markers
+    if plan.remove_member:
+        plan.member = etcd_member(host, cluster, decision.name, "", may_be_gone=True)
+    if joined and node and host.settings.version not in ("", node["kubelet_version"]):
+        fleet.note(host.name, f"it stays at {node['kubelet_version']}. To change that, run nodename.kube.upgrade.")
+    return plan
+
+
+def _plan_entry(fleet: Fleet, host: Host, decision: Decision) -> None:
+    """For a host that is to initialise the cluster or join it."""
     _check_runtime(host)
-    if founder:
-        _check_founding(fleet, host)
+    if decision.initialises:
+        _check_initialising(fleet, host)
     else:
-        _check_joining(fleet, host, route)
-    version = _version(host, cluster)
-    decision.plan.update(version=version, source=programs_plan.source(host, version))
-    programs_plan.plan(host, version, decision.plan["source"])
+        _check_joining(fleet, host, decision.route)
+    decision.version = _version(host, fleet.cluster)
+    decision.programs_source = programs_plan.source(host, decision.version)
+    programs_plan.plan(host, decision.version, decision.programs_source)
 
 
-def plan(fleet: Fleet) -> None:
+def plan_fleet(fleet: Fleet) -> None:
     route = fleet.cluster.route
     for host, decision in fleet.decided():
         with fleet.ruling_out(host.name):
-            decision.plan["founder"] = _founds(fleet, host)
-            if decision.plan["founder"] and not host.settled and not fleet.cluster.live:
+            decision.initialises = _initialises(fleet, host)
+            if decision.initialises and not host.fully_joined and not fleet.cluster.live:
                 route = host.name
     for host, decision in fleet.decided():
         with fleet.ruling_out(host.name):
-            _plan_host(fleet, host, decision, route)
+            layout_of(host).require_allowed("install")
+            require_real(host, "install")
+            decision.route = route
+            plan = fleet.plans[host.name] = _plan_host(fleet, host, decision)
+            _check_no_remains(host)
+            if plan.init or plan.join:
+                _plan_entry(fleet, host, decision)

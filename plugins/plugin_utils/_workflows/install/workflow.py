@@ -1,155 +1,26 @@
-"""Steps that bring the programs, start a cluster and join it."""
+"""Start a cluster and join hosts to it."""
 
 from __future__ import annotations
 
-import secrets
-import string
 from pathlib import Path
-from typing import Any
-
-from ansible.errors import AnsibleError
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
-from ....module_utils._core.secrets import hidden
-from ..._components import kubeadm_config, kubeadm_plan, programs_plan
-from ..._components.kubeadm_config import Discovery
-from ..._edit import yaml_files
-from ..._model.values import plain
-from ..._naming.ownership import machine_of
-from ..base.context import Step
-from ..configure.configure_plan import resumes_init
-from ..configure.workflow import write_files
-from ..drain import drain_plan
+from ....module_utils._core.results import Result
+from ..._components import kubeadm_plan
+from ..._components.fleet_plan import resumes_init
+from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
+from ..base import drain_options
+from ..base.context import Context
+from ..base.own_node import drain_own, uncordon_own
+from ..base.step import Effect, Place, step
+from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from . import install_plan
+from .install_plan import InstallPlan
+from .join import issue_token, put_back_files, remove_own_member, revoke_token, run_join
+from .programs import plan_programs, verify_programs
 
 MAX_MANIFEST_BYTES = 16 * 1024 * 1024
-
-
-def plan_programs(step: Step) -> dict[str, Any]:
-    plan = step.decision.plan
-    return {**programs_plan.plan(step.host, plan["version"], plan["source"]), "check": step.check}
-
-
-def check_programs(step: Step) -> dict[str, Any]:
-    """`target` lists the programs that were just installed."""
-    version, tools = step.decision.plan["version"], str(step.args["target"]).split()
-    if step.check:
-        return {}
-    if lacking := programs_plan.lacking(step.host, version, tools):
-        raise NodenameError(f"after installing {version}, {lacking}. Remove the copies that hide the new programs.")
-    return write_files(step, programs_plan.units(step.host) if "kubelet" in tools else {})
-
-
-def init(step: Step) -> dict[str, Any]:
-    if step.check:
-        return {"changed": True}
-    host, decision = step.host, step.decision
-    resume = resumes_init(host)
-    return step.kubeadm("init", {"config": kubeadm_plan.init_text(host, decision, decision.plan["version"], resume)})
-
-
-def _still_half_joined(step: Step) -> bool:
-    """The plan was made before the host was locked."""
-    return step.host.has(paths.JOIN_PENDING) or step.decision.plan.get("renaming", False)
-
-
-def drain_half_joined(step: Step) -> dict[str, Any]:
-    """The join starts over with a reset, and the Node may have been given pods meanwhile."""
-    if not _still_half_joined(step):
-        return {}
-    params = {"names": [step.decision.name], "owner": install_plan.OWNER, "check": step.check, "undo": True}
-    result = step.api(step.decision.plan["route"], "drain", {**params, **drain_plan.options(step.settings)})
-    return {"changed": result["changed"]}
-
-
-def drop_markers(step: Step) -> dict[str, Any]:
-    step.change_host("host_files", remove=[paths.INIT_PENDING, paths.JOIN_PENDING])
-    return {"changed": True}
-
-
-def remove_etcd_member(step: Step) -> dict[str, Any]:
-    if not _still_half_joined(step):
-        return {}
-    member = step.decision.plan["member"]
-    return {"changed": True} if step.check else step.serve("remove_etcd_member", check=False, **member)
-
-
-def _word(length: int) -> str:
-    """It ends in a digit, by which logs tell a token from a hostname."""
-    alphabet = string.ascii_lowercase + string.digits
-    return "".join(secrets.choice(alphabet) for _ in range(length - 1)) + secrets.choice(string.digits)
-
-
-def _issue(step: Step) -> dict[str, Any]:
-    found, route = kubeadm_plan.given_discovery(step.host), step.decision.plan["route"]
-    # A rename must not depend on a token that may have expired since the install.
-    own = not found.token or (route is not None and step.decision.plan.get("renaming", False))
-    if step.host.control_plane and route:
-        found = found._replace(certificate_key=secrets.token_hex(32))
-        step.serve("upload_certificates", {"key": found.certificate_key})
-    if own:
-        token = f"{_word(6)}.{_word(16)}"
-        created = step.api(route, "create_token", {}, {"token": token})
-        found = found._replace(endpoint=found.endpoint or created["endpoint"], token=token, hashes=[created["hash"]])
-    return {"discovery": list(found), "own": own, "changed": own}
-
-
-def issue_token(step: Step) -> dict[str, Any]:
-    """The task hides its result, so an error is handed to the join, which shows it."""
-    try:
-        return {"changed": True} if step.check else _issue(step)
-    except (NodenameError, AnsibleError) as error:
-        return {"error": hidden(str(error))}
-
-
-def runtime_socket(step: Step) -> str:
-    given = kubeadm_config.overrides(step.settings).get("JoinConfiguration", {})
-    settings = kubeadm_config.merge(step.decision.plan.get("join_settings", {}), given)
-    return str(yaml_files.dig(settings, "nodeRegistration", "criSocket") or "")
-
-
-def join(step: Step) -> dict[str, Any]:
-    issued, host, decision = step.task_vars["__install_token"], step.host, step.decision
-    if "error" in issued:
-        raise NodenameError(f"cannot get a token to join with: {issued['error']}")
-    if step.check:
-        return {"changed": True}
-    discovery = Discovery(*plain(issued["discovery"]))
-    identity = {
-        "endpoint": discovery.endpoint,
-        "hashes": discovery.hashes,
-        "machine": machine_of(host)._asdict(),
-        "proven": decision.plan.get("renaming", False) or decision.plan["drain"],
-        "drained": decision.plan["drain"],
-    }
-    given = {
-        "config": kubeadm_plan.join_text(host, decision, decision.plan["version"], discovery),
-        "token": discovery.token,
-    }
-    return step.kubeadm("join", given, name=decision.name, identity=identity, socket=runtime_socket(step))
-
-
-def revoke_token(step: Step) -> dict[str, Any]:
-    """Its result takes the token's place in the registered variable."""
-    issued = step.task_vars["__install_token"]
-    if issued.get("own"):
-        step.api(step.decision.plan["route"], "revoke_token", {"token_id": issued["discovery"][1].partition(".")[0]})
-    return {"changed": bool(issued.get("own"))}
-
-
-def wait_for_node(step: Step) -> dict[str, Any]:
-    """Asks as the kubelet does. `target` is `registered` or `ready`."""
-    decision = step.decision
-    params = {
-        "name": decision.name,
-        "timeout": step.settings.ready_timeout,
-        "ready": step.args["target"] == "ready",
-        "network_optional": decision.plan.get("network_optional", False),
-    }
-    if not step.check:
-        step.api(step.name, "wait", params, patience=0, kubeconfig=paths.KUBELET_KUBECONFIG)
-    return {}
 
 
 def _manifest(entry: str) -> dict[str, str]:
@@ -165,13 +36,102 @@ def _manifest(entry: str) -> dict[str, str]:
         raise NodenameError(f"nodename_manifests lists {shown(entry)}, which cannot be read: {reason}.") from None
 
 
-def manifests(step: Step) -> dict[str, Any]:
-    """With the `target` read, only makes sure that they can be applied."""
-    found, route = [_manifest(entry) for entry in step.settings.manifests], step.decision.plan["route"]
-    if found and route is None:
+def _manifests(context: Context) -> list[dict[str, str]]:
+    found = [_manifest(entry) for entry in context.settings.manifests]
+    if found and context.decision.route is None:
         raise NodenameError("nodename_manifests is set, but no control plane is in the inventory to apply them.")
-    if not found or step.args.get("target") == "read":
-        return {}
-    if step.check and step.decision.plan["founding"]:
-        return {"changed": True}
-    return {"changed": step.api(route, "apply", {"check": step.check}, {"manifests": found})["changed"]}
+    return found
+
+
+@step("install.check_manifests", Place.CONTROLLER, Effect.READS, for_batch=True)
+def check_manifests(context: Context) -> Result:
+    _manifests(context)
+    return {}
+
+
+@step("install.drop_markers", Place.HOST, Effect.CHANGES)
+def drop_markers(context: Context) -> Result:
+    context.change_host("host_files", remove=[paths.INIT_PENDING, paths.JOIN_PENDING])
+    return {"changed": True}
+
+
+@step("install.init", Place.HOST, Effect.CHANGES)
+def run_init(context: Context) -> Result:
+    host, decision = context.host, context.decision
+    config = kubeadm_plan.init_text(host, decision, decision.version, resume=resumes_init(host))
+    return context.kubeadm("init", {"config": config})
+
+
+def _still_half_joined(context: Context) -> bool:
+    """The plan was made before the host was locked, and the host has been read again since."""
+    return context.host.has(paths.JOIN_PENDING)
+
+
+@step("install.drain", Place.DELEGATE, Effect.PREVIEWS)
+def drain_half_joined(context: Context) -> Result:
+    """An interrupted join starts over with a reset, and the Node may have been given pods meanwhile."""
+    return drain_own(context, drain_options.before_reset(context.settings)) if _still_half_joined(context) else {}
+
+
+@step("install.remove_member", Place.DELEGATE, Effect.CHANGES)
+def remove_half_joined_member(context: Context) -> Result:
+    return remove_own_member(context) if _still_half_joined(context) else {}
+
+
+@step("install.wait", Place.HOST, Effect.ACCOMPANIES)
+def wait_for_node(context: Context, ready: bool) -> Result:
+    """Asks as the kubelet does, until the Node has registered or is `ready`."""
+    params = {
+        "name": context.decision.name,
+        "timeout": context.settings.ready_timeout,
+        "ready": ready,
+        "network_optional": context.plan(InstallPlan).network_optional,
+    }
+    context.api_by(context.name, "wait", params, retry_seconds=0, kubeconfig=paths.KUBELET_KUBECONFIG)
+    return {}
+
+
+@step("install.uncordon", Place.DELEGATE, Effect.PREVIEWS)
+def uncordon_rejoined(context: Context) -> Result:
+    return uncordon_own(context)
+
+
+@step("install.apply_manifests", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def apply_manifests(context: Context) -> Result:
+    found = _manifests(context)
+    if not found or (context.check and context.plan(InstallPlan).new_cluster):
+        return {"changed": bool(found)}
+    return {"changed": context.api("apply", {"manifests": found}, check=context.check)["changed"]}
+
+
+class Install(Workflow):
+    name = install_plan.OWNER
+    steps = (
+        check_manifests,
+        plan_programs,
+        verify_programs,
+        drop_markers,
+        run_init,
+        drain_half_joined,
+        remove_half_joined_member,
+        issue_token,
+        run_join,
+        revoke_token,
+        put_back_files,
+        wait_for_node,
+        uncordon_rejoined,
+        apply_manifests,
+    )
+    cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config")
+    needs_cluster = True
+    prefers_control_planes = True
+    may_start_cluster = True
+    components = COMPONENTS
+    runs_kubeadm = True
+    repairs_cluster = True
+    has_batches = True
+
+    def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        decide_names(fleet, others)
+        check_nodes_exist(fleet, fatal=True)
+        install_plan.plan_fleet(fleet)

@@ -2,24 +2,41 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.evidence import weigh
-from ....module_utils._kube.node_move import OWNER
+from ....module_utils._kube.node_move import OWNER, CarriedNode
 from ....module_utils._kube.nodes import Node, summarise
 from ..._components import programs_plan
+from ..._installers.registry import layout_of
 from ..._model import versions
 from ..._model.cluster import Cluster
+from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming import precedence
-from ..._naming.fleet import Claims, Decision, Fleet, check_duplicates, check_settings, decision_for, require_readable
+from ..._naming.fleet import Claims, Fleet, check_duplicates, check_settings, decision_for, require_readable
 from ..._naming.ownership import Ownership, State, machine_of, ownership
-from ..install.install_plan import cluster_version, require_kubeadm, require_real, stacked_etcd
+from ..install.join_plan import JoinPlan, cluster_version, etcd_address, etcd_member, require_real, stacked_etcd
 from . import rename_record
 from .rename_record import Record
+
+_NOTHING_YET = CarriedNode(labels={}, annotations={}, taints=[], unschedulable=False, pod_cidrs=[], provider_id="")
+
+
+@dataclass
+class RenamePlan(JoinPlan):
+    pending: bool = False
+    # Whether an earlier run left a record.
+    resumed: bool = False
+    old: str = ""
+    # By which etcd knows a control plane.
+    address: str = ""
+    has_old_node: bool = False
+    # The Node that the kubelet runs pods for: the old one, or the new one if an interrupted join got that far.
+    in_use: str = ""
 
 
 def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
@@ -58,11 +75,11 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
         raise NodenameError("it is the cluster's only control plane, which cannot leave and rejoin. Add another first.")
     cluster.require()
     if not any(node["ready"] for node in others):
-        raise NodenameError("no other control plane is Ready to serve the API meanwhile. Mend one first.")
+        raise NodenameError("no other control plane is Ready to serve the API meanwhile. Fix one first.")
     if not cluster.route:
         raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
     endpoint, node = cluster.part("endpoint") or {}, cluster.node(old)
-    own = {rename_record.address(host).strip("[]"), old, *(node["addresses"] + node["aliases"] if node else [])}
+    own = {etcd_address(host).strip("[]"), old, *(node["addresses"] + node["aliases"] if node else [])}
     if own.intersection(endpoint.get("names", ())):
         raise NodenameError(
             f"the cluster's API endpoint {endpoint['endpoint']} leads to this host, and would go with it. "
@@ -71,10 +88,9 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
 
 
 def _start(host: Host, owned: Ownership, new: str) -> Record:
-    held = precedence.held_name(host, owned)
-    if not held or host.pending:
+    if not host.fully_joined:
         raise NodenameError("it has not joined, so there is nothing to rename. Run nodename.kube.install.")
-    return Record(held.name, new, rename_record.address(host), {}, {})
+    return Record(precedence.choose(host, owned).name, new, etcd_address(host), {}, _NOTHING_YET)
 
 
 def _check_can_rejoin(host: Host, cluster: Cluster) -> None:
@@ -93,9 +109,9 @@ def _has_join_files(host: Host) -> bool:
     return static_pods and host.files.read(paths.KUBEADM_FLAGS) is not None
 
 
-def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str, Any]:
+def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -> RenamePlan:
     """A record says only which rename was begun, and keeps what has been destroyed. The rest is looked at anew."""
-    cluster, saved = fleet.cluster, host.snapshot["rename_record"]
+    cluster, new, saved = fleet.cluster, decision.name, host.snapshot["rename_record"]
     owned = ownership(host, cluster).agreed()
     record = rename_record.load(saved) if saved else _start(host, owned, new)
     if saved:
@@ -106,7 +122,7 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
             f"Finish that one first, with kube_node_name: {record.new}"
         )
     if record.old == new:
-        return {"pending": False, "founder": False}
+        return RenamePlan()
     if host.registered not in (None, record.old, new):
         raise NodenameError(
             f"{paths.RENAME_RECORD} records a rename from {shown(record.old)} to {shown(new)}, but the host has since "
@@ -132,52 +148,49 @@ def _plan_host(fleet: Fleet, host: Host, new: str, check_mode: bool) -> dict[str
     rejoined = host.registered == new and not host.pending
     in_use = owned.node["name"] if owned.state is State.OWNS and owned.node and not rejoined else ""
     fresh = not saved or (in_use == record.old and _has_join_files(host))
-    evict = host.control_plane and not rejoined and stacked_etcd(cluster)
-    member = rename_record.etcd_member(host, cluster, in_use or record.old, record.address, bool(saved))
-    return {
-        "pending": True,
-        "founder": False,
-        "renaming": True,
-        "old": record.old,
-        "aliases": [record.old, *([node["hostname_label"]] if node and node["hostname_label"] else [])],
-        "resumed": bool(saved),
-        "describe": bool(node) and not rejoined,
-        "drain": bool(in_use),
-        "in_use": in_use,
-        "join": not rejoined,
-        "evict_member": evict,
-        "member": member,
-        "address": record.address,
-        "join_settings": rename_record.join_settings(host) if fresh else record.join_settings,
-        "version": host.tool("kubeadm") or versions.release(cluster.part("version")),
-    }
+    decision.old_names = [record.old, *([node["hostname_label"]] if node and node["hostname_label"] else [])]
+    decision.join_settings = rename_record.join_settings(host) if fresh else record.join_settings
+    decision.version = host.tool("kubeadm") or cluster_version(cluster)
+    return RenamePlan(
+        pending=True,
+        resumed=bool(saved),
+        old=record.old,
+        address=record.address,
+        has_old_node=bool(node) and not rejoined,
+        drain=bool(in_use),
+        in_use=in_use,
+        remove_member=host.control_plane and not rejoined and stacked_etcd(cluster),
+        member=etcd_member(host, cluster, in_use or record.old, record.address, may_be_gone=bool(saved)),
+        join=not rejoined,
+        creates_node=True,
+    )
 
 
-def plan(fleet: Fleet, others: Claims, check_mode: bool) -> None:
+def plan_fleet(fleet: Fleet, others: Claims, check_mode: bool) -> None:
     for host in fleet.hosts.values():
         with fleet.about(host.name):
             require_readable(host)
-            require_kubeadm(host, "rename")
+            layout_of(host).require_allowed("rename")
             check_settings(fleet, host)
-            decision = decision_for(host, precedence.wanted_name(host))
-            decision.plan = _plan_host(fleet, host, decision.name, check_mode)
+            decision = decision_for(host, fleet.cluster, precedence.wanted_name(host))
+            decision.initialises = False
+            fleet.plans[host.name] = _plan_host(fleet, host, decision, check_mode)
             fleet.decisions[host.name] = decision
     check_duplicates(fleet, others)
 
 
-def steps(decision: Decision, control_plane: bool) -> list[str]:
-    """What is left to do, in words."""
-    plan, new = decision.plan, decision.name
+def in_words(plan: RenamePlan, new: str, control_plane: bool) -> list[str]:
+    """What is left to do."""
     lines = [
         (
-            plan["describe"],
-            f"record the labels, taints, annotations and cordon of {plan['old']} in {paths.RENAME_RECORD}",
+            plan.has_old_node,
+            f"record the labels, taints, annotations and cordon of {plan.old} in {paths.RENAME_RECORD}",
         ),
-        (plan["drain"], f"drain {plan['in_use']}"),
-        (plan["evict_member"], "remove the host's etcd member"),
-        (plan["join"], "stop the kubelet and drop the old identity with kubeadm reset"),
-        (plan["describe"], f"delete the Node {plan['old']}"),
-        (plan["join"], f"join as the {'control plane' if control_plane else 'worker'} {new}"),
+        (plan.drain, f"drain {plan.in_use}"),
+        (plan.remove_member, "remove the host's etcd member"),
+        (plan.join, "stop the kubelet and drop the old identity with kubeadm reset"),
+        (plan.has_old_node, f"delete the Node {plan.old}"),
+        (plan.join, f"join as the {'control plane' if control_plane else 'worker'} {new}"),
         (True, f"wait until {new} is Ready, restore what was recorded, and verify the names"),
     ]
     return [line for needed, line in lines if needed]

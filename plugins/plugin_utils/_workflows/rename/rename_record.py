@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import existing_name, valid_name
-from ....module_utils._kube.node_move import carried_labels
+from ....module_utils._kube.node_move import CarriedNode
 from ..._components import kubeadm_history, kubelet_plan
 from ..._edit import yaml_files
-from ..._model.cluster import Cluster
+from ..._edit.yaml_files import Document
+from ..._installers.registry import layout_of
 from ..._model.host import Host
+from ..install.join_plan import etcd_address
 
 SCHEMA = 1
 _NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "provider_id"}
@@ -24,8 +26,8 @@ class Record(NamedTuple):
     old: str
     new: str
     address: str
-    join_settings: dict[str, Any]
-    node: dict[str, Any]
+    join_settings: Document
+    node: CarriedNode
 
     def dumps(self) -> str:
         return json.dumps({"schema": SCHEMA, **self._asdict()}, indent=2) + "\n"
@@ -36,38 +38,24 @@ def load(text: str) -> Record:
         data = json.loads(text)
         if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
             record = Record(*(data[key] for key in Record._fields))
-            node = {**record.node, "labels": carried_labels(record.node["labels"], record.old)}
-            return record._replace(old=existing_name(record.old), new=valid_name(record.new), node=node)
-    except (ValueError, KeyError, TypeError, AttributeError):
+            return record._replace(old=existing_name(record.old), new=valid_name(record.new))
+    except (ValueError, KeyError, TypeError):
         pass
     raise NodenameError(
-        f"{paths.RENAME_RECORD} is damaged or from a later release. Finish with that release, or restore the file."
+        f"{paths.RENAME_RECORD} is damaged or from a later release. Use that release, or restore the file."
     )
 
 
-def address(host: Host) -> str:
-    """By which etcd knows a control plane."""
-    return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
-
-
-def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_gone: bool) -> dict[str, Any]:
-    """What tells the host's etcd member from the others."""
-    others = [node for node in cluster.nodes if node["control_plane"] and node["name"] != name]
-    known = [word for node in others for word in (node["name"], *node["addresses"])]
-    own = [recorded.strip("[]"), address(host).strip("[]")]
-    return {"name": name, "addresses": list(dict.fromkeys(filter(None, own))), "others": known if may_be_gone else None}
-
-
-def join_settings(host: Host) -> dict[str, Any]:
+def join_settings(host: Host) -> Document:
     """How the host joined the first time. The new Node is created with its taints, so kubeadm is to add none."""
-    flags = [flag for flag in host.layout.service.flags() if flag.file == paths.KUBEADM_FLAGS]
-    registration: dict[str, Any] = {
+    flags = [flag for flag in layout_of(host).service.flags() if flag.file == paths.KUBEADM_FLAGS]
+    registration: Document = {
         "taints": [],
         "kubeletExtraArgs": [
             {"name": flag.name, "value": flag.value or "true"} for flag in flags if flag.name not in _NOT_CARRIED
         ],
     }
-    settings: dict[str, Any] = {"nodeRegistration": registration}
+    settings: Document = {"nodeRegistration": registration}
     if socket := kubelet_plan.runtime_socket(host):
         registration["criSocket"] = socket
     for document in kubeadm_history.documents(host):
@@ -78,6 +66,6 @@ def join_settings(host: Host) -> dict[str, Any]:
     if host.snapshot["apiserver"]:
         port = int(host.snapshot["apiserver"].rpartition(":")[2])
         settings["controlPlane"] = {
-            "localAPIEndpoint": {"advertiseAddress": address(host).strip("[]"), "bindPort": port}
+            "localAPIEndpoint": {"advertiseAddress": etcd_address(host).strip("[]"), "bindPort": port}
         }
     return settings

@@ -1,126 +1,175 @@
-"""Steps of one host's rename."""
+"""Move a host to another name. A kubelet may change only the Node that its certificate names, so it joins again."""
 
 from __future__ import annotations
 
 import json
-from typing import Any
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
-from ....module_utils._kube.node_move import OWNER
-from ..._naming.fleet import listed
+from ....module_utils._core.results import Result
+from ....module_utils._kube.node_move import OWNER, CarriedNode, carried_labels
+from ..._edit import yaml_files
+from ..._installers.registry import layout_of
+from ..._model.values import plain
+from ..._naming.fleet import Claims, Fleet, listed
 from ..._naming.identity import identify
 from ..._naming.ownership import machine_of
-from ..base.context import Step
-from ..drain import drain_plan
-from ..install.workflow import runtime_socket
-from ..resolve.report import show
+from ..base import drain_options
+from ..base.context import Context
+from ..base.own_node import drain_own, wait_until_ready
+from ..base.step import Effect, Place, step
+from ..base.workflow import COMPONENTS, Workflow
+from ..install.join import remove_own_member, runtime_socket_of
 from . import rename_plan, rename_record
+from .rename_plan import RenamePlan
 from .rename_record import Record
 
 
-def _refuse_bound(step: Step) -> None:
-    plan = step.decision.plan
-    bound = step.api(plan["route"], "bindings", {"aliases": {plan["old"]: plan["aliases"]}})["bound"][plan["old"]]
-    if bound and not step.settings.accept_bound:
+def _refuse_bound(context: Context, plan: RenamePlan) -> None:
+    if plan.in_use != plan.old:
+        return
+    bound = context.api("bindings", aliases={plan.old: context.decision.old_names})["bound"][plan.old]
+    if bound and not context.settings.accept_bound:
         raise NodenameError(
-            f"these are bound to its name {shown(plan['old'])}, and would be stranded or deleted: {listed(bound)}. "
+            f"these are bound to its name {shown(plan.old)}, and would be stranded or deleted: {listed(bound)}. "
             "Move them first, or set nodename_rename_accept_bound=true."
         )
 
 
-def check_rename(step: Step) -> dict[str, Any]:
+@step("rename.check", Place.DELEGATE, Effect.PREVIEWS)
+def check_rename(context: Context) -> Result:
     """Refuses what the cluster alone can tell, and prints the plan."""
-    decision, plan = step.decision, step.decision.plan
-    if not plan["pending"]:
-        show(f"{step.name} already has the name {decision.name}.")
+    decision, plan = context.decision, context.plan(RenamePlan)
+    if not plan.pending:
+        context.runner.show(f"{context.name} already has the name {decision.name}.")
         return {}
-    if plan["in_use"] == plan["old"]:
-        _refuse_bound(step)
-    if plan["evict_member"]:
-        step.serve("remove_etcd_member", check=True, **plan["member"])
-    lines = [
-        f"  {number}. {line}" for number, line in enumerate(rename_plan.steps(decision, step.host.control_plane), 1)
-    ]
-    show("\n".join([f"{step.name}: {plan['old']} -> {decision.name} ({decision.source})", *lines]))
-    return {"changed": step.check}
+    _refuse_bound(context, plan)
+    if plan.remove_member:
+        remove_own_member(context, check=True)
+    left = rename_plan.in_words(plan, decision.name, context.host.control_plane)
+    lines = [f"  {number}. {line}" for number, line in enumerate(left, 1)]
+    context.runner.show("\n".join([f"{context.name}: {plan.old} -> {decision.name} ({decision.source})", *lines]))
+    return {"changed": context.check}
 
 
-def _record(step: Step) -> Record:
-    return rename_record.load(step.task_vars["__rename_record"]["record"])
-
-
-def describe_node(step: Step) -> dict[str, Any]:
-    """As long as the old Node is there, it is the better record."""
-    plan, saved = step.decision.plan, step.host.snapshot["rename_record"]
-    if step.host.control_plane and plan["route"] == step.name and plan["join"]:
+@step("rename.read_node", Place.DELEGATE, Effect.READS)
+def read_node(context: Context) -> Result:
+    """As long as the old Node is there, it is a better record than the one on the host."""
+    host, decision, plan = context.host, context.decision, context.plan(RenamePlan)
+    if host.control_plane and decision.route == context.name and plan.join:
         raise NodenameError("no other control plane in the inventory answers. Bring one back, then run again.")
-    if not plan["describe"]:
-        return {"record": saved, "uid": ""}
-    found = step.api(plan["route"], "describe_node", {"name": plan["old"], "machine": machine_of(step.host)._asdict()})
-    node = {**found["node"], "provider_id": found["node"]["provider_id"] or step.decision.provider_id}
-    record = Record(plan["old"], step.decision.name, plan["address"], plan["join_settings"], node)
+    if not plan.has_old_node:
+        return {"record": host.snapshot["rename_record"], "uid": ""}
+    found = context.api("describe_node", name=plan.old, machine=machine_of(host)._asdict())
+    node: CarriedNode = plain(found["node"])
+    node["provider_id"] = node["provider_id"] or decision.provider_id
+    record = Record(plan.old, decision.name, plan.address, decision.join_settings, node)
     return {"record": record.dumps(), "uid": found["uid"]}
 
 
-def save_record(step: Step) -> dict[str, Any]:
-    step.kubeadm("save_record", {"text": _record(step).dumps()})
+def _record(context: Context) -> Record:
+    """A record from an earlier release may have labels that hold the old name."""
+    record = rename_record.load(context.task_vars["__rename_record"]["record"])
+    return record._replace(node={**record.node, "labels": carried_labels(record.node["labels"], record.old)})
+
+
+@step("rename.save_record", Place.HOST, Effect.CHANGES)
+def save_record(context: Context) -> Result:
+    return context.kubeadm("save_record", {"text": _record(context).dumps()})
+
+
+@step("rename.set_aside", Place.HOST, Effect.CHANGES)
+def set_aside(context: Context) -> Result:
+    """This comes before the drain and the loss of the etcd member, as it fails on a full disk."""
+    return context.kubeadm("set_aside")
+
+
+@step("rename.drain", Place.DELEGATE, Effect.PREVIEWS)
+def drain_for_rename(context: Context) -> Result:
+    plan = context.plan(RenamePlan)
+    _refuse_bound(context, plan)
+    return drain_own(context, drain_options.before_reset(context.settings), plan.in_use)
+
+
+@step("rename.call_off", Place.HOST, Effect.CHANGES)
+def call_off(context: Context) -> Result:
+    return context.kubeadm("call_off_rename")
+
+
+@step("rename.remove_member", Place.DELEGATE, Effect.CHANGES)
+def remove_old_member(context: Context) -> Result:
+    return remove_own_member(context)
+
+
+@step("rename.leave", Place.HOST, Effect.CHANGES)
+def leave(context: Context) -> Result:
+    return context.kubeadm("leave", socket=runtime_socket_of(context))
+
+
+def _has_external_provider(context: Context) -> bool:
+    joined_with = yaml_files.dig(context.decision.join_settings, "nodeRegistration", "kubeletExtraArgs") or []
+    given = [context.settings.cloud_provider, layout_of(context.host).service.option("cloud-provider")]
+    return "external" in given or {"name": "cloud-provider", "value": "external"} in joined_with
+
+
+@step("rename.replace_node", Place.DELEGATE, Effect.CHANGES)
+def replace_node(context: Context) -> Result:
+    record, uid = _record(context), str(context.task_vars["__rename_record"]["uid"])
+    external = _has_external_provider(context)
+    context.api("replace_node", old=record.old, uid=uid, new=record.new, node=record.node, external=external)
     return {"changed": True}
 
 
-def drop_record(step: Step) -> dict[str, Any]:
-    step.change_host("host_files", remove=[paths.RENAME_RECORD])
+@step("rename.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+def wait_for_new_node(context: Context) -> Result:
+    return wait_until_ready(context)
+
+
+@step("rename.restore_node", Place.DELEGATE, Effect.CHANGES)
+def restore_node(context: Context) -> Result:
+    record = _record(context)
+    context.api("restore_node", name=record.new, node=record.node)
     return {"changed": True}
 
 
-def call_off(step: Step) -> dict[str, Any]:
-    return step.kubeadm("call_off_rename")
-
-
-def stash(step: Step) -> dict[str, Any]:
-    return step.kubeadm("stash")
-
-
-def drain_old(step: Step) -> dict[str, Any]:
-    """The Node that the kubelet runs pods for is the new one, if an interrupted join got that far."""
-    plan = step.decision.plan
-    params = {"names": [plan["in_use"]], "owner": OWNER, "check": step.check, "undo": True}
-    if plan["in_use"] == plan["old"]:
-        _refuse_bound(step)
-    return {"changed": step.api(plan["route"], "drain", {**params, **drain_plan.options(step.settings)})["changed"]}
-
-
-def leave(step: Step) -> dict[str, Any]:
-    return step.kubeadm("leave", socket=runtime_socket(step))
-
-
-def _is_external(step: Step) -> bool:
-    carried = step.decision.plan["join_settings"].get("nodeRegistration", {}).get("kubeletExtraArgs", [])
-    given = [step.settings.cloud_provider, step.host.layout.service.option("cloud-provider")]
-    return "external" in given or {"name": "cloud-provider", "value": "external"} in carried
-
-
-def replace_node(step: Step) -> dict[str, Any]:
-    record, uid = _record(step), str(step.task_vars["__rename_record"]["uid"])
-    params = {"old": record.old, "uid": uid, "new": record.new, "node": record.node, "external": _is_external(step)}
-    step.api(step.decision.plan["route"], "replace_node", params)
-    return {"changed": True}
-
-
-def put_back(step: Step) -> dict[str, Any]:
-    return {} if step.check else step.kubeadm("put_back")
-
-
-def restore_node(step: Step) -> dict[str, Any]:
-    record = _record(step)
-    step.api(step.decision.plan["route"], "restore_node", {"name": record.new, "node": record.node})
-    return {"changed": True}
-
-
-def verify_name(step: Step) -> dict[str, Any]:
-    name, identity = step.decision.name, identify(step.host)
+@step("rename.verify", Place.CONTROLLER, Effect.ACCOMPANIES)
+def verify_name(context: Context) -> Result:
+    name, found = context.decision.name, identify(context.host)
     for component in ("certificate", "kubelet_running", "kubelet"):
-        held = [claim.name for claim in identity.claims(component)]
+        held = [claim.name for claim in found.claims(component)]
         if held != [name]:
             raise NodenameError(f"after the rename, {component} has {json.dumps(held)}, not {shown(name)}. Run audit.")
     return {}
+
+
+@step("rename.drop_record", Place.HOST, Effect.CHANGES)
+def drop_record(context: Context) -> Result:
+    context.change_host("host_files", remove=[paths.RENAME_RECORD])
+    return {"changed": True}
+
+
+class Rename(Workflow):
+    name = OWNER
+    steps = (
+        check_rename,
+        read_node,
+        save_record,
+        set_aside,
+        drain_for_rename,
+        call_off,
+        remove_old_member,
+        leave,
+        replace_node,
+        wait_for_new_node,
+        restore_node,
+        verify_name,
+        drop_record,
+    )
+    cluster_parts = ("version", "endpoint", "kubeadm_config")
+    needs_cluster = True
+    prefers_control_planes = True
+    components = COMPONENTS
+    runs_kubeadm = True
+
+    def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        rename_plan.plan_fleet(fleet, others, check)

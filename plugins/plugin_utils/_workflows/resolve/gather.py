@@ -4,159 +4,171 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
-
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from typing import cast
 
 from ....module_utils._aws.imds import choose_endpoint
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.paths import ADMIN_KUBECONFIGS
+from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
-from ..._installers import kubespray
-from ..._model import inventory as inventory_module
+from ....module_utils._host.snapshot_types import Snapshot
+from ..._installers.registry import ADMIN_KUBECONFIGS, features_ignoring_the_name, probe
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.host import Host
-from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, Variables
+from ..._model.inventory import (
+    CONTROL_PLANE_GROUPS,
+    NODE_GROUPS,
+    Variables,
+    members,
+    read_known,
+    read_pins,
+    read_settings,
+)
 from ..._model.settings import Settings
+from ..._model.values import plain
 from ..base import runs
-from ..base.context import ModuleFailed, Step
-from ..base.workflow import Purpose, purpose_of
+from ..base.context import ConnectionFailed, Context, ModuleFailed
+from ..base.step import Effect, Place, step
 from . import misread
 
 # For an API that is not the last hope, or that the playbook can report on.
-_SHORT_PATIENCE = 3
+_SHORT_SECONDS = 3
 # A playbook that restarts control planes expects their API to drop.
-_OPERATING_PATIENCE = 45
+_RESTARTING_SECONDS = 45
 
 
 def _why(error: Exception) -> str:
     text = hidden(" ".join(str(error).split()))[-500:].rstrip(".")
-    return (
-        f"it is unreachable: {text}." if isinstance(error, AnsibleConnectionFailure) else f"it cannot be read: {text}."
-    )
+    unreachable = isinstance(error, ConnectionFailed) and error.unreachable
+    return f"it is unreachable: {text}." if unreachable else f"it cannot be read: {text}."
 
 
 def snapshot(
-    step: Step, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_found: bool = False
-) -> dict[str, Any]:
+    context: Context, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_start: bool = False
+) -> Snapshot:
     if imds and settings.imds_endpoint:
         choose_endpoint(settings.imds_endpoint, {})
-    result = step.module(
+    result = context.module(
         "host_snapshot",
         root=settings.root,
-        layout=settings.layout,
-        paths=[settings.kube_proxy_config] if settings.kube_proxy_config else [],
+        probe=probe(settings),
         tools=list(tools),
         bin_dir=settings.bin_dir if tools else "",
         imds={"endpoint": settings.imds_endpoint} if imds else None,
-        api_endpoint=settings.api_endpoint if may_found and not settings.sandbox else None,
+        api_endpoint=settings.api_endpoint if may_start and not settings.sandbox else None,
     )
-    return dict(result["snapshot"])
+    return cast(Snapshot, dict(result["snapshot"]))
 
 
-def _look(step: Step, host: Host, purpose: Purpose) -> None:
-    settings = host.settings
+def _look(context: Context, host: Host) -> None:
+    settings, workflow = host.settings, context.workflow
     imds = settings.ec2 and not (settings.ec2_api and host.known["instance_id"])
-    tools = purpose.tools(bool(settings.values.get("kube_version")))
-    may_found = purpose.name == "install" and host.control_plane
-    host.snapshot = snapshot(step, settings, tools, imds, may_found)
-    if step.check or settings.sandbox or not purpose.changes_hosts:
+    tools = workflow.programs(settings)
+    host.snapshot = snapshot(context, settings, tools, imds, workflow.may_start_cluster and host.control_plane)
+    if context.check or settings.sandbox or not workflow.components:
         return
-    if host.snapshot["lock"] and purpose.name != "maintenance":
+    if host.snapshot["lock"]:
         runs.require_over(host.snapshot["lock"], settings, "the host")
-    if host.pending and purpose.operates:
-        step.module("host_lock")
-        host.snapshot = snapshot(step, settings, tools, imds)
+    if host.pending and workflow.runs_kubeadm:
+        context.module("host_lock")  # waits for a kubeadm that is still at work
+        host.snapshot = snapshot(context, settings, tools, imds)
 
 
-def inspect(step: Step) -> dict[str, Any]:
-    """`target` is another inventory host that the task is delegated to."""
-    name = str(step.args.get("target") or step.name)
-    inventory = step.inventory(name)
-    variables: Variables = inventory if "target" in step.args else step.variables
+def read_host(context: Context, name: str, variables: Variables) -> Host:
     groups = variables.get("group_names") or []
-    host = Host(name, inventory_module.read_settings(variables), any(group in groups for group in CONTROL_PLANE_GROUPS))
+    host = Host(name, read_settings(variables), any(group in groups for group in CONTROL_PLANE_GROUPS))
     try:
-        refusal = name == "localhost" and "target" not in step.args and step.variables.get("__nodename_refusal")
-        if refusal:
-            raise NodenameError(refusal)
-        host.known = inventory_module.read_known(variables)
-        host.known["kubespray"] = kubespray.features_ignoring_the_name(variables, step.groups)
-        host.pins = inventory_module.read_pins(variables, inventory)
-        _look(step, host, purpose_of(step))
-    except (ModuleFailed, AnsibleError) as error:
-        host.error, host.unreachable = _why(error), isinstance(error, AnsibleConnectionFailure)
+        host.known = read_known(variables)
+        host.known["warnings"] = features_ignoring_the_name(variables, context.groups)
+        host.pins = read_pins(variables, context.inventory(name))
+        _look(context, host)
+    except (ModuleFailed, ConnectionFailed) as error:
+        host.error, host.unreachable = _why(error), isinstance(error, ConnectionFailed) and error.unreachable
     except NodenameError as error:
         host.error = str(error)
+    return host
+
+
+@step("resolve.inspect", Place.HOST, Effect.READS)
+def inspect_host(context: Context) -> Result:
+    """A playbook that has no hosts runs on localhost instead, only to refuse."""
+    refusal = context.name == "localhost" and context.variables.get("__nodename_refusal")
+    if refusal:
+        return {"host": Host(context.name, context.settings, error=refusal).dumps()}
+    host = read_host(context, context.name, context.variables)
+    host.earlier_plan = plain(context.task_vars.get("__resolve_node", {}).get("plan", {}))
     return {"host": host.dumps()}
 
 
-def inspected(step: Step) -> dict[str, Host]:
-    hostvars = step.task_vars["hostvars"]
-    return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in step.batch}
+def inspected(context: Context) -> dict[str, Host]:
+    hostvars = context.task_vars["hostvars"]
+    return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in context.batch}
 
 
-def _in_sandbox(step: Step, host: str) -> bool:
-    return str(step.inventory(host).first("nodename_root") or "/").strip() != "/"
+def _in_sandbox(context: Context, host: str) -> bool:
+    return str(context.inventory(host).first("nodename_root") or "/").strip() != "/"
 
 
-def _control_plane_routes(step: Step, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
+def _control_plane_routes(context: Context, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
     """Those outside the batch come first, since the batch may be about to restart."""
-    names = inventory_module.members(step.groups, CONTROL_PLANE_GROUPS)
+    names = members(context.groups, CONTROL_PLANE_GROUPS)
     outside = [name for name in names if name not in hosts]
-    real = [name for name in outside if not _in_sandbox(step, name)]
+    real = [name for name in outside if not _in_sandbox(context, name)]
     inside = [hosts[name] for name in names if name in hosts]
     admins = [host for host in inside if any(map(host.has, ADMIN_KUBECONFIGS))]
     usable = [host.name for host in admins if not host.pending and not host.settings.sandbox]
     return real + usable, {host.name: host.error for host in inside if host.error}
 
 
-def routes(step: Step) -> dict[str, Any]:
-    """Where to try kubectl. A kubeconfig that nobody named may be another cluster's, so it comes last, if at all."""
-    misread.refuse_cut_lists(step.task_vars)
-    misread.refuse_byte_order_mark(step.groups["all"], step.task_vars["ansible_inventory_sources"])
-    purpose, settings = purpose_of(step), step.settings
+def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[str]) -> bool:
+    """Whether to try a kubeconfig that nobody named. It may be another cluster's, so it comes last, if at all."""
+    workflow, settings, in_environment = context.workflow, context.settings, bool(os.environ.get("KUBECONFIG"))
+    if not workflow.reads_hosts:
+        sandboxes = (_in_sandbox(context, name) for name in members(context.groups, NODE_GROUPS))
+        return in_environment or not (found or settings.sandbox or any(sandboxes))
+    joined = any(host.unreachable or host.snapshot.get("has_kubeconfig") for host in hosts.values())
+    return in_environment and joined and not (found or workflow.runs_kubeadm or settings.sandbox)
+
+
+@step("resolve.find_routes", Place.CONTROLLER, Effect.READS, for_batch=True)
+def find_routes(context: Context) -> Result:
+    """Where to try kubectl, and in which order."""
+    misread.refuse_cut_lists(context.task_vars)
+    misread.refuse_byte_order_mark(context.groups["all"], context.task_vars["ansible_inventory_sources"])
+    workflow, settings = context.workflow, context.settings
     _ = settings.api_timeout  # read_cluster would take its error for the API's
-    if not (purpose.needs_cluster or purpose.name == "audit" or settings.check_nodes):
+    if not (workflow.needs_cluster or workflow.always_reads_cluster or settings.check_nodes):
         return {"routes": [], "failures": {}}
-    hosts = {} if purpose.name == "drain" else inspected(step)
-    if any(host.error and not host.unreachable for host in hosts.values()) and purpose.name != "audit":
+    hosts = inspected(context) if workflow.reads_hosts else {}
+    if any(host.error and not host.unreachable for host in hosts.values()) and not workflow.always_reads_cluster:
         return {"routes": [], "failures": {}}
-    found, failures = ([], {}) if settings.sandbox else _control_plane_routes(step, hosts)
+    found, failures = ([], {}) if settings.sandbox else _control_plane_routes(context, hosts)
     if settings.kubeconfig or settings.kube_context:
-        # Only a control plane can share its certificates.
-        found = [*found, CONTROLLER] if purpose.name in ("install", "rename") else [CONTROLLER]
-    elif purpose.name == "drain":
-        sandboxes = (_in_sandbox(step, name) for name in inventory_module.members(step.groups, NODE_GROUPS))
-        found += (
-            [CONTROLLER] if os.environ.get("KUBECONFIG") or not (found or settings.sandbox or any(sandboxes)) else []
-        )
-    elif os.environ.get("KUBECONFIG") and not (found or purpose.operates or settings.sandbox):
-        members = [host for host in hosts.values() if host.unreachable or host.snapshot.get("has_kubeconfig")]
-        found = [CONTROLLER] if members else []
+        found = [*found, CONTROLLER] if workflow.prefers_control_planes else [CONTROLLER]
+    elif _unnamed_kubeconfig(context, hosts, found):
+        found = [*found, CONTROLLER]
     return {"routes": found, "failures": failures}
 
 
-def read_cluster(step: Step) -> dict[str, Any]:
+@step("resolve.read_cluster", Place.DELEGATE, Effect.READS, for_batch=True)
+def read_cluster(context: Context, route: str) -> Result:
     """One turn of a loop over the routes. Within a loop, the registered variable holds the turn before."""
-    if step.task_vars.get("__resolve_cluster", {}).get("answered"):
+    if context.task_vars.get("__resolve_cluster", {}).get("answered"):
         return {"answered": True}
-    purpose, route = purpose_of(step), str(step.args["target"])
-    last = route == step.task_vars["__resolve_routes"]["routes"][-1]
-    limited = _OPERATING_PATIENCE if purpose.operates else _SHORT_PATIENCE
-    patience = None if last and purpose.needs_cluster and purpose.name != "drain" else limited
+    workflow, last = context.workflow, route == context.task_vars["__resolve_routes"]["routes"][-1]
+    limited = _RESTARTING_SECONDS if workflow.runs_kubeadm else _SHORT_SECONDS
+    seconds = None if last and workflow.needs_cluster else limited
     try:
-        found = step.api(route, "read", {"parts": list(purpose.parts)}, patience=patience)["cluster"]
-    except (NodenameError, AnsibleError) as error:
+        found = context.api_by(route, "read", {"parts": list(workflow.cluster_parts)}, retry_seconds=seconds)
+    except (NodenameError, ConnectionFailed) as error:
         absent = isinstance(error, ModuleFailed) and error.result.get("no_kubeconfig")
         why = str(error) if isinstance(error, NodenameError) else _why(error)
         return {} if absent else {"failures": {route: why}}
-    return {"answered": True, "cluster": json.dumps({"route": route, **found})}
+    return {"answered": True, "cluster": json.dumps({"route": route, **found["cluster"]})}
 
 
-def cluster_of(step: Step) -> Cluster:
-    failures = dict(step.task_vars["__resolve_routes"]["failures"])
-    for turn in step.task_vars["__resolve_cluster"].get("results", []):
+def cluster_of(context: Context) -> Cluster:
+    failures = dict(context.task_vars["__resolve_routes"]["failures"])
+    for turn in context.task_vars["__resolve_cluster"].get("results", []):
         if "cluster" in turn:
             return Cluster(**json.loads(turn["cluster"]))
         failures.update(turn.get("failures", {}))

@@ -2,27 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from dataclasses import dataclass
+from typing import Mapping
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.results import Result
 from ....module_utils._kube.discovery import configured_version
 from ....module_utils._kube.nodes import Node
 from ..._audit import checks
 from ..._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
+from ..._installers.registry import layout_of
 from ..._model.cluster import Cluster
+from ..._model.decision import Decision, Plan
 from ..._model.findings import known_codes
 from ..._model.host import Host
-from ..._model.settings import Settings
 from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
-from ..._naming.fleet import Decision, Fleet
-from ..install.install_plan import require_kubeadm, require_real
+from ..._naming.fleet import Fleet
+from ..install.join_plan import require_real
 
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.
 _NEVER_IGNORED = {"name_invalid", "kubelet_certificate_mismatch", "name_will_change", "node_missing", "node_stale"}
 # The upgrade finishes these itself, or has its own rules for them.
 _OWN_BUSINESS = {"upgrade_unfinished", "cordon_left", "version_skew"}
+
+
+@dataclass
+class UpgradePlan(Plan):
+    pending: bool = False
+    # Whether kubeadm has yet to run, and whether with `upgrade apply` rather than `upgrade node`.
+    kubeadm: bool = False
+    apply: bool = False
+    # Whether any look of this run found the Node Ready.
+    was_ready: bool = False
+    ask_to_upgrade: bool = False
+    wait_to_upgrade: int = 0
+    ask_to_uncordon: bool = False
+    wait_to_uncordon: int = 0
+
+
+def batch_pause(plans: Mapping[str, UpgradePlan], before: str) -> Result:
+    """From a batch's plans by node name: a question if any host asks for one, or else the longest wait."""
+    wishes = {
+        name: (plan.ask_to_upgrade, plan.wait_to_upgrade)
+        if before == "upgrade"
+        else (plan.ask_to_uncordon, plan.wait_to_uncordon)
+        for name, plan in plans.items()
+        if plan.pending
+    }
+    if any(ask for ask, _ in wishes.values()):
+        return {"prompt": f"Press Enter to {before} {', '.join(wishes)}, or Ctrl+C to stop"}
+    seconds = max((wait for _, wait in wishes.values()), default=0)
+    return {"seconds": seconds} if seconds else {}
 
 
 def _preflight(fleet: Fleet) -> None:
@@ -35,7 +67,7 @@ def _preflight(fleet: Fleet) -> None:
                     raise NodenameError(f"{found.code}: {found.message}.".replace("..", "."))
 
 
-def _target(fleet: Fleet) -> str:
+def _wanted_version(fleet: Fleet) -> str:
     versions = {host.settings.version for host, _ in fleet.decided()}
     if "" in versions or len(versions) > 1:
         given = ", ".join(sorted(version or "unset" for version in versions))
@@ -43,42 +75,42 @@ def _target(fleet: Fleet) -> str:
     return next(iter(versions), "")
 
 
-def _finished(node: Node, apiservers: dict[str, str], target: str) -> bool:
-    at_target = release(node["kubelet_version"]) == target == apiservers.get(node["name"], target)
-    return at_target and not node["upgrading_to"] and node["cordoned_by"] != OWNER
+def _finished(node: Node, apiservers: dict[str, str], version: str) -> bool:
+    at_version = release(node["kubelet_version"]) == version == apiservers.get(node["name"], version)
+    return at_version and not node["upgrading_to"] and node["cordoned_by"] != OWNER
 
 
-def _check_versions(node: Node, cluster: Cluster, selected: set[str], target: str) -> None:
+def _check_versions(node: Node, cluster: Cluster, selected: set[str], version: str) -> None:
     apiservers = cluster.part("apiservers") or {"": cluster.part("version")}
     if node["name"] in apiservers:
-        for name, version in apiservers.items():
-            check_step(f"the API server on {name}", version, target)
+        for name, held in apiservers.items():
+            check_step(f"the API server on {name}", held, version)
         kubelets = {each["name"]: each["kubelet_version"] for each in cluster.nodes if each["kubelet_version"]}
-        check_kubelets_keep_up(target, kubelets)
+        check_kubelets_keep_up(version, kubelets)
     else:
-        check_kubelet_fits(target, [target if name in selected else held for name, held in apiservers.items()])
-    check_step("its kubelet", node["kubelet_version"], target, KUBELET_SKEW)
+        check_kubelet_fits(version, [version if name in selected else held for name, held in apiservers.items()])
+    check_step("its kubelet", node["kubelet_version"], version, KUBELET_SKEW)
 
 
-def _check_kubeadm_step(host: Host, node: Node, target: str) -> None:
+def _check_kubeadm_step(host: Host, node: Node, version: str) -> None:
     """Each version of kubeadm clears up after the one before. One that is already installed has yet to run."""
     held = host.tool("kubeadm")
-    if held and minor(held) < minor(target):
-        check_step("its kubeadm", held, target)
+    if held and minor(held) < minor(version):
+        check_step("its kubeadm", held, version)
     else:
-        check_step("its kubelet", node["kubelet_version"], target)
+        check_step("its kubelet", node["kubelet_version"], version)
 
 
-def _kubeadm_is_through(host: Host, node: Node, cluster: Cluster, target: str) -> bool:
+def _kubeadm_is_through(host: Host, node: Node, cluster: Cluster, version: str) -> bool:
     """The drain comes after kubeadm, so a cordon of ours speaks for it, if the cluster agrees. On a worker kubeadm
     is quick, and is run again."""
-    marked = node["unschedulable"] and node["cordoned_by"] == OWNER and node["upgrading_to"] == target
+    marked = node["unschedulable"] and node["cordoned_by"] == OWNER and node["upgrading_to"] == version
     apiserver = (cluster.part("apiservers") or {}).get(node["name"])
-    return marked and host.tool("kubeadm") == apiserver == target and _applied(cluster, target)
+    return marked and host.tool("kubeadm") == apiserver == version and _configured_for(cluster, version)
 
 
-def _applied(cluster: Cluster, target: str) -> bool:
-    return configured_version(cluster.part("kubeadm_config") or "") in ("", target)
+def _configured_for(cluster: Cluster, version: str) -> bool:
+    return configured_version(cluster.part("kubeadm_config") or "") in ("", version)
 
 
 def kubeadm_arguments(host: Host) -> list[str]:
@@ -95,77 +127,65 @@ def kubeadm_arguments(host: Host) -> list[str]:
     return [*(f"--patches={folder}" for folder in folders), *given]
 
 
-def _pauses(settings: Settings) -> dict[str, int]:
-    return {
-        "ask_to_upgrade": settings.confirm_before,
-        "wait_to_upgrade": settings.pause_before,
-        "ask_to_uncordon": settings.confirm_after,
-        "wait_to_uncordon": settings.pause_after,
-    }
-
-
-def batch_pause(plans: Mapping[str, Mapping[str, Any]], verb: str) -> dict[str, Any]:
-    """From a batch's plans by node name: a question if any host asks for one, or else the longest wait."""
-    pending = {name: plan for name, plan in plans.items() if plan["pending"]}
-    if any(plan[f"ask_to_{verb}"] for plan in pending.values()):
-        return {"prompt": f"Press Enter to {verb} {', '.join(pending)}, or Ctrl+C to stop"}
-    seconds = max((plan[f"wait_to_{verb}"] for plan in pending.values()), default=0)
-    return {"seconds": seconds} if seconds else {}
-
-
-def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, target: str) -> None:
+def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version: str) -> UpgradePlan:
     if not host.joined:
         raise NodenameError("it has not joined the cluster. Run nodename.kube.install, or leave it out with --limit.")
     if host.has(paths.APISERVER_MANIFEST) != host.control_plane:
         where = "in" if host.control_plane else "not in"
         raise NodenameError(f"it is {where} kube_control_plane, which its static pods contradict. Correct its group.")
-    pending = not _finished(node, fleet.cluster.part("apiservers") or {}, target)
+    decision.initialises, decision.version = False, version
     # A control plane works through its own API server when the endpoint drops.
-    route = host.name if host.control_plane else fleet.cluster.route
-    decision.plan.update(
-        founder=False, pending=pending, version=target, route=route, apply=False, was_ready=node["ready"]
+    decision.route = host.name if host.control_plane else fleet.cluster.route
+    if _finished(node, fleet.cluster.part("apiservers") or {}, version):
+        return UpgradePlan()
+    _check_kubeadm_step(host, node, version)
+    removed_flags.check(kubelet_plan.plan(host, decision)[1], version)
+    if host.files.read(paths.KUBEADM_FLAGS) is None:
+        raise NodenameError(f"{paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
+    decision.programs_source = programs_plan.source(host, version)
+    programs_plan.plan(host, version, decision.programs_source)
+    kubeadm_arguments(host)
+    return UpgradePlan(
+        pending=True,
+        kubeadm=not _kubeadm_is_through(host, node, fleet.cluster, version),
+        was_ready=node["ready"] or bool(host.earlier_plan.get("was_ready")),
+        ask_to_upgrade=host.settings.confirm_before,
+        wait_to_upgrade=host.settings.pause_before,
+        ask_to_uncordon=host.settings.confirm_after,
+        wait_to_uncordon=host.settings.pause_after,
     )
-    decision.plan["kubeadm"] = not _kubeadm_is_through(host, node, fleet.cluster, target)
-    if pending:
-        _check_kubeadm_step(host, node, target)
-        removed_flags.check(kubelet_plan.plan(host, decision)[1], target)
-        if host.files.read(paths.KUBEADM_FLAGS) is None:
-            raise NodenameError(f"{paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
-        decision.plan["source"] = programs_plan.source(host, target)
-        programs_plan.plan(host, target, decision.plan["source"])
-        kubeadm_arguments(host)
-        decision.plan.update(_pauses(host.settings))
 
 
-def _choose_leader(fleet: Fleet, target: str) -> None:
+def _is_applied(cluster: Cluster, version: str) -> bool:
     """One control plane runs `kubeadm upgrade apply`, and the others `kubeadm upgrade node`."""
-    apiservers = fleet.cluster.part("apiservers") or {}
-    upgraded = [node for node in fleet.cluster.nodes if apiservers.get(node["name"]) == target]
-    drained = any(_finished(node, apiservers, target) or node["cordoned_by"] == OWNER for node in upgraded)
-    if not (drained and _applied(fleet.cluster, target)):
-        waiting = [decision for host, decision in fleet.decided() if host.control_plane and decision.plan["pending"]]
-        for decision in waiting[:1]:
-            decision.plan["apply"] = True
+    apiservers = cluster.part("apiservers") or {}
+    upgraded = [node for node in cluster.nodes if apiservers.get(node["name"]) == version]
+    drained = any(_finished(node, apiservers, version) or node["cordoned_by"] == OWNER for node in upgraded)
+    return drained and _configured_for(cluster, version)
 
 
-def plan(fleet: Fleet) -> None:
+def plan_fleet(fleet: Fleet) -> None:
     for host, _ in fleet.decided():
         with fleet.about(host.name):
-            require_kubeadm(host, "upgrade")
+            layout_of(host).require_allowed("upgrade")
     fleet.stop_on_problems()
     with fleet.about(""):
-        target = _target(fleet)
+        version = _wanted_version(fleet)
         _preflight(fleet)
         fleet.cluster.require()
     fleet.stop_on_problems()
+    plans: dict[str, UpgradePlan] = {}
     selected = {decision.name for _, decision in fleet.decided()}
     for host, decision in fleet.decided():
         with fleet.about(host.name):
             node = fleet.cluster.node(decision.name)
             if not node:  # the audit stops short of the Node of a host that it cannot check
                 raise NodenameError(f"the cluster has no Node {shown(decision.name)}. Run nodename.kube.audit.")
-            _check_versions(node, fleet.cluster, selected, target)
+            _check_versions(node, fleet.cluster, selected, version)
             require_real(host, "upgrade")
-            _plan_host(fleet, host, decision, node, target)
+            plans[host.name] = _plan_host(fleet, host, decision, node, version)
     fleet.stop_on_problems()
-    _choose_leader(fleet, target)
+    waiting = [plan for name, plan in plans.items() if fleet.hosts[name].control_plane and plan.pending]
+    if waiting and not _is_applied(fleet.cluster, version):
+        waiting[0].apply = True
+    fleet.plans.update(plans)

@@ -1,37 +1,99 @@
-"""Steps of one host's upgrade."""
+"""Take each host to a new version: kubeadm, a drain, then the kubelet."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from ....module_utils._core.paths import INSTANCE_CONFIG
+from ....module_utils._core import paths
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import UPGRADING
 from ..._components.kubelet_plan import runtime_socket
-from ..base.context import Step
-from .upgrade_plan import batch_pause, kubeadm_arguments
+from ..._naming.fleet import Claims, Fleet, decide_names
+from ..base import drain_options
+from ..base.context import Context, ModuleFailed
+from ..base.own_node import drain_own, uncordon_own, wait_until_ready
+from ..base.step import Effect, Place, step
+from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..configure.workflow import write_kubelet
+from . import upgrade_plan
+from .upgrade_plan import UpgradePlan
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 
 
-def plan_pause(step: Step) -> dict[str, Any]:
-    """`target` is what comes next: upgrade or uncordon."""
-    nodes = [step.task_vars["hostvars"][host]["__resolve_node"] for host in step.batch]
-    return batch_pause({node["name"]: node["plan"] for node in nodes}, step.args["target"])
+@step("upgrade.plan_pause", Place.CONTROLLER, Effect.READS, for_batch=True)
+def plan_pause(context: Context, before: str) -> Result:
+    """`before` is upgrade or uncordon."""
+    results = [context.task_vars["hostvars"][host]["__resolve_node"] for host in context.batch]
+    return upgrade_plan.batch_pause({result["name"]: UpgradePlan(**result["plan"]) for result in results}, before)
 
 
-def mark_upgrade(step: Step) -> dict[str, Any]:
-    """`target` is begin or end. In between, the Node tells a later run that its upgrade is unfinished."""
-    decision, begins = step.decision, step.args["target"] == "begin"
-    annotations = {UPGRADING: decision.plan["version"] if begins else None}
+@step("upgrade.begin", Place.DELEGATE, Effect.CHANGES)
+def begin_upgrade(context: Context) -> Result:
+    """Until the end, the Node tells a later run that its upgrade is unfinished."""
+    annotations = {UPGRADING: context.decision.version}
     # Without that file kubeadm needs this annotation, which a Node loses when it is deleted and registers again.
-    if begins and step.host.files.read(INSTANCE_CONFIG) is None and (socket := runtime_socket(step.host)):
+    if context.host.files.read(paths.INSTANCE_CONFIG) is None and (socket := runtime_socket(context.host)):
         annotations[_RUNTIME_SOCKET] = socket
-    if not step.check:
-        step.api(decision.plan["route"], "annotate", {"name": decision.name, "annotations": annotations})
+    context.api("annotate", name=context.decision.name, annotations=annotations)
     return {"changed": True}
 
 
-def upgrade(step: Step) -> dict[str, Any]:
-    plan = step.decision.plan
-    args = ["apply", plan["version"], "--yes"] if plan["apply"] else ["node"]
-    return {"changed": True} if step.check else step.kubeadm("upgrade", args=[*args, *kubeadm_arguments(step.host)])
+@step("upgrade.kubeadm", Place.HOST, Effect.CHANGES)
+def run_upgrade(context: Context) -> Result:
+    command = ["apply", context.decision.version, "--yes"] if context.plan(UpgradePlan).apply else ["node"]
+    return context.kubeadm("upgrade", args=[*command, *upgrade_plan.kubeadm_arguments(context.host)])
+
+
+@step("upgrade.drain", Place.DELEGATE, Effect.PREVIEWS)
+def drain_for_upgrade(context: Context) -> Result:
+    return drain_own(context, drain_options.before_maintenance(context.settings, context.plan(UpgradePlan).was_ready))
+
+
+@step("upgrade.restart_kubelet", Place.HOST, Effect.PREVIEWS)
+def restart_kubelet(context: Context) -> Result:
+    try:
+        return write_kubelet(context, restart=True)
+    except ModuleFailed as error:
+        raise NodenameError(
+            f"{error} The kubelet program stays at {context.host.tool('kubelet')} and the Node stays cordoned. "
+            "Fix the cause and run again, or install the earlier kubelet."
+        ) from None
+
+
+@step("upgrade.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+def wait_for_upgrade(context: Context) -> Result:
+    return wait_until_ready(context, context.decision.version)
+
+
+@step("upgrade.uncordon", Place.DELEGATE, Effect.PREVIEWS)
+def uncordon_upgraded(context: Context) -> Result:
+    return uncordon_own(context)
+
+
+@step("upgrade.end", Place.DELEGATE, Effect.CHANGES)
+def end_upgrade(context: Context) -> Result:
+    context.api("annotate", name=context.decision.name, annotations={UPGRADING: None})
+    return {"changed": True}
+
+
+class Upgrade(Workflow):
+    name = upgrade_plan.OWNER
+    steps = (
+        plan_pause,
+        begin_upgrade,
+        run_upgrade,
+        drain_for_upgrade,
+        restart_kubelet,
+        wait_for_upgrade,
+        uncordon_upgraded,
+        end_upgrade,
+    )
+    cluster_parts = (*SHARED_PARTS, "version", "dns", "apiservers", "kubeadm_config")
+    needs_cluster = True
+    components = COMPONENTS
+    runs_kubeadm = True
+    has_batches = True
+
+    def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        decide_names(fleet, others)
+        upgrade_plan.plan_fleet(fleet)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Collection
+from typing import Collection
 
-from ....module_utils._core import paths
-from ....module_utils._core.errors import NodenameError
-from ..._components import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
-from ..._model.host import Host
-from ..._model.settings import Settings
-from ..._naming.fleet import Fleet, listed
-
-ROLES = ("kubelet", "kubeadm", "kube_proxy")
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from .._installers.registry import layout_of
+from .._model.host import Host
+from .._model.settings import Settings
+from .._naming.fleet import Fleet, listed
+from . import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
+from .cluster_plan import Repair
 
 
 def resumes_init(host: Host) -> bool:
@@ -19,7 +19,7 @@ def resumes_init(host: Host) -> bool:
     return host.has(paths.INIT_PENDING) and host.has(paths.APISERVER_MANIFEST)
 
 
-def is_founder(fleet: Fleet, host: Host) -> bool:
+def initialises(fleet: Fleet, host: Host) -> bool:
     """The first control plane initialises the cluster, unless there already is one."""
     if resumes_init(host):
         return True
@@ -28,18 +28,17 @@ def is_founder(fleet: Fleet, host: Host) -> bool:
     return host.joined or not any(fleet.hosts[name].joined for name in fleet.control_planes if name in fleet.hosts)
 
 
-def check_hosts(fleet: Fleet, roles: Collection[str] = ROLES) -> None:
-    for host, decision in fleet.decided():
+def check_hosts(fleet: Fleet, components: Collection[str]) -> None:
+    for host, decision in fleet.decided() if components else ():
         with fleet.about(host.name):
-            kubelet_plan.require_supported(host)
-            if "founder" not in decision.plan:
-                decision.plan["founder"] = is_founder(fleet, host)
-            if "kubelet" in roles:
+            layout_of(host).installer.require_writable(host, layout_of(host).service)
+            if decision.initialises is None:
+                decision.initialises = initialises(fleet, host)
+            if "kubelet" in components:
                 kubelet_plan.plan(host, decision)
-                _ = host.settings.restart_timeout
-            if "kubeadm" in roles:
+            if "kubeadm" in components:
                 kubeadm_plan.plan(host, decision)
-            if "kube_proxy" in roles:
+            if "kube_proxy" in components:
                 kube_proxy_plan.plan(host, decision.name)
 
 
@@ -60,16 +59,16 @@ def batches(fleet: Fleet) -> dict[str, list[str]]:
     return found
 
 
-def repairs(fleet: Fleet, roles: Collection[str] = ROLES) -> dict[str, list[Any]]:
-    """By role. A cluster is changed only if it is evidently the hosts' own."""
+def repairs(fleet: Fleet, components: Collection[str]) -> dict[str, list[Repair]]:
+    """By component. A cluster is changed only if it is evidently the hosts' own."""
     cluster = fleet.cluster
     real = [(host, decision) for host, decision in fleet.decided() if not host.settings.sandbox]
     members = [decision for host, decision in real if host.joined and cluster.node(decision.name)]
-    found: dict[str, list[Any]] = {}
+    found: dict[str, list[Repair]] = {}
     if real and (members or cluster.route):
         with fleet.about(""):
-            if "kubelet" in roles:
+            if "kubelet" in components:
                 found["kubelet"] = list(cluster_plan.kubelet(cluster, members))
-            if "kube_proxy" in roles and any(host.settings.kube_proxy == "daemonset" for host, _ in real):
+            if "kube_proxy" in components and any(host.settings.kube_proxy == "daemonset" for host, _ in real):
                 found["kube_proxy"] = list(cluster_plan.kube_proxy(cluster))
     return found

@@ -1,4 +1,4 @@
-"""Find the Nodes that a drain is about, and turn kubespray's drain variables into attempts."""
+"""Find the Nodes that the targets of a drain mean."""
 
 from __future__ import annotations
 
@@ -10,14 +10,12 @@ from typing import Any, Iterable, Mapping, NamedTuple
 
 from ....module_utils._aws.events import MAX_TEXT_LENGTH
 from ....module_utils._core.errors import NodenameError, shown
-from ....module_utils._core.names import normalise
+from ....module_utils._core.names import Ec2Names, normalise
 from ....module_utils._core.provider_id import parse_provider_id
 from ....module_utils._kube.evidence import Machine, weigh
-from ....module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
 from ....module_utils._kube.match import NoMatch
 from ..._model.cluster import Cluster
 from ..._model.host import Host
-from ..._model.settings import Settings
 from ..._naming import precedence
 from ..._naming.ownership import ownership, require_own
 
@@ -28,37 +26,6 @@ class Target(NamedTuple):
     given: str
     node: str
     reason: str
-
-
-def _attempts(count: int, timeout: int, grace_period: int, delay: int, evict: bool) -> list[dict[str, Any]]:
-    return [{"timeout": timeout, "grace_period": grace_period, "delay": delay, "evict": evict}] * (max(count, 0) + 1)
-
-
-def options(settings: Settings) -> dict[str, Any]:
-    attempts = _attempts(
-        settings.drain_retries, settings.drain_timeout, settings.drain_grace_period, settings.drain_delay, True
-    )
-    if settings.fallback:
-        grace_period, delay = settings.fallback_grace_period, settings.fallback_delay
-        attempts += _attempts(settings.fallback_retries, settings.fallback_timeout, grace_period, delay, False)
-    return {"attempts": attempts if settings.drain_nodes else [], "selector": settings.drain_selector}
-
-
-def longest(settings: Settings) -> int:
-    """Seconds that one Node's drain may take. One without a timeout is cut off after an hour."""
-    attempts = options(settings)["attempts"]
-    return int(sum((each["timeout"] or SINGLE_ATTEMPT_TIMEOUT) + each["delay"] for each in attempts))
-
-
-def host_options(settings: Settings) -> dict[str, Any]:
-    """For a host that is worked on and then comes back."""
-    return {
-        **options(settings),
-        "taint": settings.drain_taint,
-        "skip_not_ready": not settings.always_cordon,
-        "undo": settings.uncordon_after_failure,
-        "fatal": settings.fail_if_drain_fails,
-    }
 
 
 def split_targets(value: object) -> list[Any]:
@@ -128,7 +95,8 @@ def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
     """The name of an inventory host's Node, and how it was found."""
     owned = ownership(host, cluster).agreed()
     if host.joined or host.pins:
-        name, source = precedence.decide(host, owned) if host.joined else (precedence.pinned_name(host.pins), "pinned")
+        naming = precedence.decide(host, owned) if host.joined else None
+        name, source = (naming.name, naming.source) if naming else (precedence.pinned_name(host.pins), "pinned")
         match = cluster.index.match({"exact_name": name, "instance_id": host.instance_id})
         reason = f"name ({source} name of the host {host.name})"
     else:
@@ -160,10 +128,10 @@ def instance_of(target: object) -> str | None:
     return None
 
 
-def _match_instance(given: str, instance: Mapping[str, Any], cluster: Cluster) -> Target:
+def _match_instance(given: str, instance: Ec2Names, cluster: Cluster) -> Target:
     """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free."""
     names = [instance["private_dns_name"]] if instance["private_dns_name"] else []
-    addresses = [instance[key] for key in ("private_ipv4", "private_ipv6") if instance.get(key)]
+    addresses = list(filter(None, [instance["private_ipv4"], instance.get("private_ipv6")]))
     if instance["state"] in ("shutting-down", "terminated") or not (names or addresses):
         raise NoMatch(f"No Node matches {shown(given)}, and the instance is {instance['state']}. Give the Node's name.")
     match = cluster.index.match({"instance_id": instance["instance_id"], "names": names, "addresses": addresses})
@@ -173,7 +141,7 @@ def _match_instance(given: str, instance: Mapping[str, Any], cluster: Cluster) -
     return Target(given, match["name"], f"{match['matched_by']} (from the EC2 API)")
 
 
-def _match_other(target: object, cluster: Cluster, instances: Mapping[str, Any]) -> Target:
+def _match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:
     try:
         match = cluster.index.match(target)
     except NoMatch:
@@ -192,7 +160,7 @@ def match_targets(
     targets: Iterable[Any],
     hosts: Mapping[str, Host],
     cluster: Cluster,
-    instances: Mapping[str, Any] | None = None,
+    instances: Mapping[str, Ec2Names] | None = None,
     event_ids: Iterable[str] = (),
 ) -> tuple[list[Target], list[str]]:
     """Every target means exactly one Node, or none is touched. `instances` are what the EC2 API knows, by id.

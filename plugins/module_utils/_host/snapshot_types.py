@@ -1,0 +1,66 @@
+"""What the controller asks of a host, and what it gets back."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from .._core.names import Ec2Names
+from .lock import Holder
+from .proc import Process
+
+
+class StockUnit(TypedDict):
+    """A unit's text that stands in on a host without one, if the file `sign` is there or is empty."""
+
+    text: str
+    sign: str
+
+
+class Probe(TypedDict):
+    """What the installers want read: `files` whole, `landmarks` for whether they exist, `certificates` for a name."""
+
+    stock_units: list[StockUnit]
+    files: list[str]
+    landmarks: list[str]
+    certificates: list[str]
+
+
+class FileCopy(TypedDict):
+    """`text` has placeholders for secrets, and `digest` is of the real text."""
+
+    text: str
+    digest: str
+    mode: int
+
+
+class Certificate(TypedDict, total=False):
+    """Has the node's `name`, or the `error` that hides it."""
+
+    file: str
+    name: str
+    error: str
+
+
+class Snapshot(TypedDict, total=False):
+    """Empty for a host that could not be read."""
+
+    hostname: str
+    machine_id: str
+    address: str
+    addresses: list[str]
+    machine: str
+    rpm: bool
+    unit: str
+    apiserver: str
+    certificate: Certificate | None
+    has_kubeconfig: bool
+    process: Process | None
+    lock: Holder | None
+    present: list[str]
+    tools: dict[str, dict[str, str]]
+    rename_record: str | None
+    files: dict[str, FileCopy]
+    unreadable: dict[str, str]
+    ec2: Ec2Names | None
+    ec2_error: str
+    endpoint_in_use: bool

@@ -1,0 +1,16 @@
+"""Find the Kubernetes programs on a host."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from .._core import paths
+from .disk import Disk
+
+
+def find_program(name: str, bin_dir: str = "", root: str = "/") -> str | None:
+    """Look in `bin_dir` and the usual folders, which sudo's PATH may lack, then on the PATH."""
+    disk = Disk(root)
+    folders = [disk.locate(folder) for folder in (bin_dir, *paths.BIN_FOLDERS) if folder]
+    return shutil.which(name, path=os.pathsep.join([*folders, os.environ.get("PATH", "")]))

@@ -1,0 +1,52 @@
+"""What Ansible does for a step: run modules, evaluate variables and print."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.utils.color import stringc
+from ansible.utils.display import Display
+from jinja2 import Undefined, UndefinedError
+
+from ...module_utils._core.errors import NodenameError
+from .._model.inventory import Variables
+from .._model.values import plain
+from .._workflows.base.context import Answer, ConnectionFailed
+
+_COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_VERBOSE", "ok": "COLOR_OK"}
+
+
+class AnsibleRunner:
+    """`discovered` must reach the task's result, or Ansible would look for the host's Python again at every task."""
+
+    def __init__(self, action: Any, task_vars: Mapping[str, object]) -> None:
+        self._action, self._task_vars = action, task_vars
+        self.discovered: dict[str, object] = {}
+
+    def execute(self, module: str, args: Mapping[str, object]) -> Answer:
+        try:
+            answer: Answer = self._action._execute_module(module, dict(args), task_vars=self._task_vars)
+        except AnsibleError as error:
+            raise ConnectionFailed(error, isinstance(error, AnsibleConnectionFailure)) from None
+        self.discovered.update(answer.get("ansible_facts") or {})
+        return answer
+
+    def variables(self, variables: Mapping[str, object], templated: bool) -> Variables:
+        def read(name: str) -> object:
+            try:
+                value = variables[name] if templated else self._action._templar.template(variables[name])
+                if isinstance(value, Undefined):
+                    value._fail_with_undefined_error()
+                return plain(value)  # newer releases template the parts of a value only when they are read
+            except (AnsibleError, UndefinedError) as error:
+                raise NodenameError(str(error)) from None
+
+        return Variables(variables, read)
+
+    def show(self, text: str) -> None:
+        Display().display(f"\n{text}\n")
+
+    def paint(self, text: str, tone: str) -> str:
+        return str(stringc(text, getattr(constants, _COLOURS[tone]))) if tone else text

@@ -1,0 +1,46 @@
+"""The audit's result, which `names` saves in the same form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Iterator
+
+from ...module_utils._core.results import Result
+from .._model.findings import Finding
+
+REPORT_SCHEMA = 1
+
+
+@dataclass
+class Row:
+    """One host's result. `checked` holds the components that were compared. `node` may have another name."""
+
+    name: str | None = None
+    source: str | None = None
+    findings: list[Finding] = field(default_factory=list)
+    checked: set[str] = field(default_factory=set)
+    node: str | None = None
+
+    @property
+    def healthy(self) -> bool:
+        return all(each.severity == "info" and each.code != "not_checked" for each in self.findings)
+
+
+@dataclass
+class Report:
+    rows: dict[str, Row]
+    findings: list[Finding] = field(default_factory=list)
+
+    def all_findings(self) -> Iterator[tuple[str, Finding]]:
+        yield from ((host, found) for host, row in self.rows.items() for found in row.findings)
+        yield from (("", found) for found in self.findings)
+
+    def data(self) -> Result:
+        def entries(findings: list[Finding]) -> list[dict[str, str]]:
+            return [{"code": each.code, "severity": each.severity, "message": each.message} for each in findings]
+
+        hosts = {
+            host: {"node_name": row.name, "source": row.source, "findings": entries(row.findings)}
+            for host, row in self.rows.items()
+        }
+        return {"schema": REPORT_SCHEMA, "hosts": hosts, "findings": entries(self.findings)}

@@ -1,0 +1,88 @@
+"""What every installer tells. The defaults are for a kubelet under systemd that is only configured here."""
+
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple, Sequence
+
+from ...module_utils._core.files import Files
+from ...module_utils._host.kubelet_unit import USUAL
+from ...module_utils._systemd.units import Service
+from .._model.host import Host
+from .._model.inventory import Variables
+
+
+class Installer:
+    # The layout's name, as `nodename_layout` and the facts have it.
+    name = ""
+    # Whether `nodename_layout` may name it.
+    selectable = True
+    # Which of install, upgrade and rename work on its hosts.
+    workflows: tuple[str, ...] = ()
+
+    # Where its files are. `sign` shows the installer on a host without a unit, where `stock_unit` stands in.
+    sign = ""
+    stock_unit = ""
+    other_files: tuple[str, ...] = ()
+    certificates: tuple[str, ...] = ()
+    admin_kubeconfigs: tuple[str, ...] = ()
+
+    # What is written: the flags go into the first of these variables that the unit uses.
+    variables: tuple[str, ...] = ()
+    # Flags that a drop-in sets stay there, and do not move to an environment file.
+    keeps_drop_ins = False
+    drop_in = "/etc/systemd/system/kubelet.service.d/90-nodename.conf"
+    # It writes the kubelet's configuration anew at each upgrade, so a host's own settings must be flags.
+    rewrites_config = False
+    has_kubeadm_files = False
+    # The unit that is restarted for new settings.
+    unit = USUAL
+
+    def starts(self, service: Service) -> bool:
+        """Whether kubelet.service is this installer's."""
+        return False
+
+    def unit_for(self, files: Files) -> str:
+        """The stock unit for this host."""
+        return self.stock_unit
+
+    def variables_for(self, flag: str) -> tuple[str, ...]:
+        return self.variables
+
+    def reads_flags_from(self, path: str) -> bool:
+        """Whether this environment file is one where the installer expects flags."""
+        return False
+
+    def next_start(self, service: Service) -> Service | None:
+        """What gives the kubelet's next start its name, or None if that cannot be read."""
+        return service
+
+    def required_name(self, host: Host, service: Service) -> RequiredName | None:
+        """The one name that the host's credentials may register, where they decide it."""
+        return None
+
+    def require_writable(self, host: Host, service: Service) -> None:
+        """Refuse if `configure` may not write the kubelet's settings."""
+
+    def instead_of(self, workflow: str) -> str:
+        """What to do in place of a workflow that it does not allow."""
+        return "Use the tool that set its kubelet up, after nodename.kube.drain."
+
+    def fix(self, host: Host, component: str) -> str:
+        """The audit's advice for a wrong name in a component, where a playbook of this collection is not it."""
+        return ""
+
+    def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
+        """A warning for each feature in the inventory that would not go by the decided name."""
+        return []
+
+
+class RequiredName(NamedTuple):
+    """`origin` says what requires it, and `refusal` is for another name, which takes the place of its {}.
+
+    `doubt` is the remedy where only the cluster could confirm the name. It is empty if the user has vouched for it.
+    """
+
+    name: str
+    origin: str
+    refusal: str
+    doubt: str

@@ -1,0 +1,61 @@
+"""EKS's two installers: nodeadm, and Amazon Linux 2's bootstrap.sh. Their kubelets sign in through IAM."""
+
+from __future__ import annotations
+
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._systemd.units import Service
+from .._model.host import Host
+from .base import Installer, RequiredName
+
+NODEADM_ENVIRONMENT = "/etc/eks/kubelet/environment"
+BOOTSTRAP_CONFIG = f"{paths.KUBERNETES}/kubelet/kubelet-config.json"
+
+
+class _Eks(Installer):
+    name = "eks"
+    variables = ("NODEADM_KUBELET_ARGS", "KUBELET_ARGS")
+    keeps_drop_ins = True
+    # bootstrap.sh writes this file anew. One that sorts after it would hide all the flags that it sets.
+    drop_in = "/etc/systemd/system/kubelet.service.d/10-kubelet-args.conf"
+
+    def required_name(self, host: Host, service: Service) -> RequiredName:
+        ec2 = host.require_ec2()
+        if not ec2:
+            raise NodenameError("it is an EKS node, but nodename_ec2 is false. Set it to true.")
+        given = host.settings.eks_identity
+        by_id = given == "instance_id" if given else service.option("hostname-override") == ec2["instance_id"]
+        name = str(ec2["instance_id"] if by_id else ec2["private_dns_name"])
+        refusal = (
+            f"its EKS IAM identity can register only {shown(name)}, not {{}}. Remove the pin "
+            "and use the strategy private_dns; or, where the node role is mapped to its session name, "
+            "set both nodename_strategy and nodename_eks_identity to instance_id."
+        )
+        doubt = "" if given else "Set nodename_kubeconfig, or nodename_eks_identity to vouch for it."
+        return RequiredName(name, "its IAM identity", refusal, doubt)
+
+    def instead_of(self, workflow: str) -> str:
+        return "Replace the instance through its node group, after nodename.kube.drain."
+
+
+class Nodeadm(_Eks):
+    sign = NODEADM_ENVIRONMENT
+    stock_unit = f"""[Service]
+EnvironmentFile={NODEADM_ENVIRONMENT}
+ExecStart=kubelet $NODEADM_KUBELET_ARGS"""
+
+    def starts(self, service: Service) -> bool:
+        return "NODEADM_KUBELET_ARGS" in service.variables
+
+    def reads_flags_from(self, path: str) -> bool:
+        return path == NODEADM_ENVIRONMENT
+
+
+class BootstrapScript(_Eks):
+    sign = BOOTSTRAP_CONFIG
+    stock_unit = f"""[Service]
+ExecStart=kubelet --config={BOOTSTRAP_CONFIG} --kubeconfig={paths.OTHER_KUBELET_KUBECONFIG} \\
+  $KUBELET_ARGS $KUBELET_EXTRA_ARGS"""
+
+    def starts(self, service: Service) -> bool:
+        return service.option("config") == BOOTSTRAP_CONFIG

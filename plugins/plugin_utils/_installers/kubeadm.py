@@ -1,0 +1,37 @@
+"""kubeadm, from packages or binaries."""
+
+from __future__ import annotations
+
+from ...module_utils._core import paths
+from ...module_utils._core.files import Files
+from ...module_utils._host.system import uses_rpm
+from ...module_utils._systemd.units import Service
+from .base import Installer
+
+_UNIT = f"""[Service]
+EnvironmentFile={paths.KUBEADM_FLAGS}
+{{}}
+ExecStart=kubelet --kubeconfig={paths.KUBELET_KUBECONFIG} --config=/var/lib/kubelet/config.yaml \\
+  $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS"""
+_EXTRA_ARGS = (paths.EXTRA_ARGS_DEB, paths.EXTRA_ARGS_RPM)
+
+
+class KubeadmInstaller(Installer):
+    name = "kubeadm"
+    workflows = ("install", "upgrade", "rename")
+    stock_unit = _UNIT.format("\n".join(f"EnvironmentFile={path}" for path in _EXTRA_ARGS))
+    admin_kubeconfigs = (paths.ADMIN_KUBECONFIG,)
+    variables = ("KUBELET_EXTRA_ARGS", "KUBELET_KUBEADM_ARGS")
+    rewrites_config = True
+    has_kubeadm_files = True
+
+    def starts(self, service: Service) -> bool:
+        return "KUBELET_KUBEADM_ARGS" in service.variables
+
+    def unit_for(self, files: Files) -> str:
+        existing = [path for path in _EXTRA_ARGS if files.read(path) is not None]
+        usual = paths.EXTRA_ARGS_RPM if uses_rpm(files) else paths.EXTRA_ARGS_DEB
+        return _UNIT.format(f"EnvironmentFile={existing[0] if len(existing) == 1 else usual}")
+
+    def reads_flags_from(self, path: str) -> bool:
+        return path in _EXTRA_ARGS

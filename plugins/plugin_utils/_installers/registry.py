@@ -1,0 +1,112 @@
+"""The installers, and which of them set up a host."""
+
+from __future__ import annotations
+
+import contextlib
+import weakref
+from typing import Collection, Mapping, Sequence
+
+from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.files import FileCopies
+from ...module_utils._host.kubelet_unit import USUAL, kubelet_service
+from ...module_utils._host.snapshot_types import Probe, StockUnit
+from ...module_utils._systemd.units import Service, load_service
+from .._model.host import Host
+from .._model.inventory import Variables
+from .._model.settings import Settings
+from .base import Installer
+from .eks import BootstrapScript, Nodeadm
+from .k3s import K3s
+from .kubeadm import KubeadmInstaller
+from .kubespray import Kubespray
+from .layout import Layout
+from .other import Other
+
+_DEFAULT, _OTHER = KubeadmInstaller(), Other()
+# The first that recognises a host has it.
+INSTALLERS: tuple[Installer, ...] = (
+    Nodeadm(),
+    BootstrapScript(),
+    _DEFAULT,
+    Kubespray(),
+    K3s(),
+    _OTHER,
+)
+ADMIN_KUBECONFIGS = [path for installer in INSTALLERS for path in installer.admin_kubeconfigs]
+_layouts: weakref.WeakKeyDictionary[Host, Layout] = weakref.WeakKeyDictionary()
+
+
+def _named(wanted: str) -> list[Installer]:
+    """The installers that `nodename_layout` allows."""
+    selectable = [installer for installer in INSTALLERS if installer.selectable]
+    found = [installer for installer in selectable if wanted in ("auto", installer.name)]
+    if not found:
+        names = ", ".join(["auto", *sorted({installer.name for installer in selectable})])
+        raise NodenameError(f"nodename_layout is {shown(wanted)}, but must be one of: {names}.")
+    return found
+
+
+def probe(settings: Settings) -> Probe:
+    """What a host has to read, so that `find_layout` works on the copies."""
+    wanted, auto = _named(settings.layout), settings.layout == "auto"
+    stock_units = [StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted]
+    files = [settings.kube_proxy_config, *(path for each in INSTALLERS for path in (each.sign, *each.other_files))]
+    certificates = [path for each in INSTALLERS for path in each.certificates]
+    return Probe(
+        stock_units=stock_units, files=list(filter(None, files)), landmarks=ADMIN_KUBECONFIGS, certificates=certificates
+    )
+
+
+def _without_unit(files: FileCopies, wanted: str) -> Layout:
+    allowed = _named(wanted)
+    signed = (each for each in allowed if each.sign and files.read(each.sign) is not None)
+    installer = next(signed, _DEFAULT if _DEFAULT in allowed else allowed[-1])
+    base = installer.unit_for(files)
+    return Layout(installer, load_service(USUAL, files, base), files, installed=False, base=base)
+
+
+def find_layout(files: FileCopies, wanted: str = "auto", present: Collection[str] = (), unit: str = USUAL) -> Layout:
+    """`present` are the landmarks that the host has. `unit` starts its kubelet, and is empty if none does."""
+    service = kubelet_service(unit, files) if unit else Service([], "", {}, [])
+    if unit != USUAL:
+        return Layout(_OTHER, service, files)
+    if not service.command:
+        own = next((each for each in INSTALLERS if set(each.certificates).intersection(present)), None)
+        return Layout(own, service, files) if own else _without_unit(files, wanted)
+    found = next((installer for installer in INSTALLERS if installer.starts(service)), None)
+    if found is None and wanted == "auto":
+        raise NodenameError(
+            f"unknown kubelet layout: {service.command_file} runs {shown(' '.join(service.command))} with the "
+            f"environment files {service.environment_files}, which is not how kubeadm, kubespray or EKS start it. "
+            "Install kubeadm's drop-in, or set nodename_layout to the one that this unit follows."
+        )
+    if found and found not in _named(wanted):
+        raise NodenameError(
+            f"nodename_layout is {shown(wanted)}, but {service.command_file} starts the kubelet the {found.name} way. "
+            f"Set it to auto or {found.name}."
+        )
+    return Layout(found or _named(wanted)[0], service, files)
+
+
+def layout_of(host: Host) -> Layout:
+    if host not in _layouts:
+        _layouts[host] = find_layout(host.files, host.settings.layout, host.snapshot["present"], host.snapshot["unit"])
+    return _layouts[host]
+
+
+def known_layout(host: Host) -> Layout:
+    """For those who only read. An unknown layout matters to those who write to it, and they report it."""
+    with contextlib.suppress(NodenameError):
+        return layout_of(host)
+    with contextlib.suppress(NodenameError):
+        return Layout(Installer(), load_service(USUAL, host.files), host.files)
+    return Layout(Installer(), Service([], "", {}, []), host.files)
+
+
+def is_flag_file(path: str) -> bool:
+    """Whether any installer expects flags in this environment file."""
+    return any(installer.reads_flags_from(path) for installer in INSTALLERS)
+
+
+def features_ignoring_the_name(variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
+    return [text for installer in INSTALLERS for text in installer.features_ignoring_the_name(variables, groups)]

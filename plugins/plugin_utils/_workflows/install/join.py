@@ -1,0 +1,92 @@
+"""The steps of a join, which `install` and `rename` both use."""
+
+from __future__ import annotations
+
+import secrets
+import string
+from typing import Mapping
+
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.results import Result
+from ....module_utils._core.secrets import hidden
+from ....module_utils._kubeadm.kubeadm import Joiner
+from ..._components import kubeadm_config, kubeadm_plan
+from ..._components.kubeadm_config import Discovery
+from ..._edit import yaml_files
+from ..._model.values import plain
+from ..._naming.ownership import machine_of
+from ..base.context import ConnectionFailed, Context
+from ..base.step import Effect, Place, step
+from .join_plan import JoinPlan
+
+
+def _word(length: int) -> str:
+    """It ends in a digit, by which logs tell a token from a hostname."""
+    alphabet = string.ascii_lowercase + string.digits
+    return "".join(secrets.choice(alphabet) for _ in range(length - 1)) + secrets.choice(string.digits)
+
+
+def runtime_socket_of(context: Context) -> str:
+    given = kubeadm_config.overrides(context.settings).get("JoinConfiguration", {})
+    settings = kubeadm_config.merge(context.decision.join_settings, given)
+    return str(yaml_files.dig(settings, "nodeRegistration", "criSocket") or "")
+
+
+def remove_own_member(context: Context, check: bool = False) -> Result:
+    """With `check`, only makes sure that the member can go."""
+    member: Mapping[str, object] = context.plan(JoinPlan).member or {}
+    return context.kubeadm("remove_etcd_member", None, check=check, **member)
+
+
+def _issue(context: Context) -> Result:
+    found, route = kubeadm_plan.given_discovery(context.host), context.decision.route
+    # A rename must not depend on a token that may have expired since the install.
+    own = not found.token or (route is not None and context.plan(JoinPlan).creates_node)
+    if context.host.control_plane and route:
+        found = found._replace(certificate_key=secrets.token_hex(32))
+        context.kubeadm("upload_certificates", {"key": found.certificate_key})
+    if own:
+        token = f"{_word(6)}.{_word(16)}"
+        created = context.api("create_token", {"token": token})
+        found = found._replace(endpoint=found.endpoint or created["endpoint"], token=token, hashes=[created["hash"]])
+    return {"discovery": list(found), "own": own, "changed": own}
+
+
+@step("join.issue_token", Place.DELEGATE, Effect.CHANGES)
+def issue_token(context: Context) -> Result:
+    """The task hides its result, so an error is handed to the join, which shows it."""
+    try:
+        return _issue(context)
+    except (NodenameError, ConnectionFailed) as error:
+        return {"error": hidden(str(error))}
+
+
+@step("join.run", Place.HOST, Effect.CHANGES)
+def run_join(context: Context) -> Result:
+    issued, host, decision = context.task_vars["__install_token"], context.host, context.decision
+    if "error" in issued:
+        raise NodenameError(f"cannot get a token to join with: {issued['error']}")
+    discovery, plan = Discovery(*plain(issued["discovery"])), context.plan(JoinPlan)
+    joiner = Joiner(
+        endpoint=discovery.endpoint,
+        hashes=list(discovery.hashes),
+        machine=machine_of(host)._asdict(),
+        proven=plan.creates_node or plan.drain,
+        drained=plan.drain,
+    )
+    given = {"config": kubeadm_plan.join_text(host, decision, decision.version, discovery), "token": discovery.token}
+    return context.kubeadm("join", given, name=decision.name, joiner=joiner, socket=runtime_socket_of(context))
+
+
+@step("join.revoke_token", Place.DELEGATE, Effect.ACCOMPANIES)
+def revoke_token(context: Context) -> Result:
+    """Its result takes the token's place in the registered variable."""
+    issued = context.task_vars["__install_token"]
+    if issued.get("own"):
+        context.api("revoke_token", token_id=issued["discovery"][1].partition(".")[0])
+    return {"changed": bool(issued.get("own"))}
+
+
+@step("join.put_back", Place.HOST, Effect.CHANGES)
+def put_back_files(context: Context) -> Result:
+    return context.kubeadm("put_back")

@@ -1,0 +1,60 @@
+"""What `install` and `rename` both need to know of a join."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._kube.discovery import configured_version
+from ....module_utils._kubeadm.etcd import MemberQuery
+from ..._edit import yaml_files
+from ..._model import versions
+from ..._model.cluster import Cluster
+from ..._model.decision import Plan
+from ..._model.host import Host
+
+
+@dataclass
+class JoinPlan(Plan):
+    # Whether the host has yet to join.
+    join: bool = False
+    # Whether it has a Node that may run pods, which a reset must not meet.
+    drain: bool = False
+    # Whether the run itself makes the Node that the host joins as.
+    creates_node: bool = False
+    remove_member: bool = False
+    member: MemberQuery | None = None
+
+
+def require_real(host: Host, playbook: str) -> None:
+    if host.settings.sandbox:
+        raise NodenameError(
+            f"nodename_root is the folder {host.settings.root}, but {playbook} needs services and a cluster. "
+            "Unset it, or run nodename.kube.configure to write the files alone."
+        )
+
+
+def stacked_etcd(cluster: Cluster) -> bool:
+    config = yaml_files.document(
+        cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config", "ClusterConfiguration"
+    )
+    return not yaml_files.dig(config, "etcd", "external")
+
+
+def cluster_version(cluster: Cluster) -> str:
+    """During an upgrade the API servers differ, and kubeadm's own record counts."""
+    running = cluster.part("version")
+    return configured_version(cluster.part("kubeadm_config") or "") or (versions.release(running) if running else "")
+
+
+def etcd_address(host: Host) -> str:
+    """By which etcd knows a control plane."""
+    return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
+
+
+def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_gone: bool) -> MemberQuery:
+    """What tells the host's etcd member from the others."""
+    others = [node for node in cluster.nodes if node["control_plane"] and node["name"] != name]
+    known = [word for node in others for word in (node["name"], *node["addresses"])]
+    own = [recorded.strip("[]"), etcd_address(host).strip("[]")]
+    return {"name": name, "addresses": list(dict.fromkeys(filter(None, own))), "others": known if may_be_gone else None}

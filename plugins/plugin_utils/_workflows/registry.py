@@ -1,0 +1,39 @@
+"""Every workflow, and every step, by name."""
+
+from __future__ import annotations
+
+from .._model.inventory import Variables
+from .audit.workflow import Audit
+from .base.workflow import Workflow
+from .configure.workflow import Configure, ConfigureOne
+from .drain.maintenance import Maintenance
+from .drain.workflow import Drain
+from .install.workflow import Install
+from .names.workflow import Names
+from .rename.workflow import Rename
+from .resolve.workflow import Resolve
+from .upgrade.workflow import Upgrade
+
+WORKFLOWS: dict[str, Workflow] = {
+    workflow.name: workflow
+    for workflow in (
+        Resolve(),
+        Names(),
+        Audit(),
+        Configure(),
+        ConfigureOne("kubelet", "kubelet_config"),
+        ConfigureOne("kubeadm"),
+        ConfigureOne("kube_proxy", "kube_proxy", "kube_proxy_config"),
+        Drain(),
+        Maintenance(),
+        Install(),
+        Upgrade(),
+        Rename(),
+    )
+}
+STEPS = {declared.name: declared for workflow in WORKFLOWS.values() for declared in workflow.steps}
+
+
+def workflow_of(variables: Variables) -> Workflow:
+    """The role resolve, imported by a user, decides as the playbook names does."""
+    return WORKFLOWS[variables.get("__resolve_workflow") or Names.name]

@@ -1,0 +1,25 @@
+"""The steps that every workflow may use."""
+
+from __future__ import annotations
+
+from ..base.workflow import Workflow
+from .decide import decide_batch, take_result
+from .gather import find_routes, inspect_host, read_cluster
+from .locks import lock_control_planes, lock_host, unlock_control_planes, unlock_host
+
+
+class Resolve(Workflow):
+    """Not a run of its own: each of the others names itself in `__resolve_workflow` and imports these steps."""
+
+    name = "resolve"
+    steps = (
+        inspect_host,
+        find_routes,
+        read_cluster,
+        decide_batch,
+        take_result,
+        lock_host,
+        lock_control_planes,
+        unlock_control_planes,
+        unlock_host,
+    )
