@@ -536,8 +536,8 @@ class Settings:
     def sandbox(self) -> bool:
         return self.root != "/"
 
-    def check(self, drains: bool = False, runs_kubeadm: bool = False) -> None:
-        """Read every setting before the first change.
+    def problems(self, drains: bool = False, runs_kubeadm: bool = False) -> list[str]:
+        """What is wrong with any setting, to be told before the first change.
 
         kubespray's variables count only for a run that uses them. A value that cannot be evaluated yet, such as a token
         that a later play makes, counts only for a run that `runs_kubeadm`.
@@ -550,8 +550,7 @@ class Settings:
                     setting.__get__(self)
                 except NodenameError as error:
                     problems.append(str(error))
-        if problems:
-            raise NodenameError(" ".join(problems))
+        return problems
 
     def without_secrets(self) -> dict[str, object]:
         """Arguments for a copy that plans the same files, but for their secrets, and has the same errors."""

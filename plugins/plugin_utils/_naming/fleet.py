@@ -41,7 +41,10 @@ class Fleet:
         try:
             yield
         except NodenameError as error:
-            self.problems.setdefault(" ".join(str(error).split()), []).append(host)
+            self.report(host, str(error))
+
+    def report(self, host: str, problem: str) -> None:
+        self.problems.setdefault(" ".join(problem.split()), []).append(host)
 
     @contextlib.contextmanager
     def ruling_out(self, host: str) -> Iterator[None]:
@@ -74,7 +77,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
-    return [f"{listed(hosts)}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()]
+    return [f"{listed(list(dict.fromkeys(hosts)))}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()]
 
 
 def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:

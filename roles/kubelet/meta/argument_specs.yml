@@ -6,7 +6,7 @@ argument_specs:
     description:
       - Edits the files that the kubelet's unit reads, and keeps their other flags and comments. Restarts a
         joined host's kubelet if something changed, and restores the files if it does not come back.
-      - Also mends the shared kubelet ConfigMap and empty providerIDs.
+      - Also repairs the shared kubelet ConfigMap and empty providerIDs.
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
       nodename_cluster_dns:

@@ -49,27 +49,27 @@
       ansible.builtin.fail:
         msg: "{{ ansible_failed_result.msg }}"
 
+- name: Read what carries over again, as it may have changed during the drain
+  nodename.kube.step:
+    do: rename.read_node
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+  register: __rename_record
+
+- name: Bring the record up to date
+  nodename.kube.step:
+    do: rename.save_record
+  become: true
+  when: __resolve_node.plan.has_old_node
+
+- name: Make sure of the locks
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: lock
+
 - name: Leave and join again
   when: __resolve_node.plan.join
   block:
-    - name: Read what carries over again, as it may have changed during the drain
-      nodename.kube.step:
-        do: rename.read_node
-      delegate_to: "{{ __resolve_node.via }}"
-      become: true
-      register: __rename_record
-
-    - name: Bring the record up to date
-      nodename.kube.step:
-        do: rename.save_record
-      become: true
-      when: __resolve_node.plan.has_old_node
-
-    - name: Make sure of the locks
-      ansible.builtin.import_role:
-        name: nodename.kube.resolve
-        tasks_from: lock
-
     - name: Remove the etcd member
       nodename.kube.step:
         do: rename.remove_member

@@ -35,7 +35,8 @@ def list_targets(context: Context, leaving_only: bool) -> Result:
     targets, event = drain_targets.split_targets(context.variables.get("nodename_targets")), _event(context)
     if not targets and event is None:
         raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
-    context.settings.check(drains=True)
+    if problems := context.settings.problems(drains=True):
+        raise NodenameError(" ".join(problems))
     hosts = drain_targets.inventory_hosts(targets, context.groups["all"])
     ids = []
     if event is not None:

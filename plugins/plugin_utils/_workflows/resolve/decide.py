@@ -72,9 +72,8 @@ def decide_batch(context: Context) -> Result:
     """Large results are JSON text, which Ansible neither copies nor templates item by item."""
     workflow, fleet, others = context.workflow, fleet_of(context), claims_outside(context)
     for host in fleet.hosts.values() if workflow.changes_hosts else ():
-        with fleet.about(host.name):
-            host.settings.check(drains=workflow.maintains_hosts, runs_kubeadm=workflow.runs_kubeadm)
-    fleet.stop_on_problems()
+        for problem in host.settings.problems(workflow.maintains_hosts, workflow.runs_kubeadm):
+            fleet.report(host.name, problem)
     workflow.plan(fleet, others, context.check)
     fleet_plan.check_hosts(fleet, workflow.components)
     repairs = fleet_plan.repairs(fleet, workflow.components) if workflow.repairs_cluster else {}
