@@ -45,6 +45,12 @@ def parse_provider_id(value: object) -> dict[str, str | None]:
     return _parse_aws(text) if text.startswith("aws:") else _parsed("other")
 
 
+def region_in(provider: str) -> str:
+    """The region of a providerID's zone, be that a Local or Wavelength Zone, or "" if it names no zone."""
+    found = re.match(r"[a-z]+(?:-[a-z]+)+-\d+", parse_provider_id(provider)["zone"] or "")
+    return found.group() if found else ""
+
+
 def _parse_aws(text: str) -> dict[str, str | None]:
     path = [segment for segment in text.split("/")[1:] if segment]
     zone = path[0] if len(path) > 1 else None

@@ -21,6 +21,9 @@ class Topic(enum.Enum):
     DRAIN = enum.auto()
     UPGRADE = enum.auto()
     RENAME = enum.auto()
+    REMOVE = enum.auto()
+    EVENTS = enum.auto()
+    ETCD = enum.auto()
     OUTPUT = enum.auto()
     MAINTENANCE = enum.auto()
 

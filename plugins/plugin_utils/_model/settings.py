@@ -341,7 +341,8 @@ class Settings:
         Help(
             Topic.BATCHES,
             "upgrade",
-            "How many hosts at a time have their kubelet restarted, and how many workers at a time are upgraded.",
+            "How many hosts at a time have their kubelet restarted, and how many workers "
+            "at a time are upgraded or renamed.",
             "`serial`",
         ),
     )
@@ -516,6 +517,80 @@ class Settings:
         parse.boolean,
         True,
         Help(Topic.MAINTENANCE, "drain.drain_host", "Set it to false to go on although pods are still there."),
+    )
+
+    skip_refused = Setting(
+        "nodename_rename_skip_refused",
+        parse.boolean,
+        False,
+        Help(
+            Topic.RENAME,
+            "rename",
+            "Whether a host that cannot be renamed is listed and skipped. Otherwise it stops the run.",
+        ),
+    )
+
+    assume_gone = Setting(
+        "nodename_assume_gone",
+        parse.boolean,
+        False,
+        Help(
+            Topic.REMOVE, "remove", "Set it to true to vouch that the unreachable targets of `remove` are off for good."
+        ),
+    )
+    volume_timeout = Setting(
+        "nodename_volume_timeout",
+        parse.seconds,
+        300,
+        Help(Topic.REMOVE, "remove", "How long to wait for a Node's volumes to be detached."),
+    )
+    replace_dead = Setting(
+        "nodename_replace_dead",
+        parse.boolean,
+        False,
+        Help(
+            Topic.REMOVE,
+            "install",
+            "Whether `install` first removes the dead Nodes and etcd members that are in a new host's way.",
+        ),
+    )
+    prune_after = Setting(
+        "nodename_prune_after",
+        parse.seconds,
+        600,
+        Help(Topic.REMOVE, "prune", "How long a Node must have been not Ready before `prune` deletes it."),
+    )
+    prune_max = Setting(
+        "nodename_prune_max",
+        parse.number_or_percentage,
+        "20%",
+        Help(
+            Topic.REMOVE,
+            "prune",
+            "The most Nodes that `prune` may delete, as a number or as a percentage of all Nodes, which allows at "
+            "least one. With more dead Nodes it fails and deletes none.",
+        ),
+    )
+
+    queue_url = Setting("nodename_queue_url", parse.url, "", Help(Topic.EVENTS, "events", "The URL of the SQS queue."))
+    queue_time = Setting(
+        "nodename_queue_time",
+        parse.seconds,
+        0,
+        Help(Topic.EVENTS, "events", "How long to keep polling. With 0, the run ends when the queue is empty."),
+    )
+
+    snapshots = Setting(
+        "nodename_etcd_snapshots",
+        parse.count,
+        5,
+        Help(Topic.ETCD, "resolve", "How many etcd snapshots are kept on each control plane. With 0, none is taken."),
+    )
+    snapshot_dir = Setting(
+        "nodename_etcd_snapshot_dir",
+        parse.path,
+        "/var/backups/nodename",
+        Help(Topic.ETCD, "resolve", "The folder on the control plane that holds them."),
     )
 
     def __init__(self, values: Mapping[str, object], errors: Mapping[str, str] | None = None) -> None:

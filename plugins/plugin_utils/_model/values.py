@@ -62,6 +62,14 @@ def integer(value: object) -> int:
     return int(matching(r"-1|\d{1,6}", "a whole number")(value))
 
 
+def count(value: object) -> int:
+    return int(matching(r"\d{1,6}", "a whole number, 0 or more")(value))
+
+
+def number_or_percentage(value: object) -> str:
+    return matching(r"\d{1,6}|(100|\d\d?) ?%", "a number or a percentage, such as 5 or 20%")(value).replace(" ", "")
+
+
 def seconds(value: object) -> int:
     duration = matching(r"\d{1,6}|(\d{1,6} ?[hms] ?)+", "a duration such as 90, 360s or 5m", lower=True)(value)
     return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+) ?([hms]?)", duration))

@@ -77,7 +77,9 @@ def listed(names: Sequence[str]) -> str:
 
 
 def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
-    return [f"{listed(list(dict.fromkeys(hosts)))}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()]
+    return [
+        f"{listed(list(dict.fromkeys(hosts)))}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()
+    ]
 
 
 def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:

@@ -29,3 +29,8 @@ argument_specs:
       nodename_join_batch:
         description: "How many workers join at a time. Default: C(25)."
         type: raw
+      nodename_replace_dead:
+        description: Whether C(install) first removes the dead Nodes and etcd members that are in a new host's
+          way.
+        type: raw
+        default: false

@@ -11,3 +11,7 @@ argument_specs:
         description: Whether to rename although volumes or workloads are bound to the old name.
         type: raw
         default: false
+      nodename_rename_skip_refused:
+        description: Whether a host that cannot be renamed is listed and skipped. Otherwise it stops the run.
+        type: raw
+        default: false

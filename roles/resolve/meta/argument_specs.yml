@@ -92,3 +92,11 @@ argument_specs:
       nodename_host_vars_dir:
         description: "The folder that those results are written into. Default: C(host_vars) beside the inventory."
         type: raw
+      nodename_etcd_snapshots:
+        description: How many etcd snapshots are kept on each control plane. With 0, none is taken.
+        type: raw
+        default: 5
+      nodename_etcd_snapshot_dir:
+        description: The folder on the control plane that holds them.
+        type: raw
+        default: /var/backups/nodename

@@ -9,7 +9,7 @@ argument_specs:
     options:
       nodename_serial:
         description: "How many hosts at a time have their kubelet restarted, and how many workers at a time\
-          \ are upgraded. Default: C(serial)."
+          \ are upgraded or renamed. Default: C(serial)."
         type: raw
       nodename_upgrade_args:
         description: Further arguments for both C(kubeadm upgrade apply) and C(kubeadm upgrade node), as a

@@ -33,6 +33,8 @@ class Workflow:
     # Needs a control plane's certificates, so tries the control planes even ahead of nodename_kubeconfig.
     prefers_control_planes = False
     may_start_cluster = False
+    # Uses no kubeconfig on the controller but the one that the settings name.
+    named_kubeconfig_only = False
 
     # What is changed. `components` are those whose files it writes.
     components: tuple[str, ...] = ()

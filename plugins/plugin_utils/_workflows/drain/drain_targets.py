@@ -91,7 +91,7 @@ def inventory_hosts(targets: Iterable[Any], inventory: Iterable[str]) -> dict[st
     return found
 
 
-def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
+def node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
     """The name of an inventory host's Node, and how it was found."""
     owned = ownership(host, cluster).agreed()
     if host.joined or host.pins:
@@ -107,7 +107,7 @@ def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
 
 
 def _match_host(given: str, host: Host, cluster: Cluster) -> Target:
-    name, reason = _node_of(host, cluster)
+    name, reason = node_of(host, cluster)
     if cluster.node(normalise(given)) and normalise(given) != name:
         raise NodenameError(
             f"it names both a Node and the inventory host whose Node is {shown(name)}. "
@@ -141,7 +141,7 @@ def _match_instance(given: str, instance: Ec2Names, cluster: Cluster) -> Target:
     return Target(given, match["name"], f"{match['matched_by']} (from the EC2 API)")
 
 
-def _match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:
+def match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:
     try:
         match = cluster.index.match(target)
     except NoMatch:
@@ -176,7 +176,7 @@ def match_targets(
             if isinstance(target, str) and target in hosts:
                 matched.append(_match_host(target, hosts[target], cluster))
             else:
-                matched.append(_match_other(target, cluster, instances or {}))
+                matched.append(match_other(target, cluster, instances or {}))
         except NodenameError as error:
             (passed_over if of_event else problems).append(f"Target {shown(_given(target))}: {error}")
     problems += [] if matched else passed_over

@@ -122,6 +122,8 @@ def _control_plane_routes(context: Context, hosts: dict[str, Host]) -> tuple[lis
 def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[str]) -> bool:
     """Whether to try a kubeconfig that nobody named. It may be another cluster's, so it comes last, if at all."""
     workflow, settings, in_environment = context.workflow, context.settings, bool(os.environ.get("KUBECONFIG"))
+    if workflow.named_kubeconfig_only:
+        return False
     if not workflow.reads_hosts:
         sandboxes = (_in_sandbox(context, name) for name in members(context.groups, NODE_GROUPS))
         return in_environment or not (found or settings.sandbox or any(sandboxes))
