@@ -15,7 +15,7 @@ export PYTHONWARNINGS ?= ignore:DSA is deprecated
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-DEV_TARGETS := lint test-fast test-molecule test-cluster kubernetes bench generate
+DEV_TARGETS := lint test-fast test-molecule test-cluster test-lifecycle kubernetes bench generate
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -54,6 +54,9 @@ test-molecule: $(DEV) ## The Molecule scenario
 
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 	.venv/bin/pytest -n 2 --dist loadgroup --durations 10 tests/cluster
+
+test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
+	.venv/bin/pytest --durations 10 tests/lifecycle
 
 generate: $(DEV) ## Write the settings into docs/settings.md and the argument specs
 	PYTHONPATH=.collections .venv/bin/python -m scripts.generate

@@ -13,6 +13,11 @@
         name: nodename.kube.resolve
         rolespec_validate: false
 
+    - name: Go on without the hosts that do not answer
+      ansible.builtin.meta: end_host
+      when: __resolve_node.left_out is defined
+      tags: [always]
+
     - name: Install the programs
       ansible.builtin.import_role:
         name: nodename.kube.install
@@ -25,7 +30,7 @@
   ansible.builtin.import_playbook: parts/configure_batches.yml
 
 - name: Start or join the control planes, one at a time
-  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
+  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml]
@@ -39,7 +44,7 @@
 
 # A batch's tokens are made together, and must last until its last host has joined.
 - name: Join the workers
-  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}"]
+  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml]
@@ -51,7 +56,7 @@
         tasks_from: enter
 
 - name: Wait for the Nodes
-  hosts: "{{ __nodename_hosts }}"
+  hosts: ["{{ __nodename_hosts }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml]
@@ -60,3 +65,15 @@
       ansible.builtin.import_role:
         name: nodename.kube.install
         tasks_from: finish
+
+- name: Report the hosts that could not be installed
+  hosts: "{{ __nodename_hosts }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  tasks:
+    - name: Fail for a host that neither answers nor has a Node
+      ansible.builtin.fail:
+        msg: >-
+          {{ inventory_hostname }}: {{ __resolve_node.left_out }} The other hosts were installed. Bring it back, or
+          take it out of the inventory.
+      when: __resolve_node.missed | default(false)

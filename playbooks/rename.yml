@@ -18,12 +18,26 @@
         name: nodename.kube.rename
         tasks_from: check
 
-- name: Rename the hosts, one at a time
-  hosts: "{{ __nodename_hosts }}"
+- name: Rename the control planes, one at a time
+  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   serial: 1
+  vars:
+    __resolve_workflow: rename
+  tasks:
+    - name: Rename
+      ansible.builtin.import_role:
+        name: nodename.kube.rename
+        rolespec_validate: false
+
+- name: Rename the workers in batches
+  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
+  gather_facts: false
+  strategy: linear
+  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
+  serial: "{{ __nodename_batch }}"
   vars:
     __resolve_workflow: rename
   tasks:

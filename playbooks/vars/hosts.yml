@@ -6,6 +6,17 @@ __nodename_sizes: "{{ hostvars.localhost.__resolve_batches | default({}) }}"
 __nodename_batch: "{{ __nodename_sizes.batch | default(serial) | default('20%', true) }}"
 __nodename_join_batch: "{{ __nodename_sizes.join_batch | default(25) }}"
 
+# remove and prune read these hosts first, and work with an inventory that has none.
+__nodename_all_nodes: >-
+  {{ query('ansible.builtin.inventory_hostnames', __nodename_default_hosts)
+     | union(query('ansible.builtin.inventory_hostnames', __nodename_pattern) if __nodename_pattern else []) }}
+__nodename_all_control_planes: "{{ query('ansible.builtin.inventory_hostnames', __nodename_control_planes) }}"
+
+# One more pattern for the plays after the first. It excludes the hosts that the first has left out, if any.
+__nodename_remaining: >-
+  {{ '!' ~ __nodename_sizes.left_out | join(',!') ~ ',' if __nodename_sizes.left_out | default([])
+     else __nodename_hosts }}
+
 # A play without hosts would end in success. This sends it to localhost instead, where it does nothing but refuse.
 __nodename_hosts: "{{ 'localhost' if __nodename_refusal else __nodename_pattern }}"
 __nodename_refusal: >-

@@ -10,7 +10,7 @@ short_description: Run kubeadm on a host (internal)
 version_added: 1.0.0
 author: The nodename.kube maintainers
 description:
-  - Initialises, joins, upgrades or resets a host, shares certificates, or removes an etcd member.
+  - Initialises, joins, upgrades or resets a host, shares certificates, or works on etcd.
 extends_documentation_fragment: nodename.kube.internal
 options:
   operation: {description: What to do., type: str, required: true}
@@ -35,7 +35,7 @@ from ..module_utils._core.results import Result
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, Request, serving, working
 from ..module_utils._kube.operations import OPERATION_SPEC
-from ..module_utils._kubeadm.etcd import remove_member
+from ..module_utils._kubeadm import backup, etcd
 from ..module_utils._kubeadm.kubeadm import Kubeadm
 
 
@@ -43,9 +43,15 @@ def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request,
     """A control plane that only serves the run of another host takes no lock."""
     if operation == "remove_etcd_member":
         with until_hang_up():
-            return remove_member(**{**params, "check": params["check"] or check})
+            return etcd.remove_member(**{**params, "check": params["check"] or check})
+    if operation == "list_etcd_members":
+        with until_hang_up():
+            return etcd.list_members()
     if check:
         return {"changed": True}
+    if operation == "save_etcd_snapshot":
+        with until_hang_up():
+            return backup.save(**params)
     if operation == "upload_certificates":
         with serving(Disk()) as descriptor:
             return Kubeadm(descriptor, bin_dir).upload_certificates(**params)

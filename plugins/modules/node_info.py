@@ -130,6 +130,7 @@ from ..module_utils._kube.kubectl import Kubectl
 from ..module_utils._kube.match import NodeIndex, NoMatch
 
 FAILURES_IN_MESSAGE = 20
+INTERNAL = ("uid", "since")
 
 
 def match_all(index: NodeIndex, identifiers: list[object], allow_missing: bool) -> dict[str, list[Any]]:
@@ -173,7 +174,7 @@ def main() -> None:
     if failures:
         module.fail_json(msg=failure_message(failures), failures=failures)
     if not params["identifiers"]:
-        result["nodes"] = nodes
+        result["nodes"] = [{key: value for key, value in node.items() if key not in INTERNAL} for node in nodes]
     module.exit_json(changed=False, **result)
 
 

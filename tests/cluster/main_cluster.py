@@ -60,10 +60,10 @@ def nameservers(site, pod):
     return [line.split()[1] for line in lines if line.startswith("nameserver")]
 
 
-def etcd_members(site):
+def etcd_members(site, host="cp1"):
     files = "--cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key"
     answer = site.output(
-        "cp1", f"cd /etc/kubernetes/pki/etcd; curl -fs {files} -d {{}} https://127.0.0.1:2379/v3/cluster/member/list"
+        host, f"cd /etc/kubernetes/pki/etcd; curl -fs {files} -d {{}} https://127.0.0.1:2379/v3/cluster/member/list"
     )
     return {member["name"] for member in json.loads(answer)["members"]}
 

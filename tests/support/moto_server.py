@@ -59,6 +59,16 @@ class MotoServer:
         client = self.client(region)
         return client.run_instances(ImageId="ami-12c6146b", MinCount=count, MaxCount=count, **options)["Instances"]
 
+    def launch_as(self, instance_id, state="running", region=REGION):
+        """Start an instance with this id, and leave it running, stopped or terminated."""
+        with mock.patch("moto.ec2.models.instances.random_instance_id", return_value=instance_id):
+            self.launch(region=region)
+        client = self.client(region)
+        if state != "running":
+            {"stopped": client.stop_instances, "terminated": client.terminate_instances}[state](
+                InstanceIds=[instance_id]
+            )
+
     @contextlib.contextmanager
     def ipv6_only(self, instance_id, address):
         """A context in which the API gives the instance this address, and neither an IPv4 address nor a name."""

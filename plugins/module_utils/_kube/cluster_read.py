@@ -15,6 +15,8 @@ from .kubectl import ApiError, Kubectl
 from .nodes import ApiObject
 
 SYSTEM = "/api/v1/namespaces/kube-system"
+# The ConfigMap, and its key, that lists the Nodes which `remove` has deleted.
+REMOVED = ("nodename-kube-removed", "nodes.json")
 # kubeadm's, then EKS's.
 _KUBE_PROXY_CONFIGS = (("kube-proxy", "config.conf"), ("kube-proxy-config", "config"))
 
@@ -87,6 +89,7 @@ _PARTS: dict[str, Callable[[Kubectl], Any]] = {
     "kube_proxy_config": _kube_proxy_config,
     "kubeadm_config": _kubeadm_config,
     "kubelet_config": lambda kubectl: config_map(kubectl, "kubelet-config", "kubelet"),
+    "removed": lambda kubectl: config_map(kubectl, *REMOVED),
     "version": lambda kubectl: (kubectl.get("/version") or {}).get("gitVersion", ""),
 }
 

@@ -61,7 +61,10 @@ def weigh(node: Node, machine: Machine) -> Verdict:
 
 def taken(node: Node, verdict: Verdict) -> str:
     """Why a host may not have a Node's name. Deleting a Ready Node would harm its machine."""
-    remedy = f"If that machine is gone, run `kubectl delete node {node['name']}`; else pin another kube_node_name."
+    remedy = (
+        f"If that machine is gone, run nodename.kube.remove with nodename_targets={node['name']}, or let install "
+        "replace it with nodename_replace_dead=true; else pin another kube_node_name."
+    )
     return (
         f"the name {shown(node['name'])} belongs to the Node of {node['instance_id'] or 'another machine'}: "
         f"{verdict.reason or 'nothing ties it to this host'}. "

@@ -27,7 +27,7 @@ def refuse_second(nodes: Collection[Node], own: Collection[str]) -> None:
     for node in [node for node in nodes if node["control_plane"] and node["name"] not in own]:
         owner = node["cordoned_by"] if node["unschedulable"] else ""
         work = "upgrade" if node["upgrading_to"] else owner
-        if owner in ("rename", "maintenance") or (work in ("upgrade", "install") and not node["ready"]):
+        if owner in ("rename", "remove", "maintenance") or (work in ("upgrade", "install") and not node["ready"]):
             raise NodenameError(
                 f"the {owner or work} of the control plane {shown(node['name'])} has not finished, and two may not be "
                 "down at once. Finish that one first or, if it was called off, uncordon its Node."

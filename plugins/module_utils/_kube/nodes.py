@@ -35,6 +35,9 @@ class Node(TypedDict):
     fargate: bool
     cordoned_by: str
     upgrading_to: str
+    uid: str
+    # When it last became Ready or ceased to be, as the API writes times.
+    since: str
 
 
 def summarise(api_node: object) -> Node:
@@ -61,6 +64,8 @@ def summarise(api_node: object) -> Node:
         fargate=kind == "fargate" or labels.get(COMPUTE_TYPE_LABEL) == "fargate",
         cordoned_by=_text(_part(metadata, "annotations"), CORDONED_BY),
         upgrading_to=_text(_part(metadata, "annotations"), UPGRADING),
+        uid=_text(metadata, "uid"),
+        since=_text(ready, "lastTransitionTime") or _text(metadata, "creationTimestamp"),
     )
 
 

@@ -11,7 +11,7 @@ from .._core.results import Result
 from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
-from . import cluster_read, drain, lease, node_changes, node_move, tokens
+from . import cluster_read, drain, lease, node_changes, node_move, removal, tokens
 from .kubectl import Kubectl
 
 OPERATIONS: dict[str, Callable[..., Result]] = {
@@ -19,10 +19,14 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "apply": node_changes.apply,
     "bindings": node_move.bindings,
     "create_token": tokens.create,
+    "delete_nodes": removal.delete,
     "describe_node": node_move.describe,
     "drain": drain.drain,
+    "fence": removal.fence,
     "patch": node_changes.patch,
     "read": cluster_read.read,
+    "recheck": removal.recheck,
+    "record_removed": removal.record,
     "release_lease": lease.release,
     "replace_node": node_move.replace,
     "restore_node": node_move.restore,
@@ -30,6 +34,7 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "take_lease": lease.take,
     "uncordon": drain.uncordon,
     "wait": node_changes.wait,
+    "wait_for_volumes": removal.wait_for_volumes,
 }
 OPERATION_SPEC = {
     "operation": {"type": "str", "required": True},

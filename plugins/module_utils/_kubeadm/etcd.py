@@ -1,33 +1,30 @@
-"""Membership of the etcd cluster that kubeadm runs, through etcd's JSON gateway."""
+"""Membership of the etcd cluster that kubeadm runs."""
 
 from __future__ import annotations
 
-import json
-import re
-import ssl
-import urllib.request
-from typing import Any, Collection, Sequence, TypedDict
+from typing import Callable, Collection, Sequence, TypedDict, TypeVar
 from urllib.parse import urlsplit
 
-from .._core import paths
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
 from .._core.wait import every, retry
-from .._host.disk import Disk
-from .._host.writer import current_text
+from . import backup as backups
+from . import gateway
 
+T = TypeVar("T")
 # etcd refuses a change of members for some seconds after one has connected.
 _REMOVE_SECONDS = 60
 
 
 class Member(TypedDict, total=False):
-    """As etcd lists it. One that has not started has no name."""
+    """As etcd lists it, and whether it is `healthy`. One that has not started has no name."""
 
     ID: str
     name: str
     peerURLs: list[str]
     clientURLs: list[str]
     isLearner: bool
+    healthy: bool
 
 
 class MemberQuery(TypedDict):
@@ -38,20 +35,18 @@ class MemberQuery(TypedDict):
     others: list[str] | None
 
 
-def _call(url: str, body: object = None) -> Any:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.load_verify_locations(f"{paths.PKI}/etcd/ca.crt")
-    context.load_cert_chain(*(f"{paths.PKI}/etcd/healthcheck-client.{ending}" for ending in ("crt", "key")))
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
-    with opener.open(url, None if body is None else json.dumps(body).encode(), timeout=10) as answer:
-        return json.load(answer)
-
-
 def _healthy(member: Member) -> bool:
     try:
-        return any(_call(f"{url}/health").get("health") == "true" for url in member.get("clientURLs") or [])
-    except (OSError, ValueError):
+        return any(gateway.call(f"{url}/health").get("health") == "true" for url in member.get("clientURLs") or [])
+    except gateway.FAILURES:
         return False
+
+
+def _members(url: str) -> list[Member]:
+    members: list[Member] = gateway.call(f"{url}/v3/cluster/member/list", {})["members"]
+    for member in members:
+        member["healthy"] = _healthy(member)
+    return members
 
 
 def check_quorum(staying: Sequence[Member], healthy: Sequence[str]) -> None:
@@ -66,8 +61,15 @@ def _hosts(member: Member) -> set[str]:
     return {urlsplit(url).hostname or "" for url in member["peerURLs"]}
 
 
-def _named(members: Sequence[Member]) -> str:
+def named(members: Sequence[Member]) -> str:
     return ", ".join(f"{each.get('name') or 'unstarted'} at {' '.join(each['peerURLs'])}" for each in members)
+
+
+def _no_one_member(members: Sequence[Member], name: str, addresses: Collection[str]) -> NodenameError:
+    return NodenameError(
+        f"no one etcd member matches {shown(name)} at {', '.join(addresses) or 'an unknown address'}. The members "
+        f"are {named(members)}. Correct its peer URL with `etcdctl member update`, or remove a stale member."
+    )
 
 
 def own_members(
@@ -82,33 +84,62 @@ def own_members(
     elsewhere = [each for each in members if each.get("name") == name and each not in own]
     unknown = others is None or [each for each in members if not {each.get("name"), *_hosts(each)} & set(others)]
     if len(own) > 1 or elsewhere or (not own and unknown):
+        raise _no_one_member(members, name, addresses)
+    return own
+
+
+def dead_members(
+    members: Sequence[Member], name: str, addresses: Collection[str], others: Collection[str] | None
+) -> list[Member]:
+    """A dead machine's one member, if it has any. Its address may have passed to one of the `others` since."""
+    here = [each for each in members if _hosts(each) & set(addresses)]
+    own = [
+        each for each in here if each.get("name") == name or not {each.get("name"), *_hosts(each)} & set(others or ())
+    ]
+    if len(own) > 1 or any(each.get("name") == name and each not in own for each in members):
+        raise _no_one_member(members, name, addresses)
+    if any(each.get("healthy") for each in own):
         raise NodenameError(
-            f"no one etcd member matches {shown(name)} at {', '.join(addresses) or 'an unknown address'}. The members "
-            f"are {_named(members)}. Correct its peer URL with `etcdctl member update`, or remove a stale member."
+            f"the etcd member {named(own)} is healthy, so its machine is not gone. Find out what runs at that address."
         )
     return own
 
 
-def remove_member(name: str, addresses: Sequence[str], others: Sequence[str] | None, check: bool) -> Result:
-    """Take a host's member out, if the rest keep their quorum. Runs on another control plane."""
-    found = re.search(r"--advertise-client-urls=([^\s,]+)", current_text(Disk(), paths.ETCD_MANIFEST) or "")
-    if not found:
-        raise NodenameError(f"{paths.ETCD_MANIFEST} is missing on the control plane that serves this run.")
-    url = found[1]
-    leaving: list[Member] = []
+def leaving_members(members: Sequence[Member], query: MemberQuery, dead: bool) -> list[Member]:
+    """The member that a query means, if any, provided that the rest keep their quorum without it."""
+    leaving = (dead_members if dead else own_members)(members, **query)
+    staying = [each for each in members if each not in leaving and not each.get("isLearner")]
+    if leaving or not dead:
+        check_quorum(staying, [each.get("name", "") for each in staying if each.get("healthy")])
+    return leaving
 
-    def attempt() -> Result:
-        members = _call(f"{url}/v3/cluster/member/list", {})["members"]
-        if leaving and leaving[0]["ID"] not in [each["ID"] for each in members]:  # only the answer was lost
-            return {"changed": True}
-        leaving[:] = own_members(members, name, addresses, others)
-        staying = [each for each in members if each not in leaving and not each.get("isLearner")]
-        check_quorum(staying, [each.get("name", "") for each in staying if _healthy(each)])
-        for member in [] if check else leaving:
-            _call(f"{url}/v3/cluster/member/remove", {"ID": member["ID"]})
-        return {"changed": bool(leaving) and not check}
 
+def _patiently(attempt: Callable[[str], T]) -> T:
+    url = gateway.local_url()
     try:
-        return retry(attempt, lambda error: isinstance(error, (OSError, ValueError)), every(2, _REMOVE_SECONDS))
-    except (OSError, ValueError) as error:
+        pauses = every(2, _REMOVE_SECONDS)
+        return retry(lambda: attempt(url), lambda error: isinstance(error, gateway.FAILURES), pauses)
+    except gateway.FAILURES as error:
         raise NodenameError(f"etcd at {url} does not take requests: {error}. Repair it first.") from None
+
+
+def list_members() -> Result:
+    return {"members": _patiently(_members)}
+
+
+def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup, check: bool) -> Result:
+    """Take a member out, after a snapshot. Runs on another control plane."""
+    leaving = _patiently(lambda url: leaving_members(_members(url), query, dead))
+    if check or not leaving:
+        return {"changed": False}
+    saved = backups.save(backup)
+
+    def attempt(url: str) -> Result:
+        members = _members(url)
+        # If it is not listed, only the answer to an earlier attempt was lost.
+        if leaving[0]["ID"] in [each["ID"] for each in members]:
+            for member in leaving_members(members, query, dead):
+                gateway.call(f"{url}/v3/cluster/member/remove", {"ID": member["ID"]})
+        return {**saved, "changed": True}
+
+    return _patiently(attempt)

@@ -156,6 +156,14 @@ class Kubeadm:
             self.disk.remove(path)
         return {"changed": True}
 
+    def retire(self, socket: str) -> Result:
+        """Leave for good. A kubelet that started again would register its Node again."""
+        self.disk.remove(f"{paths.KUBERNETES}/super-admin.conf")
+        self.leave(socket)
+        run(["systemctl", "disable", "kubelet"])
+        self.disk.remove(paths.RENAME_RECORD)
+        return {"changed": True}
+
     def _has_certificate(self) -> bool:
         return bool(self.disk.glob("/var/lib/kubelet/pki/kubelet-client*"))
 

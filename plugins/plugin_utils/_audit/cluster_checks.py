@@ -119,11 +119,13 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
 
 
 def _stray_fix(node: Node) -> str:
-    """A Ready Node has a machine. A control plane leaves an etcd member behind, which blocks the next join."""
+    """A Ready Node has a machine."""
     if node["ready"]:
         return "add its host to the inventory"
-    etcd = ", remove its etcd member (etcdctl member remove) and then" if node["control_plane"] else ""
-    return f"add its host to the inventory, or if the machine is gone{etcd}: kubectl delete node {node['name']}"
+    return (
+        "add its host to the inventory. If the machine is gone, run nodename.kube.prune, or "
+        f"ansible-playbook nodename.kube.remove -e nodename_targets={node['name']}"
+    )
 
 
 def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ class Installer:
     name = ""
     # Whether `nodename_layout` may name it.
     selectable = True
-    # Which of install, upgrade and rename work on its hosts.
+    # Which of install, upgrade, rename and remove work on its hosts.
     workflows: tuple[str, ...] = ()
 
     # Where its files are. `sign` shows the installer on a host without a unit, where `stock_unit` stands in.

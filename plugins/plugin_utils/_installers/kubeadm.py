@@ -18,7 +18,7 @@ _EXTRA_ARGS = (paths.EXTRA_ARGS_DEB, paths.EXTRA_ARGS_RPM)
 
 class KubeadmInstaller(Installer):
     name = "kubeadm"
-    workflows = ("install", "upgrade", "rename")
+    workflows = ("install", "upgrade", "rename", "remove")
     stock_unit = _UNIT.format("\n".join(f"EnvironmentFile={path}" for path in _EXTRA_ARGS))
     admin_kubeconfigs = (paths.ADMIN_KUBECONFIG,)
     variables = ("KUBELET_EXTRA_ARGS", "KUBELET_KUBEADM_ARGS")

@@ -16,6 +16,7 @@ _PLAYBOOKS = {
     "install": "cluster.yml or scale.yml",
     "upgrade": "upgrade-cluster.yml",
     "rename": "remove-node.yml and scale.yml",
+    "remove": "remove-node.yml",
 }
 
 

@@ -34,6 +34,11 @@ class Fleet:
     plans: dict[str, Plan] = field(default_factory=dict)
     problems: dict[str, list[str]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
+    # The hosts that the run goes on without, and why. It fails at its end if some of them were `missed`.
+    left_out: dict[str, str] = field(default_factory=dict)
+    missed: list[str] = field(default_factory=list)
+    # Plans that are no single host's, as JSON text.
+    shared: dict[str, str] = field(default_factory=dict)
 
     @contextlib.contextmanager
     def about(self, host: str) -> Iterator[None]:
@@ -55,6 +60,10 @@ class Fleet:
             except NodenameError:
                 del self.decisions[host]
                 raise
+
+    def leave_out(self, host: str, why: str) -> None:
+        self.left_out[host] = why
+        del self.hosts[host]
 
     def note(self, host: str, text: str) -> None:
         self.notes.setdefault(text, []).append(host)

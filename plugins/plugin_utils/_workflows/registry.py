@@ -10,6 +10,8 @@ from .drain.maintenance import Maintenance
 from .drain.workflow import Drain
 from .install.workflow import Install
 from .names.workflow import Names
+from .prune.workflow import Prune
+from .remove.workflow import Remove
 from .rename.workflow import Rename
 from .resolve.workflow import Resolve
 from .upgrade.workflow import Upgrade
@@ -29,6 +31,8 @@ WORKFLOWS: dict[str, Workflow] = {
         Install(),
         Upgrade(),
         Rename(),
+        Remove(),
+        Prune(),
     )
 }
 STEPS = {declared.name: declared for workflow in WORKFLOWS.values() for declared in workflow.steps}

@@ -4,6 +4,10 @@
     do: install.check_manifests
   run_once: true
 
+- name: Make way for the new hosts
+  ansible.builtin.include_tasks: replace.yml
+  when: __resolve_fleet.shared.removal is defined
+
 - name: Lock the hosts that are to change
   ansible.builtin.include_role:
     name: nodename.kube.resolve

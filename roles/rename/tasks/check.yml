@@ -2,5 +2,20 @@
 - name: Check the rename and show its plan
   nodename.kube.step:
     do: rename.check
-  delegate_to: "{{ __resolve_node.via }}"
+  delegate_to: "{{ __resolve_node.via | default(inventory_hostname) }}"
   become: true
+  register: __rename_check
+  when: __resolve_node.left_out is not defined
+
+- name: List the hosts that are skipped # noqa: run-once[task]
+  nodename.kube.step:
+    do: rename.list_skipped
+  run_once: true
+  register: __rename_skipped
+
+- name: Keep the batch sizes
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: batches
+  vars:
+    __resolve_left_out: "{{ __rename_skipped.left_out }}"

@@ -23,3 +23,8 @@
       ansible.builtin.import_role:
         name: nodename.kube.resolve
         tasks_from: unlock
+
+- name: End the batch
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: end_batch

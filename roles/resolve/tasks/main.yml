@@ -25,3 +25,4 @@
         kube_node_name: "{{ __resolve_node.name }}"
         kube_override_hostname: "{{ __resolve_node.name }}"
         nodename_kubelet_flags: "{{ __resolve_node.flags }}"
+      when: __resolve_node.left_out is not defined

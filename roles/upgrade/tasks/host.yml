@@ -9,6 +9,12 @@
     name: nodename.kube.resolve
     tasks_from: lock
 
+- name: Save a snapshot of etcd
+  nodename.kube.step:
+    do: upgrade.snapshot
+  become: true
+  when: __resolve_node.plan.snapshot
+
 - name: Mark the Node as being upgraded
   nodename.kube.step:
     do: upgrade.begin

@@ -51,12 +51,12 @@ class Cgroups:
     def pids(self, child):
         return _read_pids(self.procs_file(child)) if self._tops() else []
 
-    def destroy(self):
-        """Kill every process in the subtree, and remove it. Their mounts and interfaces go with them."""
-        eventually(self._try_destroy, 60, interval=0.1)
+    def destroy(self, child=""):
+        """Kill every process in the subtree, or in one child, and remove it. Their mounts and interfaces go too."""
+        eventually(lambda: self._try_destroy([top / child for top in self._tops()]), 60, interval=0.1)
 
-    def _try_destroy(self):
-        groups = [Path(folder) for top in self._tops() for folder, _, _ in os.walk(top, topdown=False)]
+    def _try_destroy(self, tops):
+        groups = [Path(folder) for top in tops for folder, _, _ in os.walk(top, topdown=False)]
         # An id of 0 stands for a process outside our PID namespace, and to kill() it would mean our own group.
         for pid in {pid for group in groups for pid in _read_pids(group / "cgroup.procs")} - {0}:
             with suppress(ProcessLookupError):
@@ -64,7 +64,7 @@ class Cgroups:
         for group in groups:
             with suppress(OSError):
                 group.rmdir()
-        left = [str(top) for top in self._tops() if top.exists()]
+        left = [str(top) for top in tops if top.exists()]
         assert not left, f"still in use: {left}"
 
     def _tops(self):

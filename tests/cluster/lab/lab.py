@@ -107,7 +107,25 @@ class Lab:
 
     def instance(self, host):
         """What the metadata server tells `host`."""
-        return network.instance(self._number(host))
+        number = self._number(host)
+        return network.instance(number, network.generation(self._state, number))
+
+    def kill(self, host):
+        """Cut the host's power."""
+        self._number(host)
+        self._cgroups.destroy(host)
+        self.ssh.disconnect()
+
+    def replace(self, host):
+        """Boot an empty machine, with another instance id, at the host's address."""
+        self.kill(host)
+        number = self._number(host)
+        (self._state / f"replaced-{number}-{network.generation(self._state, number)}").touch()
+        commands.run("rm", "-rf", "--one-file-system", self._state / "hosts" / host)
+        commands.run("sh", "-c", f"{self._on_switch()} ip link delete port{number}", check=False)
+        releases = {version: kubernetes.install(version) for version in (OLD, NEW)}
+        self._cgroups.create([host])
+        self._boot(host, images.build(releases), downloads.build(releases))
 
     def connection_vars(self, host):
         """Inventory variables with which Ansible logs in to `host`, as a user who has sudo."""
@@ -189,7 +207,7 @@ class Lab:
         commands.start(*self._cgroups.inside(SWITCH), "unshare", "--net", "sh", "-ec", SWITCH_SETUP, log=log)
         _await_ready(log)
         log = self._state / "services.log"
-        services = (sys.executable, "-m", f"{__package__}.services", files, *self.hosts)
+        services = (sys.executable, "-m", f"{__package__}.services", files, self._state, *self.hosts)
         commands.start("sh", "-c", f'exec {self._on_switch()} "$@"', "sh", *services, log=log, cwd=HERE.parents[2])
         _await_ready(log)
 

@@ -21,10 +21,16 @@ def is_control_plane(host):
     return host.startswith("cp")
 
 
-def instance(number):
+def generation(state, number):
+    """How often the host has been replaced, by the marks in the lab's folder."""
+    return len(list(state.glob(f"replaced-{number}-*")))
+
+
+def instance(number, generation=0):
+    """Each machine that takes another's place is of the next `generation`."""
     label = "ip-" + address(number).replace(".", "-")
     return Instance(
         local_hostname=f"{label}.corp.example.com lab.example.net",
-        instance_id=f"i-0aaaa1111bbbb001{number}",
+        instance_id=f"i-0aaaa1111bbbb{generation}01{number}",
         private_ipv4=address(number),
     )

@@ -1,9 +1,11 @@
-"""services FILES HOST...: the servers on the switch. The lab runs this in the switch's network namespace."""
+"""services FILES STATE HOST...: the servers on the switch. The lab runs this in the switch's network namespace."""
 
 import sys
 import threading
+from collections import UserDict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from tests.support.metadata import MetadataServer
 
@@ -11,9 +13,21 @@ from . import network
 from .balancer import Balancer
 
 
-def main(files, *hosts):
+class Instances(UserDict):
+    """By address. Its values are the hosts' numbers, and a look gives the machine that has the number now."""
+
+    def __init__(self, state, numbers):
+        super().__init__({network.address(number): number for number in numbers})
+        self._state = Path(state)
+
+    def __getitem__(self, address):
+        number = self.data[address]
+        return network.instance(number, network.generation(self._state, number))
+
+
+def main(files, state, *hosts):
     numbers = dict(enumerate(hosts, start=1))
-    instances = {network.address(number): network.instance(number) for number in numbers}
+    instances = Instances(state, numbers)
     backends = [network.address(number) for number, host in numbers.items() if network.is_control_plane(host)]
 
     handler = partial(SimpleHTTPRequestHandler, directory=files)

@@ -50,9 +50,12 @@ class Ssh:
             "ansible_python_interpreter": "/usr/bin/python3",
         }
 
-    def close(self):
+    def disconnect(self):
         """End the shared connections."""
+        for socket in self._sockets.resolve().iterdir():
+            commands.run("ssh", "-F", "none", "-S", socket, "-O", "exit", "lab", check=False)
+
+    def close(self):
         if self._sockets.is_symlink() and self._sockets.exists():
-            for socket in self._sockets.resolve().iterdir():
-                commands.run("ssh", "-F", "none", "-S", socket, "-O", "exit", "lab", check=False)
+            self.disconnect()
             shutil.rmtree(self._sockets.resolve(), ignore_errors=True)

@@ -91,7 +91,7 @@ def inventory_hosts(targets: Iterable[Any], inventory: Iterable[str]) -> dict[st
     return found
 
 
-def node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
+def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
     """The name of an inventory host's Node, and how it was found."""
     owned = ownership(host, cluster).agreed()
     if host.joined or host.pins:
@@ -106,8 +106,8 @@ def node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
     return match["name"], reason
 
 
-def _match_host(given: str, host: Host, cluster: Cluster) -> Target:
-    name, reason = node_of(host, cluster)
+def match_host(given: str, host: Host, cluster: Cluster) -> Target:
+    name, reason = _node_of(host, cluster)
     if cluster.node(normalise(given)) and normalise(given) != name:
         raise NodenameError(
             f"it names both a Node and the inventory host whose Node is {shown(name)}. "
@@ -174,7 +174,7 @@ def match_targets(
     for target, of_event in asked:
         try:
             if isinstance(target, str) and target in hosts:
-                matched.append(_match_host(target, hosts[target], cluster))
+                matched.append(match_host(target, hosts[target], cluster))
             else:
                 matched.append(match_other(target, cluster, instances or {}))
         except NodenameError as error:

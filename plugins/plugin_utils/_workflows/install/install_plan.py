@@ -17,7 +17,8 @@ from ..._model.cluster import Cluster
 from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming.fleet import Fleet, listed
-from .join_plan import JoinPlan, cluster_version, etcd_member, require_real, stacked_etcd
+from ..base.etcd import stacked_etcd
+from .join_plan import JoinPlan, cluster_version, etcd_member, require_real
 
 OWNER = "install"
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import secrets
 import string
-from typing import Mapping
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
@@ -15,6 +14,7 @@ from ..._components.kubeadm_config import Discovery
 from ..._edit import yaml_files
 from ..._model.values import plain
 from ..._naming.ownership import machine_of
+from ..base import etcd
 from ..base.context import ConnectionFailed, Context
 from ..base.step import Effect, Place, step
 from .join_plan import JoinPlan
@@ -34,8 +34,8 @@ def runtime_socket_of(context: Context) -> str:
 
 def remove_own_member(context: Context, check: bool = False) -> Result:
     """With `check`, only makes sure that the member can go."""
-    member: Mapping[str, object] = context.plan(JoinPlan).member or {}
-    return context.kubeadm("remove_etcd_member", None, check=check, **member)
+    member = context.plan(JoinPlan).member
+    return etcd.remove_member(context, member, check=check) if member else {}
 
 
 def _issue(context: Context) -> Result:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube.discovery import configured_version
 from ....module_utils._kubeadm.etcd import MemberQuery
-from ..._edit import yaml_files
 from ..._model import versions
 from ..._model.cluster import Cluster
 from ..._model.decision import Plan
@@ -34,13 +33,6 @@ def require_real(host: Host, playbook: str) -> None:
         )
 
 
-def stacked_etcd(cluster: Cluster) -> bool:
-    config = yaml_files.document(
-        cluster.part("kubeadm_config") or "", "the ConfigMap kubeadm-config", "ClusterConfiguration"
-    )
-    return not yaml_files.dig(config, "etcd", "external")
-
-
 def cluster_version(cluster: Cluster) -> str:
     """During an upgrade the API servers differ, and kubeadm's own record counts."""
     running = cluster.part("version")
@@ -58,3 +50,14 @@ def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_g
     known = [word for node in others for word in (node["name"], *node["addresses"])]
     own = [recorded.strip("[]"), etcd_address(host).strip("[]")]
     return {"name": name, "addresses": list(dict.fromkeys(filter(None, own))), "others": known if may_be_gone else None}
+
+
+def require_not_endpoint(host: Host, name: str, cluster: Cluster) -> None:
+    """For a control plane that is about to leave. `name` is its Node's."""
+    endpoint, node = cluster.part("endpoint") or {}, cluster.node(name)
+    own = {etcd_address(host).strip("[]"), name, *(node["addresses"] + node["aliases"] if node else [])}
+    if own.intersection(endpoint.get("names", ())):
+        raise NodenameError(
+            f"the cluster's API endpoint {endpoint['endpoint']} leads to this host, and would go with it. "
+            "Move the endpoint to a load balancer or another control plane first."
+        )

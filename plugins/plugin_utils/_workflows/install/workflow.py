@@ -15,7 +15,7 @@ from ..base.context import Context
 from ..base.own_node import drain_own, uncordon_own
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
-from . import install_plan
+from . import install_plan, replace
 from .install_plan import InstallPlan
 from .join import issue_token, put_back_files, remove_own_member, revoke_token, run_join
 from .programs import plan_programs, verify_programs
@@ -108,6 +108,7 @@ class Install(Workflow):
     name = install_plan.OWNER
     steps = (
         check_manifests,
+        replace.plan_replacement,
         plan_programs,
         verify_programs,
         drop_markers,
@@ -132,6 +133,8 @@ class Install(Workflow):
     has_batches = True
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        replace.leave_out_unreachable(fleet)
+        replace.make_way(fleet)
         decide_names(fleet, others)
         check_nodes_exist(fleet, fatal=True)
         install_plan.plan_fleet(fleet)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
+from typing import Iterator
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
@@ -19,10 +21,12 @@ from ..._model.host import Host
 from ..._naming import precedence
 from ..._naming.fleet import Claims, Fleet, check_duplicates, check_settings, decision_for, require_readable
 from ..._naming.ownership import Ownership, State, machine_of, ownership
-from ..install.join_plan import JoinPlan, cluster_version, etcd_address, etcd_member, require_real, stacked_etcd
+from ..base.etcd import stacked_etcd
+from ..install.join_plan import JoinPlan, cluster_version, etcd_address, etcd_member, require_not_endpoint, require_real
 from . import rename_record
 from .rename_record import Record
 
+SKIP_ADVICE = "To rename the other hosts, set nodename_rename_skip_refused=true."
 _NOTHING_YET = CarriedNode(labels={}, annotations={}, taints=[], unschedulable=False, pod_cidrs=[], provider_id="")
 
 
@@ -45,7 +49,7 @@ def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> No
         return
     ours = weigh(node, machine_of(host)).ours
     if not (resumed and (ours or (ours is None and (node["cordoned_by"] == OWNER or host.registered == new)))):
-        stale = "" if node["ready"] else f"; or, if that Node is stale, run `kubectl delete node {new}`"
+        stale = "" if node["ready"] else "; or, if that Node is stale, take it out with nodename.kube.remove"
         raise NodenameError(
             f"the name {shown(new)} is in use by the Node of {node['instance_id'] or 'another machine'}. "
             f"Pin another kube_node_name{stale}."
@@ -78,13 +82,7 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
         raise NodenameError("no other control plane is Ready to serve the API meanwhile. Fix one first.")
     if not cluster.route:
         raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
-    endpoint, node = cluster.part("endpoint") or {}, cluster.node(old)
-    own = {etcd_address(host).strip("[]"), old, *(node["addresses"] + node["aliases"] if node else [])}
-    if own.intersection(endpoint.get("names", ())):
-        raise NodenameError(
-            f"the cluster's API endpoint {endpoint['endpoint']} leads to this host, and would go with it. "
-            "Move the endpoint to a load balancer or another control plane first."
-        )
+    require_not_endpoint(host, old, cluster)
 
 
 def _start(host: Host, owned: Ownership, new: str) -> Record:
@@ -166,16 +164,34 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
     )
 
 
+@contextlib.contextmanager
+def _refusing(fleet: Fleet, host: Host) -> Iterator[None]:
+    """A host is skipped only before the first rename begins, and never in the middle of its own."""
+    try:
+        yield
+    except NodenameError as error:
+        if host.earlier_plan or host.has(paths.RENAME_RECORD) or not fleet.cluster.live:
+            raise
+        if not host.settings.skip_refused:
+            raise NodenameError(f"{error} {SKIP_ADVICE}" if len(fleet.hosts) > 1 else str(error)) from None
+        fleet.leave_out(host.name, str(error))
+
+
 def plan_fleet(fleet: Fleet, others: Claims, check_mode: bool) -> None:
-    for host in fleet.hosts.values():
+    """Bad settings and duplicate names stop the run, whatever may be skipped."""
+    for host in list(fleet.hosts.values()):
         with fleet.about(host.name):
-            require_readable(host)
-            layout_of(host).require_allowed("rename")
+            with _refusing(fleet, host) if host.unreachable else contextlib.nullcontext():
+                require_readable(host)
+            if host.name in fleet.left_out:
+                continue
             check_settings(fleet, host)
             decision = decision_for(host, fleet.cluster, precedence.wanted_name(host))
             decision.initialises = False
-            fleet.plans[host.name] = _plan_host(fleet, host, decision, check_mode)
-            fleet.decisions[host.name] = decision
+            with _refusing(fleet, host):
+                layout_of(host).require_allowed("rename")
+                fleet.plans[host.name] = _plan_host(fleet, host, decision, check_mode)
+                fleet.decisions[host.name] = decision
     check_duplicates(fleet, others)
 
 
@@ -187,7 +203,7 @@ def in_words(plan: RenamePlan, new: str, control_plane: bool) -> list[str]:
             f"record the labels, taints, annotations and cordon of {plan.old} in {paths.RENAME_RECORD}",
         ),
         (plan.drain, f"drain {plan.in_use}"),
-        (plan.remove_member, "remove the host's etcd member"),
+        (plan.remove_member, "save a snapshot of etcd, and remove the host's member"),
         (plan.join, "stop the kubelet and drop the old identity with kubeadm reset"),
         (plan.has_old_node, f"delete the Node {plan.old}"),
         (plan.join, f"join as the {'control plane' if control_plane else 'worker'} {new}"),

@@ -43,13 +43,29 @@ def check_rename(context: Context) -> Result:
     if not plan.pending:
         context.runner.show(f"{context.name} already has the name {decision.name}.")
         return {}
-    _refuse_bound(context, plan)
-    if plan.remove_member:
-        remove_own_member(context, check=True)
+    try:
+        _refuse_bound(context, plan)
+        if plan.remove_member:
+            remove_own_member(context, check=True)
+    except NodenameError as error:
+        if plan.resumed or not context.settings.skip_refused:
+            raise
+        return {"left_out": str(error)}
     left = rename_plan.in_words(plan, decision.name, context.host.control_plane)
     lines = [f"  {number}. {line}" for number, line in enumerate(left, 1)]
     context.runner.show("\n".join([f"{context.name}: {plan.old} -> {decision.name} ({decision.source})", *lines]))
     return {"changed": context.check}
+
+
+@step("rename.list_skipped", Place.CONTROLLER, Effect.READS, for_batch=True)
+def list_skipped(context: Context) -> Result:
+    skipped = {}
+    for name in context.batch:
+        results = context.task_vars["hostvars"][name]
+        if why := results["__resolve_node"].get("left_out") or results["__rename_check"].get("left_out"):
+            skipped[name] = why
+    context.notes += [f"{name} is skipped: {why}" for name, why in skipped.items()]
+    return {"left_out": list(skipped)}
 
 
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
@@ -152,6 +168,7 @@ class Rename(Workflow):
     name = OWNER
     steps = (
         check_rename,
+        list_skipped,
         read_node,
         save_record,
         set_aside,
@@ -170,6 +187,7 @@ class Rename(Workflow):
     prefers_control_planes = True
     components = COMPONENTS
     runs_kubeadm = True
+    has_batches = True
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         rename_plan.plan_fleet(fleet, others, check)

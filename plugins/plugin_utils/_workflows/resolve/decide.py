@@ -80,8 +80,13 @@ def decide_batch(context: Context) -> Result:
     batches = fleet_plan.batches(fleet) if workflow.has_batches else {}
     fleet.stop_on_problems()
     context.notes += sentences(fleet.notes)
+    results = {host.name: _host_result(context, fleet, host, decision) for host, decision in fleet.decided()}
+    for name, why in fleet.left_out.items():
+        results[name] = json.dumps({"left_out": why, "missed": name in fleet.missed})
     return {
-        "hosts": {host.name: _host_result(context, fleet, host, decision) for host, decision in fleet.decided()},
+        "hosts": results,
+        "left_out": list(fleet.left_out),
+        "shared": fleet.shared,
         "claims": json.dumps({**others, **fleet.claims()}),
         "repairs": json.dumps(repairs),
         "batches": batches,

@@ -10,10 +10,10 @@ from ..base.step import Effect, Place, step
 
 # kubeadm may take this long on a control plane, and the Lease is not renewed meanwhile.
 _KUBEADM_SECONDS = 600
-_LEASE = Lock("the cluster's control planes", "__resolve_lease", _KUBEADM_SECONDS)
+LEASE = Lock("the cluster's control planes", "__resolve_lease", _KUBEADM_SECONDS)
 
 
-def _before(context: Context, lock: Lock, before: str) -> Lock:
+def until_after(context: Context, lock: Lock, before: str) -> Lock:
     """`before` is what comes next: drain, pause, finish (the end of maintenance) or work."""
     settings = context.settings
     seconds = drain_options.longest(settings) if before == "drain" else 0
@@ -31,7 +31,9 @@ def _held(context: Context) -> Result:
 def lock_host(context: Context, before: str) -> Result:
     if context.settings.sandbox:
         return {}
-    context.with_lock(lambda request: context.module("host_lock", lock=request), _before(context, HOST_LOCK, before))
+    context.with_lock(
+        lambda request: context.module("host_lock", lock=request), until_after(context, HOST_LOCK, before)
+    )
     return _held(context)
 
 
@@ -39,7 +41,7 @@ def lock_host(context: Context, before: str) -> Result:
 def lock_control_planes(context: Context, before: str) -> Result:
     if not context.host.control_plane or context.decision.route is None:
         return {}
-    hostvars, lease = context.task_vars["hostvars"], _before(context, _LEASE, before)
+    hostvars, lease = context.task_vars["hostvars"], until_after(context, LEASE, before)
     names = [*(str(hostvars[host]["__resolve_node"]["name"]) for host in context.batch), *context.decision.old_names]
     # Bringing one back takes none down.
     going_down = None if lease.finishing else names
@@ -49,10 +51,14 @@ def lock_control_planes(context: Context, before: str) -> Result:
 
 @step("lock.release_control_planes", Place.DELEGATE, Effect.ACCOMPANIES)
 def unlock_control_planes(context: Context) -> Result:
+    return release_lease(context, context.decision.route)
+
+
+def release_lease(context: Context, route: str | None) -> Result:
     """This runs after failures too, whose own message matters more."""
     params = {"run_id": runs.this_run(context.work)["id"]}
     try:
-        context.api_by(context.decision.route, "release_lease", params, retry_seconds=10)
+        context.api_by(route, "release_lease", params, retry_seconds=10)
     except NodenameError as error:
         context.notes.append(f"the lock on the control planes was not released, and ends with this run. {error}")
     return {}

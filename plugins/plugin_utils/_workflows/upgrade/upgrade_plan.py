@@ -19,6 +19,7 @@ from ..._model.findings import known_codes
 from ..._model.host import Host
 from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
 from ..._naming.fleet import Fleet
+from ..base.etcd import stacked_etcd
 from ..install.join_plan import require_real
 
 OWNER = "upgrade"
@@ -34,6 +35,8 @@ class UpgradePlan(Plan):
     # Whether kubeadm has yet to run, and whether with `upgrade apply` rather than `upgrade node`.
     kubeadm: bool = False
     apply: bool = False
+    # Whether the host runs an etcd that kubeadm is about to replace.
+    snapshot: bool = False
     # Whether any look of this run found the Node Ready.
     was_ready: bool = False
     ask_to_upgrade: bool = False
@@ -145,9 +148,11 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version
     decision.programs_source = programs_plan.source(host, version)
     programs_plan.plan(host, version, decision.programs_source)
     kubeadm_arguments(host)
+    kubeadm = not _kubeadm_is_through(host, node, fleet.cluster, version)
     return UpgradePlan(
         pending=True,
-        kubeadm=not _kubeadm_is_through(host, node, fleet.cluster, version),
+        kubeadm=kubeadm,
+        snapshot=kubeadm and host.control_plane and stacked_etcd(fleet.cluster),
         was_ready=node["ready"] or bool(host.earlier_plan.get("was_ready")),
         ask_to_upgrade=host.settings.confirm_before,
         wait_to_upgrade=host.settings.pause_before,

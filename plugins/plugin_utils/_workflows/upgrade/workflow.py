@@ -8,7 +8,7 @@ from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import UPGRADING
 from ..._components.kubelet_plan import runtime_socket
 from ..._naming.fleet import Claims, Fleet, decide_names
-from ..base import drain_options
+from ..base import drain_options, etcd
 from ..base.context import Context, ModuleFailed
 from ..base.own_node import drain_own, uncordon_own, wait_until_ready
 from ..base.step import Effect, Place, step
@@ -25,6 +25,11 @@ def plan_pause(context: Context, before: str) -> Result:
     """`before` is upgrade or uncordon."""
     results = [context.task_vars["hostvars"][host]["__resolve_node"] for host in context.batch]
     return upgrade_plan.batch_pause({result["name"]: UpgradePlan(**result["plan"]) for result in results}, before)
+
+
+@step("upgrade.snapshot", Place.HOST, Effect.CHANGES)
+def snapshot_etcd(context: Context) -> Result:
+    return etcd.save_snapshot(context)
 
 
 @step("upgrade.begin", Place.DELEGATE, Effect.CHANGES)
@@ -80,6 +85,7 @@ class Upgrade(Workflow):
     name = upgrade_plan.OWNER
     steps = (
         plan_pause,
+        snapshot_etcd,
         begin_upgrade,
         run_upgrade,
         drain_for_upgrade,

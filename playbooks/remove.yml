@@ -1,0 +1,30 @@
+---
+- name: Read the hosts, to learn which is whose machine
+  hosts: "{{ __nodename_all_nodes or 'localhost' }}"
+  gather_facts: false
+  strategy: linear
+  vars_files: [vars/hosts.yml]
+  vars:
+    __resolve_workflow: remove
+  tasks:
+    - name: Read
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: inspect
+      when: __nodename_all_nodes | length > 0
+      tags: [always]
+
+- name: Remove the targets' Nodes
+  hosts: localhost
+  gather_facts: false
+  vars:
+    __resolve_workflow: remove
+  tasks:
+    - name: Remove
+      ansible.builtin.import_role:
+        name: nodename.kube.remove
+        rolespec_validate: false
+      tags: [always]
+
+- name: Make sure that --limit did not skip the play above
+  ansible.builtin.import_playbook: parts/refuse_limit.yml

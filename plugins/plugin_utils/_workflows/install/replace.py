@@ -1,0 +1,115 @@
+"""Make way for new hosts: plan without the dead Nodes that block them, and the hosts that do not answer."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.results import Result
+from ....module_utils._kube.evidence import weigh
+from ....module_utils._kube.nodes import Node
+from ..._model.cluster import Cluster
+from ..._model.host import Host
+from ..._naming import precedence
+from ..._naming.fleet import Fleet
+from ..._naming.ownership import machine_of, ownership
+from ..base.context import Context
+from ..base.etcd import stacked_etcd
+from ..base.step import Effect, Place, step
+from ..remove import proof
+from ..remove.removal import Removal, member_query
+from .join_plan import etcd_address
+
+
+def leave_out_unreachable(fleet: Fleet) -> None:
+    """A silent control plane may hold the cluster, so it is left out only if the cluster answers without it."""
+    silent = [host for host in fleet.hosts.values() if host.unreachable]
+    for host in silent if len(silent) < len(fleet.hosts) else []:
+        if host.control_plane and not fleet.cluster.live:
+            continue
+        fleet.leave_out(host.name, host.error)
+        try:
+            node = fleet.cluster.index.match(precedence.identifier(host))["name"]
+            fleet.note(host.name, f"left out, as {host.error} If it is gone, nodename.kube.remove deletes {node}.")
+        except NodenameError:
+            fleet.missed.append(host.name)
+
+
+def blockers(host: Host, name: str, cluster: Cluster) -> list[Node]:
+    """The Nodes of other machines that are not Ready and hold the host's name or address."""
+    machine = machine_of(host)
+    near = [cluster.node(name), *(node for address in host.addresses for node in cluster.by_address.get(address, []))]
+    found = {node["name"]: node for node in near if node and not node["ready"] and not weigh(node, machine).ours}
+    return list(found.values())
+
+
+def _new_names(fleet: Fleet) -> dict[str, str]:
+    names = {}
+    for host in [host for host in fleet.hosts.values() if not host.error and not host.joined]:
+        with contextlib.suppress(NodenameError):  # reported when the names are decided
+            names[host.name] = precedence.decide(host, ownership(host, fleet.cluster)).name
+    return names
+
+
+def _fates(host: Host, nodes: list[Node], cluster: Cluster) -> dict[str, proof.Fate]:
+    doubts = {node["name"]: proof.doubt(node, cluster.by_instance.get(node["instance_id"], [])) for node in nodes}
+    asked = [node for node in nodes if not doubts[node["name"]]]
+    found = proof.fates(asked, proof.witnesses_in(cluster.nodes), host.settings)
+    return {name: found.get(name, proof.Fate(False, doubt)) for name, doubt in doubts.items()}
+
+
+def _dead_in_the_way(fleet: Fleet, host: Host, name: str) -> list[Node]:
+    """Any dead control plane is in the way of a new one, since a join needs all of etcd's members."""
+    cluster = fleet.cluster
+    near = blockers(host, name, cluster)
+    joins_etcd = host.control_plane and stacked_etcd(cluster)
+    down = [node for node in cluster.nodes if joins_etcd and node["control_plane"] and not node["ready"]]
+    nodes = [*near, *(node for node in down if node not in near and not weigh(node, machine_of(host)).ours)]
+    fates = _fates(host, nodes, cluster) if host.settings.replace_dead else {}
+    for node in nodes:
+        fate = fates.get(node["name"])
+        holds = "name" if node["name"] == name else "address"
+        what = f"has this host's {holds}" if node in near else "may block a control plane's join"
+        advice = f"It is not proven dead: {fate.reason}." if fate else "If its instance is gone, set "
+        text = f"the Node {shown(node['name'])} is not Ready, and {what}. {advice}"
+        text += " See nodename.kube.remove." if fate else "nodename_replace_dead=true."
+        if (fate and fate.dead) or (not fate and holds == "name"):  # deciding the names reports the latter
+            continue
+        blocks = holds == "name" or (node in near and node in down)
+        (fleet.report if blocks else fleet.note)(host.name, text)
+    return [node for node in nodes if node["name"] in fates and fates[node["name"]].dead]
+
+
+def make_way(fleet: Fleet) -> None:
+    """Leaves `fleet.cluster` as it will be, and `fleet.shared` with what has to be removed for that."""
+    cluster, dead = fleet.cluster, {}
+    names = _new_names(fleet) if cluster.live else {}
+    removal = Removal(cluster.route, etcd_host=cluster.route or "")
+    for host in [fleet.hosts[each] for each in names]:
+        with fleet.about(host.name):
+            dead.update({node["name"]: node for node in _dead_in_the_way(fleet, host, names[host.name])})
+    removal.dead, removal.witnesses = list(dead.values()), proof.witnesses_in(cluster.nodes) if dead else {}
+    fleet.cluster = dataclasses.replace(cluster, nodes=[node for node in cluster.nodes if node["name"] not in dead])
+    with fleet.about(""):
+        for name, node in dead.items():
+            if node["control_plane"] and stacked_etcd(cluster):
+                removal.dead_members[name] = member_query(name, node["addresses"], cluster)
+        if removal.dead_members and not removal.etcd_host:
+            raise NodenameError("A dead control plane's etcd member has to go. List a live one in kube_control_plane.")
+        joining = [host for host in map(fleet.hosts.__getitem__, names) if host.control_plane and not host.pending]
+        for host in joining if joining and removal.etcd_host and stacked_etcd(cluster) else []:
+            address = etcd_address(host).strip("[]")
+            removal.stray_members[host.name] = member_query(names[host.name], [address], fleet.cluster)
+        removal.may_remove_strays = all(host.settings.replace_dead for host in joining)
+    if removal.dead or removal.stray_members:
+        fleet.shared["removal"] = json.dumps(dataclasses.asdict(removal))
+
+
+@step("install.plan_replacement", Place.CONTROLLER, Effect.READS, for_batch=True)
+def plan_replacement(context: Context) -> Result:
+    removal = Removal(**json.loads(context.task_vars["__resolve_fleet"]["shared"]["removal"]))
+    for node in removal.dead:
+        context.runner.show(f"The Node {node['name']} of the dead instance {node['instance_id']} is to be deleted.")
+    return removal.result(context)

@@ -1,0 +1,1 @@
+"""The playbook remove, and the removal of dead Nodes that prune and install share."""

@@ -1,0 +1,73 @@
+"""Whether a Node is proven dead: it is not Ready, and EC2 says that its instance is gone."""
+
+from __future__ import annotations
+
+from typing import Iterable, Mapping, NamedTuple, Sequence
+
+from ....module_utils._aws.ec2_api import describe
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.provider_id import region_in
+from ....module_utils._kube.nodes import Node
+from ..._model.settings import Settings
+
+# With the Nodes in question, this many mostly fit into one call.
+_WITNESSES = 100
+
+# By region, which is "" where the providerID has no zone: instances that credentials for this cluster must find.
+Witnesses = Mapping[str, Sequence[str]]
+
+
+class Fate(NamedTuple):
+    dead: bool
+    reason: str
+
+
+def witnesses_in(nodes: Iterable[Node]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for node in sorted(nodes, key=lambda node: not node["ready"]):
+        if node["instance_id"]:
+            found.setdefault(region_in(node["provider_id"]), []).append(node["instance_id"])
+    return {region: ids[:_WITNESSES] for region, ids in found.items()}
+
+
+def doubt(node: Node, same_instance: Iterable[Node]) -> str:
+    """Why the cluster alone rules out a proof, or "" if EC2 is to be asked."""
+    if node["ready"]:
+        return "it is Ready"
+    if not node["provider_id"]:
+        return "it has no providerID"
+    if not node["instance_id"]:
+        return "its providerID names no EC2 instance"
+    twins = [other["name"] for other in same_instance if other["ready"]]
+    return f"the Node {twins[0]} has the same instance, and is Ready" if twins else ""
+
+
+def fate_of(instance_id: str, states: Mapping[str, str], place: str, region_is_sure: bool) -> Fate:
+    """`states` are those of the cluster's instances that the same call found."""
+    if instance_id in states:
+        return Fate(states[instance_id] == "terminated", f"{instance_id} is {states[instance_id]}")
+    if not states:
+        raise NodenameError(
+            f"EC2 knows neither {instance_id} nor another Node's instance in {place}, so the credentials or the region "
+            "may be wrong. Check nodename_aws_profile and nodename_aws_region. No Node was deleted."
+        )
+    if not region_is_sure:
+        return Fate(False, f"{instance_id} is not in {place}, but the cluster has Nodes in other regions")
+    return Fate(True, f"{instance_id} no longer exists")
+
+
+def fates(nodes: Iterable[Node], witnesses: Witnesses, settings: Settings) -> dict[str, Fate]:
+    """Asks once for each region about Nodes that there is no `doubt` about."""
+    by_region: dict[str, dict[str, str]] = {}
+    for node in nodes:
+        by_region.setdefault(region_in(node["provider_id"]), {})[node["name"]] = str(node["instance_id"])
+    found = {}
+    for region, ids in by_region.items():
+        others = [each for theirs, group in witnesses.items() if theirs in (region, "") or not region for each in group]
+        asked = region or settings.aws_region
+        account = (asked, settings.aws_profile, settings.ec2_endpoint_url)
+        instances = describe([*ids.values(), *others], None, *account, wait_timeout=0)["instances"]
+        states = {key: str(instance["state"]) for key, instance in instances.items()}
+        sure = bool(region) or len(witnesses.keys() - {""}) < 2
+        found.update({name: fate_of(key, states, asked or "the default region", sure) for name, key in ids.items()})
+    return found

@@ -1,0 +1,164 @@
+"""Take Nodes out of the cluster for good. The Node goes last, so that a second run still finds what is left."""
+
+from __future__ import annotations
+
+from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.results import Result
+from ....module_utils._kube.nodes import Node
+from ..._audit import tables
+from ..._model.settings import Settings
+from ..._naming import ec2_fleet
+from ..._naming.fleet import listed
+from ..base import drain_options, etcd, runs
+from ..base.context import HOST_LOCK, Context
+from ..base.own_node import done_in
+from ..base.step import Effect, Place, step
+from ..base.workflow import Workflow
+from ..drain.drain_targets import split_targets
+from ..resolve.gather import cluster_of
+from ..resolve.locks import LEASE, release_lease, until_after
+from . import dead, remove_plan
+from .removal import Removal, inspected_hosts, removal_of
+
+_HOST_LOCK = HOST_LOCK._replace(variable="__remove_lock")
+_LEASE = LEASE._replace(variable="__remove_lease")
+
+
+@step("remove.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
+def plan_removal(context: Context, hosts: list[str]) -> Result:
+    """`hosts` are those that nodename_hosts matches."""
+    given, settings = [*split_targets(context.variables.get("nodename_targets")), *hosts], context.settings
+    if not given or (context.variables.get("nodename_hosts") and not hosts):
+        raise NodenameError(
+            "There is no target, or nodename_hosts matches no host. Set nodename_targets to names, ids or addresses."
+        )
+    if problems := settings.problems(drains=True):
+        raise NodenameError(" ".join(problems))
+    cluster, inspected = cluster_of(context), inspected_hosts(context, context.groups["all"])
+    cluster.require()
+    ec2_fleet.ask(inspected.values())
+    targets = remove_plan.find_targets(given, inspected, cluster)
+    removal = remove_plan.plan(targets, inspected, cluster, settings)
+    reasons = remove_plan.why_dead(removal.dead, cluster, settings)
+    rows = [remove_plan.in_words(target, removal, reasons) for target in targets]
+    context.runner.show(tables.table(("TARGET", "NODE", "PLAN"), rows))
+    return removal.result(context)
+
+
+@step("remove.warn_of_volumes", Place.DELEGATE, Effect.READS, for_batch=True)
+def warn_of_volumes(context: Context) -> Result:
+    removal = removal_of(context)
+    nodes = [*removal.dead, *removal.live]
+    aliases = {node["name"]: [node["name"], node["hostname_label"] or node["name"]] for node in nodes}
+    for name, bound in context.api_by(removal.route, "bindings", {"aliases": aliases})["bound"].items():
+        if bound:
+            context.notes.append(f"These are bound to the Node {name}, and cannot move to another: {listed(bound)}.")
+    return {}
+
+
+def _planned(context: Context, name: str) -> tuple[Removal, Node]:
+    removal = removal_of(context)
+    return removal, next(node for node in removal.live if node["name"] == name)
+
+
+@step("remove.lock_host", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def lock_host(context: Context) -> Result:
+    lock = until_after(context, _HOST_LOCK, "drain")
+    lock = lock._replace(title=f"the host {context.delegate}", more_seconds=lock.more_seconds + _wait(context))
+    context.with_lock(lambda request: context.module("host_lock", lock=request), lock)
+    return {"held": True}
+
+
+@step("remove.lock_control_planes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def lock_control_planes(context: Context, node: str) -> Result:
+    route, lease = removal_of(context).route, until_after(context, _LEASE, "drain")
+    lease = lease._replace(more_seconds=lease.more_seconds + _wait(context))
+    context.with_lock(lambda request: context.api_by(route, "take_lease", {"request": request, "names": [node]}), lease)
+    return {"held": True}
+
+
+def _wait(context: Context) -> int:
+    return int(context.settings.volume_timeout)
+
+
+@step("remove.drain", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def drain(context: Context, node: str) -> Result:
+    removal, planned = _planned(context, node)
+    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
+    params = {"names": [node], "owner": context.work, "check": context.check}
+    return done_in(
+        context, context.api_by(removal.route, "drain", {**params, **drain_options.before_reset(context.settings)})
+    )
+
+
+@step("remove.wait_for_volumes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def wait_for_volumes(context: Context, node: str) -> Result:
+    """Also makes sure once more of the Node, since the next steps cannot be undone."""
+    removal, planned = _planned(context, node)
+    waited = {"names": [node], "timeout": _wait(context)}
+    if attached := context.api_by(removal.route, "wait_for_volumes", waited)["attached"]:
+        raise NodenameError(
+            f"These volumes are still attached after {_wait(context)} s: {listed(attached)}. The Node {shown(node)} "
+            "stays cordoned. Stop what uses them, or raise nodename_volume_timeout, and run again."
+        )
+    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
+    return {}
+
+
+@step("remove.remove_member", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def remove_member(context: Context, node: str) -> Result:
+    return etcd.remove_member(context, removal_of(context).live_members[node])
+
+
+@step("remove.reset", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def reset(context: Context, node: str) -> Result:
+    removal = removal_of(context)
+    host = inspected_hosts(context, [removal.hosts[node]])[removal.hosts[node]]
+    given = {"operation": "retire", "params": {"socket": removal.sockets[node]}, "bin_dir": host.settings.bin_dir}
+    context.with_lock(lambda request: context.module("host_kubeadm", lock=request, **given), _HOST_LOCK)
+    return {"changed": True}
+
+
+@step("remove.delete", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def delete(context: Context, node: str) -> Result:
+    removal, planned = _planned(context, node)
+    return dead.delete(context, removal, [planned], dead=False)
+
+
+@step("remove.unlock_control_planes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def unlock_control_planes(context: Context) -> Result:
+    return release_lease(context, removal_of(context).route)
+
+
+@step("remove.unlock_host", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def unlock_host(context: Context) -> Result:
+    context.module("host_lock", release=runs.this_run(context.work)["id"])
+    return {}
+
+
+class Remove(Workflow):
+    name = remove_plan.OWNER
+    steps = (
+        plan_removal,
+        warn_of_volumes,
+        dead.check_etcd,
+        dead.fence,
+        dead.remove_dead_members,
+        dead.delete_dead,
+        lock_host,
+        lock_control_planes,
+        drain,
+        wait_for_volumes,
+        remove_member,
+        reset,
+        delete,
+        unlock_control_planes,
+        unlock_host,
+    )
+    cluster_parts = ("endpoint", "kubeadm_config", "removed")
+    reads_hosts = False
+    needs_cluster = True
+    named_kubeconfig_only = True
+
+    def programs(self, settings: Settings) -> tuple[str, ...]:
+        return ("kubeadm",)

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Delete the Nodes of dead instances (internal)
+dependencies: []

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Take Nodes out of the cluster for good (internal)
+dependencies: []

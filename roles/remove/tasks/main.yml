@@ -1,0 +1,32 @@
+---
+- name: Read the Nodes
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: cluster
+
+- name: Match every target to one Node, and plan its removal # noqa: run-once[task]
+  nodename.kube.step:
+    do: remove.plan
+    hosts: "{{ query('ansible.builtin.inventory_hostnames', __remove_pattern) if __remove_pattern else [] }}"
+  vars:
+    __remove_pattern: "{{ [nodename_hosts | default([])] | flatten | join(',') }}"
+  run_once: true
+  register: __remove_plan
+
+- name: Look for what is bound to the Nodes # noqa: run-once[task]
+  nodename.kube.step:
+    do: remove.warn_of_volumes
+  delegate_to: "{{ __remove_plan.via }}"
+  become: true
+  run_once: true
+  when: __remove_plan.dead or __remove_plan.live | length > 0
+
+- name: Check etcd, and remove the dead Nodes
+  ansible.builtin.import_tasks: dead.yml
+
+- name: Remove the others, one at a time
+  ansible.builtin.include_tasks: live.yml
+  loop: "{{ __remove_plan.live }}"
+  loop_control:
+    loop_var: __remove_node
+    label: "{{ __remove_node.name }}"
