@@ -9,7 +9,8 @@ sys.path.insert(0, str(ROOT / ".collections"))
 from tests.benchmarks import batches, per_host
 
 BENCHMARKS = {
-    each.__name__: each for each in (per_host.against_peers, batches.matching, batches.ec2_api, per_host.growth)
+    each.__name__: each
+    for each in (per_host.against_peers, batches.matching, batches.ec2_api, batches.prune, per_host.growth)
 }
 
 for name in sys.argv[1:] or BENCHMARKS:

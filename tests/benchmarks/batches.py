@@ -6,15 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import botocore.client
+from moto.ec2.responses import EC2Response
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_api import describe
 from tests.benchmarks import measure
 from tests.benchmarks.measure import row
+from tests.support import ansible
 from tests.support.apiserver import ApiServer, node_object
 from tests.support.moto_server import REGION, MotoServer
 
 NODES = 5000
 INSTANCES = 1000
+DEAD = 50
 
 
 def _node(number):
@@ -72,3 +75,23 @@ def ec2_api(folder):
         with mock.patch.object(botocore.client.BaseClient, "_make_api_call", autospec=True, side_effect=call) as calls:
             assert len(describe(ids, region=REGION, endpoint_url=moto.endpoint)["instances"]) == INSTANCES
     row(f"{INSTANCES} instances from the EC2 API", f"{calls.call_count} calls", "5 calls")
+
+
+def prune(folder):
+    """The calls are counted where moto receives them."""
+    down = {"conditions": [{"type": "Ready", "status": "Unknown", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}
+    with ApiServer(folder / "api") as api, MotoServer() as moto:
+        ids = [instance["InstanceId"] for instance in moto.launch(DEAD + 200)]
+        moto.client().terminate_instances(InstanceIds=ids[:DEAD])
+        ids += [f"i-{number:017x}" for number in range(len(ids), NODES)]
+        nodes = [
+            node_object(f"node-{number:04}", f"aws:///eu-west-1a/{each}", status=down if number < DEAD else {})
+            for number, each in enumerate(ids)
+        ]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda node: api.request("POST", "/api/v1/nodes", node), nodes))
+        given = json.dumps({"nodename_kubeconfig": str(api.kubeconfig), "nodename_kubectl": str(api.bin / "kubectl")})
+        with mock.patch.object(EC2Response, "call_action", autospec=True, side_effect=EC2Response.call_action) as calls:
+            ansible.playbook("nodename.kube.prune", "-e", given, env=moto.env).ok()
+        assert len(api.request("GET", "/api/v1/nodes")["items"]) == NODES - DEAD
+    row(f"Prune {DEAD} dead among {NODES} Nodes", f"{calls.call_count} EC2 calls", "5 calls")

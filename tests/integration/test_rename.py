@@ -64,3 +64,15 @@ def test_each_step_can_fail_and_be_resumed(cluster):
     assert_renamed(cluster)
     # The one whose revocation failed is left to expire.
     assert len(cluster.tokens()) == 1
+
+
+def test_a_fleet_is_renamed_in_batches_without_its_only_control_plane(cluster):
+    cluster.add_joined("w2")
+    fleet = {"nodename_hosts": "all", "nodename_strategy": "inventory", "nodename_serial": 2}
+    cluster.play("rename", **fleet).fails("only control plane", "nodename_rename_skip_refused=true")
+    assert cluster.commands.take() == []
+    run = cluster.play("rename", nodename_rename_skip_refused=True, **fleet).ok().says("cp1 is skipped")
+    assert run.output.count("PLAY [Rename the workers in batches]") == 1
+    assert set(cluster.nodes()) == {cluster.hosts["cp1"].ec2_name, "w1", "w2"}
+    for name in ("w1", "w2"):
+        cluster.assert_in_service(cluster.hosts[name], name)

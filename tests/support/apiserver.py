@@ -176,11 +176,13 @@ class ApiServer:
         return sum(int(line.split()[-1]) for line in counters if 'verb="LIST"' in line or 'verb="GET"' in line)
 
     def clear(self):
-        """Remove all Nodes, and the pods and disruption budgets in `default`."""
+        """Remove all Nodes and their records, and the pods and disruption budgets in `default`."""
         self.start_api()
         self.request("DELETE", "/apis/policy/v1/namespaces/default/poddisruptionbudgets")
         self.request("DELETE", "/api/v1/namespaces/default/pods", {"gracePeriodSeconds": 0})
         self.request("DELETE", "/api/v1/nodes")
+        removed = "/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=nodename-kube-removed"
+        self.request("DELETE", removed)
 
     def _write_credentials(self):
         command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test"

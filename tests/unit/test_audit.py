@@ -296,12 +296,12 @@ FAULTS = [
     (
         "node_without_host",
         lambda site: site.node("stray", OTHER, ready=False),
-        ["'stray'", OTHER, "no host in the inventory has that name.", "pass it by", "kubectl delete node stray"],
+        ["'stray'", OTHER, "no host in the inventory has that name.", "pass it by", "nodename.kube.prune"],
     ),
     (
         "node_without_host",
         lambda site: site.node("stray", OTHER, ready=False, labels={"node-role.kubernetes.io/control-plane": ""}),
-        ["remove its etcd member", "kubectl delete node stray"],
+        ["nodename.kube.remove -e nodename_targets=stray"],
     ),
     (
         "strategy_differs",

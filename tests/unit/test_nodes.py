@@ -21,6 +21,8 @@ EMPTY = {
     "fargate": False,
     "cordoned_by": "",
     "upgrading_to": "",
+    "uid": "",
+    "since": "",
 }
 
 
@@ -33,10 +35,11 @@ def test_digest():
         annotations={"nodename.kube/cordoned-by": "upgrade"},
         unschedulable=True,
         machine_id="abc",
+        metadata={"uid": "1-2"},
         status={
             "conditions": [
                 {"type": "DiskPressure", "status": "False", "message": "no pressure"},
-                {"type": "Ready", "status": "True", "message": "posting"},
+                {"type": "Ready", "status": "True", "message": "posting", "lastTransitionTime": "2026-01-02T03:04:05Z"},
             ]
         },
     )
@@ -56,6 +59,8 @@ def test_digest():
         "fargate": False,
         "cordoned_by": "upgrade",
         "upgrading_to": "",
+        "uid": "1-2",
+        "since": "2026-01-02T03:04:05Z",
     }
 
 

@@ -66,7 +66,7 @@ class Kubelet:
             if not pid:
                 raise Failed("inactive")
             return "active"
-        assert verb in ("daemon-reload", "enable", "reset-failed", "start", "stop", "restart"), args
+        assert verb in ("daemon-reload", "enable", "disable", "reset-failed", "start", "stop", "restart"), args
         assert units in ([], ["kubelet"]), args
         try:
             record(" ".join([verb, *units]))

@@ -15,7 +15,12 @@ def stacked_etcd(cluster: Cluster) -> bool:
     """Whether kubeadm runs etcd on the control planes."""
     text = cluster.part("kubeadm_config") or ""
     config = yaml_files.document(text, "the ConfigMap kubeadm-config", "ClusterConfiguration")
-    return bool(text) and not yaml_files.dig(config, "etcd", "external")
+    return not yaml_files.dig(config, "etcd", "external")
+
+
+def kubeadm_runs_etcd(cluster: Cluster) -> bool:
+    """For when no host shows that the cluster is kubeadm's at all."""
+    return bool(cluster.part("kubeadm_config")) and stacked_etcd(cluster)
 
 
 def _backup(context: Context) -> Backup:

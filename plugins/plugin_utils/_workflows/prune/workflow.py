@@ -14,7 +14,7 @@ from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
 from ..._naming.fleet import listed
 from ..base.context import Context
-from ..base.etcd import stacked_etcd
+from ..base.etcd import kubeadm_runs_etcd
 from ..base.step import Effect, Place, step
 from ..base.workflow import Workflow
 from ..remove import proof
@@ -71,7 +71,7 @@ def plan_prune(context: Context) -> Result:
     removal.etcd_host = staying_control_plane(hosts, cluster, [])
     for node in [cluster.index.by_name[name] for name, fate in fates.items() if fate.dead]:
         name = node["name"]
-        if node["control_plane"] and stacked_etcd(cluster):
+        if node["control_plane"] and kubeadm_runs_etcd(cluster):
             if not removal.etcd_host:
                 fates[name] = Fate(False, f"{fates[name].reason}, {_NO_ETCD_HOST}")
                 continue

@@ -18,7 +18,7 @@ from ..._model.host import Host
 from ..._model.settings import Settings
 from ..._naming import precedence
 from ..._naming.ownership import machine_of, ownership, require_own
-from ..base.etcd import stacked_etcd
+from ..base.etcd import kubeadm_runs_etcd, stacked_etcd
 from ..drain import drain_targets
 from ..install.join_plan import etcd_address, require_not_endpoint, require_real
 from . import proof
@@ -155,7 +155,7 @@ def _plan_control_planes(removal: Removal, hosts: Mapping[str, Host], cluster: C
     live = {node["name"]: hosts[removal.hosts[node["name"]]] for node in removal.live}
     going += [node for node in removal.live if node not in going and live[node["name"]].has(paths.APISERVER_MANIFEST)]
     removal.etcd_host = staying_control_plane(hosts, cluster, leaving)
-    stacked = bool(going) and stacked_etcd(cluster)
+    stacked = bool(going) and (stacked_etcd if live else kubeadm_runs_etcd)(cluster)
     if not removal.etcd_host and (stacked or removal.route in removal.hosts.values()):
         _stop(["Removing a control plane needs another that stays, is Ready and answers. List one in the inventory."])
     if going and removal.etcd_host and removal.route != CONTROLLER:
