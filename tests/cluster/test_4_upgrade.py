@@ -38,6 +38,7 @@ def test_control_planes_upgrade_across_a_kill(site):
 
     site.play("upgrade", "--limit=kube_control_plane", kube_version=NEW).ok()
 
+    assert site.output("cp2", "stat -c '%a %U' /var/backups/nodename/etcd-*-upgrade.db") == "600 root"
     del site.hosts["cp1"]["nodename_strategy"], site.vars["nodename_upgrade_args"]
     assert versions(site) == {"cp1": NEW, "cp2": NEW, "w1": OLD, "w2": OLD}
     assert cordoned(site.nodes()) == {NAMES["cp2"]}

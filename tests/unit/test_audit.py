@@ -403,6 +403,14 @@ def test_an_unreachable_host_is_never_healthy(site, ignored):
     assert "1 of 2 hosts healthy" in site.table(ignored=ignored)
 
 
+def test_the_advice_for_an_unreachable_host_whose_node_is_down(site):
+    host = dead_host("dead")
+    host.pins = {"kube_node_name": "down"}
+    site.dead.append(host)
+    site.node("down", OTHER, ready=False)
+    assert "nodename.kube.remove -e nodename_targets=down" in site.audit().rows["dead"].findings[0].message
+
+
 def test_a_node_is_not_called_stray_for_certain_while_a_name_is_unknown(site):
     site.dead.append(dead_host("dead"))
     site.node("perhaps-dead", OTHER)

@@ -119,7 +119,9 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
         if host.error:
             with contextlib.suppress(NodenameError):
                 row.name, row.source, _ = precedence.decide_unreachable(host, cluster)
-            raise NodenameError(host.error)
+            node = cluster.node(row.name) if host.unreachable else None
+            down = f" Its Node is not Ready. {cluster_checks.if_gone(node)}" if node and not node["ready"] else ""
+            raise NodenameError(host.error + down)
         _audit_readable(host, cluster, row)
     except NodenameError as error:
         row.findings.append(finding("not_checked", "", _sentence(error)))

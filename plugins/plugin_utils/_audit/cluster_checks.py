@@ -118,14 +118,13 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
     yield from invalid_servers(identity.entries(servers), source, _CONFIGURE)
 
 
+def if_gone(node: Node) -> str:
+    return f"If the machine is gone, run nodename.kube.prune, or nodename.kube.remove -e nodename_targets={node['name']}"
+
+
 def _stray_fix(node: Node) -> str:
     """A Ready Node has a machine."""
-    if node["ready"]:
-        return "add its host to the inventory"
-    return (
-        "add its host to the inventory. If the machine is gone, run nodename.kube.prune, or "
-        f"ansible-playbook nodename.kube.remove -e nodename_targets={node['name']}"
-    )
+    return "add its host to the inventory" + ("" if node["ready"] else f". {if_gone(node)}")
 
 
 def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Iterator[Finding]:
