@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import enum
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, Dict, NamedTuple
 
 from .._core.errors import NodenameError, shown
@@ -24,11 +29,48 @@ LAUNCHED_NOTHING = """
     (source == 'aws.autoscaling' && "detail-type" == 'EC2 Instance Launch Unsuccessful' && !(detail.EC2InstanceId))
     || (!source && Event == 'autoscaling:EC2_INSTANCE_LAUNCH_ERROR' && !EC2InstanceId)
 """
+# How long an instance lasts after a spot warning. One that is shutting down lasts no longer.
+NOTICE_SECONDS = 120
 _INSTANCE_ARN = re.compile(r"arn:aws[a-z-]*:ec2:[a-z0-9-]*:[0-9]*:instance/(.*)")
 
 
 # As AWS sends it.
 Event = Dict[str, Any]
+
+
+class Kind(enum.IntEnum):
+    """What an event announces, the most urgent first."""
+
+    SPOT_INTERRUPTION = enum.auto()
+    STATE_CHANGE = enum.auto()
+    TERMINATION = enum.auto()
+    REBALANCE_RECOMMENDATION = enum.auto()
+    SCHEDULED_CHANGE = enum.auto()
+    LAUNCH = enum.auto()
+
+    @property
+    def words(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A lifecycle action that Auto Scaling waits on."""
+
+    group: str
+    name: str
+    token: str = field(repr=False)
+
+
+class Notice(NamedTuple):
+    """What an event says of one instance. `deadline` is when the instance goes, in seconds since the epoch."""
+
+    instance_id: str
+    kind: Kind
+    stays: bool
+    deadline: float | None = None
+    region: str = ""
+    hook: Hook | None = None
 
 
 class _Form(NamedTuple):
@@ -38,6 +80,7 @@ class _Form(NamedTuple):
     They pass no field to a function that checks its type: jmespath refuses Ansible's subclasses of str and list.
     """
 
+    kind: Kind
     applies: str
     ids: str
     stays: str
@@ -46,6 +89,7 @@ class _Form(NamedTuple):
 
 FORMS = (
     _Form(
+        kind=Kind.SPOT_INTERRUPTION,
         applies="""
             source == 'aws.ec2' && contains(
                 [`null`, 'EC2 Spot Instance Interruption Warning', 'EC2 Instance Rebalance Recommendation',
@@ -56,6 +100,7 @@ FORMS = (
         stays="contains(['pending', 'running'], detail.state)",
     ),
     _Form(
+        kind=Kind.TERMINATION,
         applies="source == 'aws.autoscaling' && detail.EC2InstanceId",
         ids="[detail.EC2InstanceId]",
         stays="""
@@ -66,6 +111,7 @@ FORMS = (
         """,
     ),
     _Form(
+        kind=Kind.TERMINATION,
         applies="!source && EC2InstanceId",
         ids="[EC2InstanceId]",
         stays="""
@@ -76,6 +122,7 @@ FORMS = (
         """,
     ),
     _Form(
+        kind=Kind.SCHEDULED_CHANGE,
         applies="""
             source == 'aws.health' && detail.affectedEntities[0] && contains([`null`, 'EC2'], detail.service)
             && contains([`null`, 'scheduledChange'], detail.eventTypeCategory)
@@ -89,29 +136,76 @@ FORMS = (
 
 def event_instance_ids(event: object) -> list[str]:
     """Every instance id in an event, once each and in order."""
-    return list(dict.fromkeys(instance_id for instance_id, _stays in _notices(event)))
+    return list(dict.fromkeys(notice.instance_id for notice in notices(event)))
 
 
 def leaving_instance_ids(event: object) -> list[str]:
     """The instances to drain: not those whose event announces a start, or that their maintenance is over."""
-    return list(dict.fromkeys(instance_id for instance_id, stays in _notices(event) if not stays))
+    return list(dict.fromkeys(notice.instance_id for notice in notices(event) if not notice.stays))
 
 
-def _notices(delivery: object) -> Iterator[tuple[str, bool]]:
+def is_instance_action(delivery: object) -> bool:
+    """Whether this is the body of the metadata service's `spot/instance-action`, which names no instance."""
+    body = _parse(delivery) if isinstance(delivery, str) else delivery
+    return (
+        isinstance(body, Mapping)
+        and set(body) == {"action", "time"}
+        and body["action"] in ("terminate", "stop", "hibernate")
+    )
+
+
+def notices(delivery: object) -> Iterator[Notice]:
+    """A test notification has none."""
     for event in _unwrap(delivery):
         if _search(TEST_NOTIFICATION, event) or _search(LAUNCHED_NOTHING, event):
             continue
         form = _form(event)
         stays = bool(_search(form.stays, event))
+        kind, region = _kind(event, form, stays), _text(event, "region")
         for value in _search(form.ids, event):
             instance_id = _instance_id(value)
             if not instance_id:
                 raise NodenameError(
                     f"The event has {shown(value)} where an instance id belongs. Pass it as AWS sent it."
                 )
-            yield instance_id, stays
+            yield Notice(instance_id, kind, stays, _deadline(event, kind), region, _hook(event))
         for instance_id in filter(None, map(_instance_id, _search(form.resolved, event))):
-            yield instance_id, True
+            yield Notice(instance_id, kind, stays=True)
+
+
+def _detail(event: Event) -> Mapping[str, object]:
+    """Auto Scaling's own notifications are all detail."""
+    detail = event.get("detail")
+    return detail if isinstance(detail, Mapping) else event
+
+
+def _text(part: Mapping[str, object], key: str) -> str:
+    value = part.get(key)
+    return str(value) if isinstance(value, str) else ""
+
+
+def _kind(event: Event, form: _Form, stays: bool) -> Kind:
+    if event.get("detail-type") == "EC2 Instance Rebalance Recommendation":
+        return Kind.REBALANCE_RECOMMENDATION
+    if form.kind is Kind.SPOT_INTERRUPTION and "state" in _detail(event):
+        return Kind.STATE_CHANGE
+    return Kind.LAUNCH if form.kind is Kind.TERMINATION and stays else form.kind
+
+
+def _deadline(event: Event, kind: Kind) -> float | None:
+    """A lifecycle action has none, as heartbeats put it off. AWS Health writes its times as e-mail does."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if kind in (Kind.SPOT_INTERRUPTION, Kind.STATE_CHANGE):
+            return datetime.fromisoformat(_text(event, "time").replace("Z", "+00:00")).timestamp() + NOTICE_SECONDS
+        if kind is Kind.SCHEDULED_CHANGE:
+            return parsedate_to_datetime(_text(_detail(event), "startTime")).timestamp()
+    return None
+
+
+def _hook(event: Event) -> Hook | None:
+    detail = _detail(event)
+    group, name = _text(detail, "AutoScalingGroupName"), _text(detail, "LifecycleHookName")
+    return Hook(group, name, _text(detail, "LifecycleActionToken")) if group and name else None
 
 
 def _instance_id(value: object) -> str | None:

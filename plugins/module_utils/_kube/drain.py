@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import time
-from typing import Sequence, TypedDict
+from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, Sequence, TypedDict, TypeVar
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
@@ -16,6 +18,13 @@ _LISTED_PODS = 20
 _API_DROPS = 5
 # kubectl stops by itself at its timeout. This is for one that hangs.
 _SPARE_SECONDS = 120
+# Each takes a kubectl process.
+_AT_ONCE = 16
+# Less than kubectl's pause after a refused eviction, so that it asks once for each pod and then ends.
+_ROUND_SECONDS = 2
+_DEFAULT_GRACE_PERIOD = 30
+
+T = TypeVar("T")
 
 
 class Attempt(TypedDict):
@@ -27,6 +36,22 @@ class Attempt(TypedDict):
     evict: bool
 
 
+class Order(TypedDict):
+    """One Node's part in a round of evictions. `seconds_left` are until its machine goes, or 0 if that is unknown."""
+
+    name: str
+    attempt: Attempt
+    seconds_left: int
+
+
+class Progress(TypedDict):
+    """`blocked` says why pods remain, and `error` why the drain cannot go on. With neither, the work is done."""
+
+    done: list[str]
+    blocked: str
+    error: str
+
+
 def must_leave(pod: ApiObject, node_ready: bool) -> bool:
     """Whether a drain waits for the pod. Without a kubelet, a deleted pod stays until its Node goes."""
     metadata = pod["metadata"]
@@ -35,9 +60,19 @@ def must_leave(pod: ApiObject, node_ready: bool) -> bool:
     return not mirror and "DaemonSet" not in owners and (node_ready or not metadata.get("deletionTimestamp"))
 
 
-def _pods(kubectl: Kubectl, name: str, ready: bool, selector: str) -> list[str]:
+def _leaving(kubectl: Kubectl, name: str, ready: bool, selector: str) -> dict[str, ApiObject]:
     pods = kubectl.items("/api/v1/pods", fieldSelector=f"spec.nodeName={name}", labelSelector=selector)
-    return [f"{pod['metadata']['namespace']}/{pod['metadata']['name']}" for pod in pods if must_leave(pod, ready)]
+    return {f"{pod['metadata']['namespace']}/{pod['metadata']['name']}": pod for pod in pods if must_leave(pod, ready)}
+
+
+def _pods(kubectl: Kubectl, name: str, ready: bool, selector: str) -> list[str]:
+    return list(_leaving(kubectl, name, ready, selector))
+
+
+def _blocked(name: str, pods: Sequence[str], said: str) -> str:
+    more = f" and {len(pods) - _LISTED_PODS} more" if len(pods) > _LISTED_PODS else ""
+    cause = "A PodDisruptionBudget forbids it." if "disruption budget" in said else " ".join(said.split())[-600:]
+    return f"cannot drain {shown(name)}. These pods block it: {', '.join(pods[:_LISTED_PODS])}{more}. {cause}"
 
 
 def _taints(node: ApiObject) -> dict[str, str]:
@@ -77,14 +112,18 @@ def drain_arguments(name: str, ready: bool, selector: str, attempt: Attempt) -> 
     ]
 
 
-def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
+def _require_cordon(node: Node) -> Node:
     """kubectl would cordon the Node again, against the will of whoever uncordoned it."""
-    node = summarise(get_node(kubectl, name))
     if not node["unschedulable"]:
         raise NodenameError(
-            f"the Node {shown(name)} was uncordoned during its drain, so the drain stops. Run again to drain it."
+            f"the Node {shown(node['name'])} was uncordoned during its drain, so the drain stops. "
+            "Run again to drain it."
         )
     return node
+
+
+def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
+    return _require_cordon(summarise(get_node(kubectl, name)))
 
 
 def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Attempt]) -> str:
@@ -97,11 +136,7 @@ def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Attemp
         if not pods:
             return ""
         if not pending:
-            more = f" and {len(pods) - _LISTED_PODS} more" if len(pods) > _LISTED_PODS else ""
-            cause = (
-                "A PodDisruptionBudget forbids it." if "disruption budget" in said else " ".join(said.split())[-600:]
-            )
-            return f"cannot drain {shown(name)}. These pods block it: {', '.join(pods[:_LISTED_PODS])}{more}. {cause}"
+            return _blocked(name, pods, said)
         attempt = pending.pop(0)
         try:
             limit = attempt["timeout"] and attempt["timeout"] + _SPARE_SECONDS
@@ -148,6 +183,69 @@ def drain(
     if problems and fatal:
         raise NodenameError(" ".join([*problems, "Make room for the pods or relax their budget, then run again."]))
     return {"changed": bool(done), "done": done, "notes": notes + problems}
+
+
+def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) -> int:
+    """No pod is promised more time to stop than its machine has."""
+    own = [pod["spec"].get("terminationGracePeriodSeconds", _DEFAULT_GRACE_PERIOD) for pod in pods]
+    longest = configured if configured >= 0 else max(own, default=0)
+    return seconds_left if 0 < seconds_left < longest else configured
+
+
+def _at_once(kubectl: Kubectl, work: Callable[[Kubectl, T], Progress], items: Sequence[T]) -> list[Progress]:
+    """Start in the order given. One item's error stops no other, and an interrupt starts no further item."""
+
+    def attempt(item: T) -> Progress:
+        try:
+            # A Kubectl reorders its servers as it goes, so threads cannot share one.
+            return work(copy.deepcopy(kubectl), item)
+        except NodenameError as error:
+            return Progress(done=[], blocked="", error=str(error))
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return list(pool.map(attempt, items))
+
+
+def cordon_groups(kubectl: Kubectl, groups: Sequence[Sequence[str]], owner: str, taint: str) -> Result:
+    """Cordon one group of Nodes after the other, and those of a group at once. Returns `progress` by name."""
+
+    def cordon(own: Kubectl, name: str) -> Progress:
+        node = own.get(f"/api/v1/nodes/{name}")
+        return Progress(done=_cordon(own, node, owner, taint, False) if node else [], blocked="", error="")
+
+    return {"progress": {name: each for group in groups for name, each in zip(group, _at_once(kubectl, cordon, group))}}
+
+
+def _evict_once(kubectl: Kubectl, order: Order, selector: str) -> Progress:
+    name, found = order["name"], kubectl.get(f"/api/v1/nodes/{order['name']}")
+    if found is None:
+        return Progress(done=[], blocked="", error="")
+    ready = _require_cordon(summarise(found))["ready"]
+    pods = _leaving(kubectl, name, ready, selector)
+    running = [key for key, pod in pods.items() if not pod["metadata"].get("deletionTimestamp")]
+    said = ""
+    if running:
+        grace = grace_period(order["attempt"]["grace_period"], [pods[key] for key in running], order["seconds_left"])
+        attempt = Attempt(timeout=_ROUND_SECONDS, grace_period=grace, delay=0, evict=order["attempt"]["evict"])
+        try:
+            kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=_SPARE_SECONDS, retry=False)
+        except ApiError as error:
+            said = error.stderr or str(error)
+        pods = _leaving(kubectl, name, ready, selector)
+    staying = [key for key, pod in pods.items() if not pod["metadata"].get("deletionTimestamp")]
+    blocked = _blocked(name, list(pods), said if staying else "They have not stopped yet.") if pods else ""
+    return Progress(
+        done=[f"evict {key} from {name}" for key in running if key not in staying], blocked=blocked, error=""
+    )
+
+
+def evict_round(kubectl: Kubectl, orders: Sequence[Order], selector: str) -> Result:
+    """Ask once for every pod of some cordoned Nodes to leave, and wait only a moment. Returns `progress` by name.
+
+    A caller that repeats this drains many Nodes at once, and is free for other work every few seconds.
+    """
+    progress = _at_once(kubectl, lambda own, order: _evict_once(own, order, selector), orders)
+    return {"progress": {order["name"]: each for order, each in zip(orders, progress)}}
 
 
 def uncordon(kubectl: Kubectl, names: Sequence[str], owner: str, check: bool) -> Result:

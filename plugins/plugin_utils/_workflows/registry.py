@@ -8,6 +8,7 @@ from .base.workflow import Workflow
 from .configure.workflow import Configure, ConfigureOne
 from .drain.maintenance import Maintenance
 from .drain.workflow import Drain
+from .events.workflow import Events
 from .install.workflow import Install
 from .names.workflow import Names
 from .rename.workflow import Rename
@@ -26,6 +27,7 @@ WORKFLOWS: dict[str, Workflow] = {
         ConfigureOne("kube_proxy", "kube_proxy", "kube_proxy_config"),
         Drain(),
         Maintenance(),
+        Events(),
         Install(),
         Upgrade(),
         Rename(),

@@ -59,13 +59,15 @@ def _whole_json(text: str) -> str:
 
 
 def load_event(event: object) -> object:
+    """An empty file is an empty list of events."""
     if not isinstance(event, str):
         return event
     if is_json(event):
         return _whole_json(event)
     try:
         with Path(event.strip().lstrip("@")).expanduser().open(encoding="utf-8-sig") as file:
-            return file.read(MAX_TEXT_LENGTH + 1)
+            text = file.read(MAX_TEXT_LENGTH + 1)
+            return text if text.strip() else []
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or "it is not UTF-8 text"
         raise NodenameError(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ....module_utils._aws.ec2_api import describe
-from ....module_utils._aws.events import event_instance_ids, leaving_instance_ids
+from ....module_utils._aws.events import event_instance_ids, is_instance_action, leaving_instance_ids
+from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
@@ -20,6 +21,8 @@ from ..base.workflow import Workflow
 from ..resolve.gather import cluster_of, read_host
 from . import drain_targets
 
+_LOCAL = ("local", "ansible.builtin.local")
+
 
 def _event(context: Context) -> object:
     """An event is data from outside. Only an expression that yields one, or a path, is evaluated."""
@@ -27,6 +30,17 @@ def _event(context: Context) -> object:
     literal = not isinstance(raw, str) or drain_targets.is_json(raw)
     event = plain(raw) if literal else context.variables.get("nodename_event")
     return None if event in (None, "") else drain_targets.load_event(event)
+
+
+def _this_instance(context: Context) -> dict[str, Ec2Names]:
+    """The instance that Ansible runs on, by its id. A play for another host would drain the wrong machine."""
+    if context.name != "localhost" and context.variables.get("ansible_connection") not in _LOCAL:
+        raise NodenameError(
+            "nodename_event is an instance-action, which means the machine that Ansible runs on, but the play is for "
+            f"{context.name}. Run it on that host itself, or set nodename_targets={context.name}."
+        )
+    names = read_hostnames(context.settings.imds_endpoint)
+    return {names["instance_id"]: {**names, "state": "running"}}
 
 
 @step("drain.list_targets", Place.CONTROLLER, Effect.READS, for_batch=True)
@@ -38,12 +52,14 @@ def list_targets(context: Context, leaving_only: bool) -> Result:
     if problems := context.settings.problems(drains=True):
         raise NodenameError(" ".join(problems))
     hosts = drain_targets.inventory_hosts(targets, context.groups["all"])
-    ids = []
-    if event is not None:
+    instances = _this_instance(context) if is_instance_action(event) else {}
+    ids = list(instances)
+    if event is not None and not instances:
         ids = leaving_instance_ids(event) if leaving_only else event_instance_ids(event)
     if not targets and not ids:
-        context.runner.show("The event is a test, or about no instance that is leaving. There is nothing to do.")
-    return {"targets": targets, "event_ids": ids, "hosts": hosts}
+        what = "empty" if event == [] else "a test, or about no instance that is leaving"
+        context.runner.show(f"The event is {what}. There is nothing to do.")
+    return {"targets": targets, "event_ids": ids, "hosts": hosts, "instances": instances}
 
 
 @step("drain.inspect_target", Place.DELEGATE, Effect.READS)
@@ -76,7 +92,8 @@ def find_nodes(context: Context) -> Result:
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
     targets, ids = listed["targets"], listed["event_ids"]
     others = [target for target in targets if not (isinstance(target, str) and target in hosts)]
-    instances = _ask_ec2(context, drain_targets.unmatched_instances([*others, *ids], cluster))
+    unmatched = drain_targets.unmatched_instances([*others, *ids], cluster)
+    instances = {**listed["instances"], **_ask_ec2(context, unmatched)}
     matched, passed_over = drain_targets.match_targets(targets, hosts, cluster, instances, ids)
     context.notes += [f"Passed over. {problem}" for problem in passed_over]
     context.runner.show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))

@@ -1,0 +1,93 @@
+"""boto3's clients, and their errors in plain words. boto3 is imported only when a call is made."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import random
+import sys
+from typing import Any, Iterator, Mapping, NamedTuple
+
+from .._core.errors import NodenameError, shown
+from .._core.names import valid_region
+from .._core.wait import retry
+
+# Longest pauses between rounds, each round being all of boto3's own retries.
+_THROTTLE_PAUSES = (1, 2, 4, 8, 16)
+_THROTTLED = ("RequestLimitExceeded", "RequestThrottled", "ResourceContention", "Throttling", "ThrottlingException")
+_DENIED = ("UnauthorizedOperation", "AccessDenied", "AccessDeniedException")
+_REJECTED = ("AuthFailure", "ExpiredToken", "InvalidClientTokenId", "RequestExpired", "SignatureDoesNotMatch")
+
+
+class Service(NamedTuple):
+    """`name` is boto3's, and `remedy` is for an error that has no better one."""
+
+    name: str
+    title: str
+    remedy: str
+
+
+def connect(service: Service, action: str, region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
+    """`action` is the first that the client is needed for."""
+    try:
+        import boto3
+        from botocore.config import Config
+    except ImportError:
+        raise NodenameError(
+            f"The {service.title} API needs boto3. Install it: {sys.executable} -m pip install boto3"
+        ) from None
+    with translated(service, action):
+        session = boto3.session.Session(profile_name=profile or None)
+        region = region or os.environ.get("AWS_REGION") or session.region_name
+        if not region:
+            raise NodenameError("No AWS region is set. Set region (nodename_aws_region in the roles) or AWS_REGION.")
+        config = Config(connect_timeout=5, read_timeout=30)
+        return session.client(service.name, valid_region(region), endpoint_url=endpoint_url or None, config=config)
+
+
+def call(method: Any, arguments: Mapping[str, object]) -> Any:
+    """Call again while AWS throttles."""
+    from botocore.exceptions import ClientError
+
+    def throttled(error: Exception) -> bool:
+        return isinstance(error, ClientError) and error.response.get("Error", {}).get("Code") in _THROTTLED
+
+    pauses = (random.uniform(pause / 2, pause) for pause in _THROTTLE_PAUSES)
+    return retry(lambda: method(**arguments), throttled, pauses)
+
+
+@contextlib.contextmanager
+def translated(service: Service, action: str) -> Iterator[None]:
+    """Turn boto3's errors into one line that names the IAM action."""
+    from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+    from botocore.parsers import ResponseParserError
+
+    try:
+        yield
+    except NoCredentialsError:
+        raise NodenameError(
+            f"No AWS credentials were found for {action}. Set a profile, or AWS_ACCESS_KEY_ID and "
+            "AWS_SECRET_ACCESS_KEY, or give the controller an IAM role."
+        ) from None
+    except ClientError as error:
+        # Assuming a profile's role happens inside the first call, and fails under its own name.
+        failed = f"sts:{error.operation_name}" if error.operation_name.startswith("AssumeRole") else action
+        raise NodenameError(_refusal(failed, error.response.get("Error", {}), service.remedy)) from None
+    except ResponseParserError:
+        raise NodenameError(
+            f"The answer to {action} is not the {service.title} API's. Check the endpoint URL."
+        ) from None
+    except (BotoCoreError, ValueError) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
+        raise NodenameError(f"Cannot call {action}: {reason}. Check the profile, region and endpoint URL.") from None
+
+
+def _refusal(action: str, error: Mapping[str, str], remedy: str) -> str:
+    code = error.get("Code", "")
+    if code in _DENIED:
+        return f"The AWS credentials lack the permission {action} ({code}). Allow it in their IAM policy."
+    if code in _REJECTED:
+        return f"AWS rejected the credentials for {action} ({code}). Renew them, and check the clock and the region."
+    if code in _THROTTLED:
+        return f"AWS kept throttling {action} ({code}). Try again later, or raise AWS_MAX_ATTEMPTS."
+    return f"{action} failed with {shown(code)}: {shown(error.get('Message', ''))}. {remedy}"

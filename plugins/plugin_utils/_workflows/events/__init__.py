@@ -1,0 +1,1 @@
+"""The playbook events: AWS events from an SQS queue."""

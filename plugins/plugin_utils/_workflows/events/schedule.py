@@ -1,0 +1,61 @@
+"""Spread one Node's drain over short rounds, by the drain settings and the event's deadline. There is no I/O here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ....module_utils._aws.events import NOTICE_SECONDS, Kind, Notice
+from ....module_utils._kube.drain import Attempt, Order
+from ....module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
+
+# Even an event that comes too late gets this long, as a clock may be wrong.
+LEAST_SECONDS = 15
+# The fallback, where it is enabled, starts this long before the deadline at the latest.
+FALLBACK_SECONDS = 30
+
+
+def deadline_of(notice: Notice, now: float) -> float:
+    """Maintenance that has begun may reach the instance at any time or days later, so it sets no limit."""
+    if notice.kind in (Kind.SPOT_INTERRUPTION, Kind.STATE_CHANGE):
+        return min(notice.deadline or float("inf"), now + NOTICE_SECONDS)
+    return notice.deadline if notice.deadline and notice.deadline > now else float("inf")
+
+
+@dataclass
+class Drain:
+    """`attempts` are those that are left. The first of them starts, or started, at `since`."""
+
+    node: str
+    kind: Kind
+    attempts: list[Attempt]
+    began: float
+    since: float
+    deadline: float = float("inf")
+    tried: bool = False
+
+    def hurry(self, kind: Kind, deadline: float) -> None:
+        """Several events about one Node share its drain, and the most urgent one counts."""
+        self.kind, self.deadline = min(self.kind, kind), min(self.deadline, deadline)
+
+    def order(self, now: float) -> Order | None:
+        """None during the pause between two attempts."""
+        fallback = [attempt for attempt in self.attempts if not attempt["evict"]]
+        if fallback and self.attempts[0]["evict"] and self.tried and self.deadline - now <= FALLBACK_SECONDS:
+            self.attempts, self.since = fallback, now
+        if now < self.since:
+            return None
+        left = self.deadline - now
+        return Order(name=self.node, attempt=self.attempts[0], seconds_left=int(left) if 0 < left < float("inf") else 0)
+
+    def after_blocked_round(self, now: float) -> str:
+        """Move on to the next attempt if this one is over. Returns why the drain ends here, or ""."""
+        first, self.tried = not self.tried, True
+        if not first and now >= max(self.deadline, self.began + LEAST_SECONDS):
+            return "The event's deadline has passed."
+        if now - self.since < (self.attempts[0]["timeout"] or SINGLE_ATTEMPT_TIMEOUT):
+            return ""
+        self.attempts = self.attempts[1:]
+        if not self.attempts:
+            return "Make room for the pods or relax their budget."
+        self.since = min(now + self.attempts[0]["delay"], max(now, self.deadline - FALLBACK_SECONDS))
+        return ""

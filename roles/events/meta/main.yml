@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Drain Nodes for the AWS events in an SQS queue
+dependencies: []
