@@ -25,6 +25,7 @@ class Service(NamedTuple):
     name: str
     title: str
     remedy: str
+    without_boto3: str
 
 
 def connect(service: Service, action: str, region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
@@ -33,9 +34,7 @@ def connect(service: Service, action: str, region: str | None, profile: str | No
         import boto3
         from botocore.config import Config
     except ImportError:
-        raise NodenameError(
-            f"The {service.title} API needs boto3. Install it: {sys.executable} -m pip install boto3"
-        ) from None
+        raise NodenameError(f"{service.without_boto3} Install it: {sys.executable} -m pip install boto3") from None
     with translated(service, action):
         session = boto3.session.Session(profile_name=profile or None)
         region = region or os.environ.get("AWS_REGION") or session.region_name

@@ -25,7 +25,7 @@ from .ec2_instances import (
 DEFAULT_WAIT_TIMEOUT = 30
 MAX_WAIT_TIMEOUT = 3600
 
-_EC2 = Service("ec2", "EC2", "Check the filters and the region.")
+_EC2 = Service("ec2", "EC2", "Check the filters and the region.", "The EC2 API needs boto3.")
 _PAGE_SIZE = 1000
 _POLL_SECONDS = 2
 _ACTIONS = {

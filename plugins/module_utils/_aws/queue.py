@@ -11,8 +11,13 @@ from urllib.parse import urlsplit
 from .clients import Service, call, connect, translated
 from .events import Hook, Notice
 
-_SQS = Service("sqs", "SQS", "Check nodename_queue_url, the region and the account.")
-_AUTO_SCALING = Service("autoscaling", "Auto Scaling", "Check the group, the hook, the region and the account.")
+_SQS = Service("sqs", "SQS", "Check nodename_queue_url, the region and the account.", "The queue needs boto3.")
+_AUTO_SCALING = Service(
+    "autoscaling",
+    "Auto Scaling",
+    "Check the group, the hook, the region and the account.",
+    "Lifecycle hooks need boto3.",
+)
 _BATCH_SIZE = 10
 _REGION = r"([a-z]+(?:-[a-z]+)+-\d+)"
 _QUEUE_HOST = re.compile(rf"(?:^|\.)sqs(?:-fips)?\.{_REGION}\.|^{_REGION}\.queue\.")

@@ -131,16 +131,21 @@ def instance_of(target: object) -> str | None:
 
 
 def _match_instance(given: str, instance: Ec2Names, cluster: Cluster) -> Target:
-    """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free."""
+    """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free.
+
+    What the instance has read from its own metadata has no state.
+    """
     names = [instance["private_dns_name"]] if instance["private_dns_name"] else []
     addresses = list(filter(None, [instance["private_ipv4"], instance.get("private_ipv6")]))
-    if instance["state"] in ("shutting-down", "terminated") or not (names or addresses):
-        raise NoMatch(f"No Node matches {shown(given)}, and the instance is {instance['state']}. Give the Node's name.")
+    state = instance.get("state", "running")
+    if state in ("shutting-down", "terminated") or not (names or addresses):
+        raise NoMatch(f"No Node matches {shown(given)}, and the instance is {state}. Give the Node's name.")
     match = cluster.index.match({"instance_id": instance["instance_id"], "names": names, "addresses": addresses})
     verdict = weigh(cluster.index.by_name[match["name"]], Machine(instance["instance_id"], addresses))
     if verdict.ours is False:
         raise NoMatch(f"The Node {shown(match['name'])} has its name, but {verdict.reason}. Give the Node's name.")
-    return Target(given, match["name"], f"{match['matched_by']} (from the EC2 API)")
+    source = "the EC2 API" if "state" in instance else "the instance"
+    return Target(given, match["name"], f"{match['matched_by']} (from {source})")
 
 
 def match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:

@@ -40,7 +40,7 @@ def _this_instance(context: Context) -> dict[str, Ec2Names]:
             f"{context.name}. Run it on that host itself, or set nodename_targets={context.name}."
         )
     names = read_hostnames(context.settings.imds_endpoint)
-    return {names["instance_id"]: {**names, "state": "running"}}
+    return {names["instance_id"]: names}
 
 
 @step("drain.list_targets", Place.CONTROLLER, Effect.READS, for_batch=True)

@@ -1,0 +1,142 @@
+"""The loop of the playbook events in this process, against a real API server and moto."""
+
+import json
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events import inbox, loop, schedule
+from tests.support.ansible import ROOT
+from tests.support.event_loop import add_node, cordoned, handle, noting_kubectl, pods
+from tests.support.event_queue import (
+    COMPLETE,
+    DELETE,
+    HEARTBEAT,
+    HIDE,
+    RECEIVE,
+    EventQueue,
+    instance,
+    lifecycle,
+    rebalance,
+    scheduled,
+    spot,
+    state_change,
+)
+from tests.support.pods import protect
+
+
+@pytest.fixture
+def queue():
+    with EventQueue() as opened:
+        yield opened
+
+
+def test_all_are_cordoned_before_any_drain_and_the_most_urgent_first(api, queue, tmp_path):
+    for number in range(1, 14):
+        add_node(api, number)
+    queue.send(scheduled(instance(1), instance(99)), rebalance(instance(2)), *(spot(instance(n)) for n in range(3, 13)))
+    kubectl, commands = noting_kubectl(api, tmp_path)
+    handle(api, queue, nodename_kubectl=kubectl)
+    assert [verb for verb, _ in commands()] == ["cordon"] * 12 + ["drain"] * 12
+    assert [node for _, node in commands()[10:12]] == ["n2", "n1"]
+    assert (len(cordoned(api)), pods(api), queue.counts()) == (12, {"p13"}, (0, 0))
+
+
+def test_a_blocked_drain_holds_up_nothing_and_the_policy_allows_exactly_its_calls(api, queue, monkeypatch):
+    monkeypatch.setattr(inbox, "RENEW_SECONDS", 0.5)
+    monkeypatch.setattr(loop, "HEARTBEAT_SECONDS", 0.5)
+    unnamed = queue.moto.launch()[0]
+    add_node(api, 1)
+    add_node(api, 2, provider_id=None, addresses=[unnamed["PrivateIpAddress"]])
+    budget, seen = protect(api, "p1"), []
+
+    def watch(call):
+        if call.action == HEARTBEAT and len(queue.made(HEARTBEAT)) == 2:
+            queue.send(spot(unnamed["InstanceId"]))
+        if call.action in (COMPLETE, DELETE):
+            seen.append((call.action, pods(api), queue.counts()))
+        if call.action == DELETE and len(seen) == 1:
+            api.request("DELETE", budget)
+
+    queue.watch = watch
+    queue.send({**lifecycle(instance(1)), "region": "eu-north-1"})
+    handle(api, queue, nodename_ec2_api=True)
+    assert seen == [(DELETE, {"p1"}, (0, 2)), (COMPLETE, set(), (0, 1)), (DELETE, set(), (0, 1))]
+    [completion] = queue.made(COMPLETE)
+    assert (completion.region, completion.params["LifecycleActionResult"]) == ("eu-north-1", "CONTINUE")
+    assert {call.params["VisibilityTimeout"] for call in queue.made(HIDE)} == {inbox.HIDE_SECONDS}
+    policy = json.loads((ROOT / "docs/examples/events/iam-policy.json").read_text())
+    allowed = {action for statement in policy["Statement"] for action in statement["Action"]}
+    assert {call.action for call in queue.calls} == allowed
+
+
+def test_what_becomes_of_each_odd_message(api, queue):
+    add_node(api, 1)
+    add_node(api, 2, ready=False)
+    for name in ("twin-a", "twin-b"):
+        api.create_node(name, f"aws:///eu-west-1a/{instance(4)}")
+    direct = lifecycle(instance(1))["detail"]
+    deleted = [{"Event": "autoscaling:TEST_NOTIFICATION"}, state_change(instance(2), "running")]
+    deleted += [direct, {"Message": json.dumps(direct)}]
+    kept = ["rubbish", {"source": "other"}, lifecycle(instance(2), launch=True)]
+    kept += [lifecycle(instance(3)), lifecycle(instance(4))]
+    queue.send(*kept, *deleted)
+    result = handle(api, queue)
+    assert (queue.counts(), queue.completed, cordoned(api)) == ((len(kept), 0), [instance(1)], {"n1"})
+    assert {call.params["InstanceId"] for call in queue.made(HEARTBEAT)} <= {instance(1)}
+    for words in ("cannot be read", "not Ready yet", "has no Node here", "2 Nodes match"):
+        assert words in result["said"]
+
+    api.request("PATCH", "/api/v1/nodes/n2/status", {"status": {"conditions": [{"type": "Ready", "status": "True"}]}})
+    add_node(api, 3)
+    handle(api, queue)
+    assert (queue.counts(), cordoned(api), pods(api)) == ((3, 0), {"n1", "n3"}, {"p2"})
+    assert sorted(queue.completed) == [instance(1), instance(2), instance(3)]
+
+
+def test_messages_that_keep_returning_do_not_keep_the_run_going(api, queue, monkeypatch):
+    monkeypatch.setattr(inbox, "HIDE_SECONDS", 0)
+    monkeypatch.setattr(inbox, "_GATHER_SECONDS", 0.1)
+    queue.send(spot(instance(1)))
+    result = handle(api, queue)
+    assert (len(result["left"]), result["changed"], queue.counts()) == (1, False, (1, 0))
+
+
+def test_a_failed_drain_keeps_its_hook_and_message_and_the_fallback_beats_a_deadline(api, queue, monkeypatch):
+    monkeypatch.setattr(schedule, "LEAST_SECONDS", 60)
+    for number in (1, 2):
+        add_node(api, number)
+    protect(api, "p1")
+    queue.send(lifecycle(instance(1)), lifecycle(instance(2)))
+    with pytest.raises(NodenameError, match=r"default/p1\. A PodDisruptionBudget forbids it\. The Node stays cordoned"):
+        handle(api, queue, drain_timeout=1, drain_retries=0)
+    assert (queue.completed, queue.counts(), pods(api)) == ([instance(2)], (1, 0), {"p1"})
+
+    queue.send(spot(instance(1), age=100))
+    handle(api, queue, drain_fallback_enabled=True)
+    assert (queue.completed, queue.counts(), pods(api)) == ([instance(2), instance(1)], (0, 0), set())
+
+
+def test_check_mode_shows_the_plan_and_gives_the_messages_back(api, queue):
+    add_node(api, 1)
+    queue.send(lifecycle(instance(1)), spot(instance(2)))
+    said = handle(api, queue, check=True)["said"]
+    for words in ("cordon n1", "evict default/p1 from n1", "complete the hook", "delete the message", "no Node here"):
+        assert words in said
+    assert (queue.counts(), cordoned(api), pods(api)) == ((2, 0), set(), {"p1"})
+    assert {call.action for call in queue.calls} == {RECEIVE, HIDE}
+
+
+@pytest.mark.parametrize("action", [RECEIVE, COMPLETE, DELETE])
+def test_a_missing_permission_is_named_and_loses_no_message(api, queue, action):
+    add_node(api, 1)
+    queue.send(lifecycle(instance(1)))
+    queue.denied.add(action)
+    with pytest.raises(NodenameError, match=f"lack the permission {action} .* IAM policy"):
+        handle(api, queue, drain_nodes=False)
+    assert (queue.counts(), pods(api)) == ((1, 0), {"p1"})
+
+
+def test_a_wrong_queue_is_named(api, queue):
+    with pytest.raises(NodenameError, match=r"sqs:ReceiveMessage failed .* Check nodename_queue_url"):
+        handle(api, queue, nodename_queue_url=f"{queue.url}-not")

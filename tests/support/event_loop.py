@@ -1,0 +1,53 @@
+"""The loop of the playbook events in this process, and Nodes for it to drain."""
+
+import os
+from unittest import mock
+
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.workflow import handle_queue
+from tests.support.event_queue import instance
+from tests.support.fleet import through
+from tests.support.steps import context_for
+
+PODS = "/api/v1/namespaces/default/pods"
+
+
+def add_node(api, number, **more):
+    """The Node `nN`, with a pod `pN` that has no grace period, since no kubelet would confirm that it stopped."""
+    api.create_node(f"n{number}", **{"provider_id": f"aws:///eu-west-1a/{instance(number)}", **more})
+    spec = {"nodeName": f"n{number}", "terminationGracePeriodSeconds": 0, "containers": [{"name": "a", "image": "a"}]}
+    api.request("POST", PODS, {"metadata": {"name": f"p{number}", "labels": {"app": f"p{number}"}}, "spec": spec})
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    api.request("PATCH", f"{PODS}/p{number}/status", {"status": status})
+
+
+def cordoned(api):
+    nodes = api.request("GET", "/api/v1/nodes")["items"]
+    return {node["metadata"]["name"] for node in nodes if node["spec"].get("unschedulable")}
+
+
+def pods(api):
+    return {pod["metadata"]["name"] for pod in api.request("GET", PODS)["items"]}
+
+
+def handle(api, queue, check=False, **variables):
+    """The step's result, with all that it printed or warned of as `said`."""
+    given = {"inventory_hostname": "localhost", "__events_route": {"route": ""}, "nodename_queue_url": queue.url}
+    context = context_for("events", {**given, **through(api), **variables}, check=check, delegate="localhost")
+    context.runner.show = context.notes.append
+    with mock.patch.dict(os.environ, queue.env):
+        return {**dispatch(handle_queue, context, {}), "said": "\n".join(context.notes)}
+
+
+def noting_kubectl(api, folder):
+    """A kubectl that notes its commands, and a function that lists the cordons and drains as (verb, Node)."""
+    log, wrapper = folder / "kubectl.log", folder / "noting-kubectl"
+    log.touch()
+    wrapper.write_text(f'#!/bin/sh\necho "$*" >> "{log}"\nexec "{api.bin / "kubectl"}" "$@"\n')
+    wrapper.chmod(0o755)
+
+    def commands():
+        lines = [[word for word in line.split() if word[0] != "-"] for line in log.read_text().splitlines()]
+        return [("drain", w[1]) if w[0] == "drain" else ("cordon", w[2]) for w in lines if w[0] in ("drain", "patch")]
+
+    return str(wrapper), commands
