@@ -18,6 +18,7 @@ from tests.support.event_loop import add_node, cordoned, handle, pods
 from tests.support.event_queue import (
     COMPLETE,
     HEARTBEAT,
+    HIDE,
     EventQueue,
     instance,
     lifecycle,
@@ -80,6 +81,7 @@ def test_a_killed_main_process_stops_the_drain_and_the_next_run_finishes(api, qu
         process.kill()
         process.wait()
         assert eventually(lambda: queue.counts() == (1, 0))
+    assert queue.made(HIDE)[-1].params["VisibilityTimeout"] == 0
     api.request("DELETE", budget)
     assert (pods(api), queue.made(COMPLETE)) == ({"p1"}, [])
     handle(api, queue)
@@ -93,6 +95,7 @@ def test_a_kubeconfig_that_nobody_named_is_not_used(api, queue):
     assert queue.calls == []
 
 
+@pytest.mark.filterwarnings("ignore:Tried to parse AWS..SQS..QueuePolicy")
 def test_the_eventbridge_rules_deliver_what_the_systemd_unit_handles(api, queue):
     stacks = queue.client("cloudformation")
     stacks.create_stack(StackName="events", TemplateBody=(EXAMPLES / "eventbridge.json").read_text())

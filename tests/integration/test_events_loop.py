@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events import inbox, loop, schedule
 from tests.support.ansible import ROOT
-from tests.support.event_loop import add_node, cordoned, handle, noting_kubectl, pods
+from tests.support.event_loop import PODS, add_node, cordoned, handle, noting_kubectl, pods
 from tests.support.event_queue import (
     COMPLETE,
     DELETE,
@@ -60,7 +60,7 @@ def test_a_blocked_drain_holds_up_nothing_and_the_policy_allows_exactly_its_call
 
     queue.watch = watch
     queue.send({**lifecycle(instance(1)), "region": "eu-north-1"})
-    handle(api, queue, nodename_ec2_api=True)
+    handle(api, queue, nodename_ec2_api=True, drain_timeout=90, drain_retries=0)
     assert seen == [(DELETE, {"p1"}, (0, 2)), (COMPLETE, set(), (0, 1)), (DELETE, set(), (0, 1))]
     [completion] = queue.made(COMPLETE)
     assert (completion.region, completion.params["LifecycleActionResult"]) == ("eu-north-1", "CONTINUE")
@@ -115,6 +115,24 @@ def test_a_failed_drain_keeps_its_hook_and_message_and_the_fallback_beats_a_dead
     queue.send(spot(instance(1), age=100))
     handle(api, queue, drain_fallback_enabled=True)
     assert (queue.completed, queue.counts(), pods(api)) == ([instance(2), instance(1)], (0, 0), set())
+
+
+def test_a_slow_pod_is_waited_for_and_gets_no_more_time_than_its_instance(api, queue):
+    add_node(api, 1, grace=600)
+    queue.send(spot(instance(1)))
+    seen = []
+
+    def stop_at_the_second_look(call):
+        pod = api.find(f"{PODS}/p1")
+        if pod and "deletionTimestamp" in pod["metadata"]:
+            seen.append(pod["metadata"]["deletionGracePeriodSeconds"])
+            if len(seen) > 1:
+                api.request("DELETE", f"{PODS}/p1", {"gracePeriodSeconds": 0})
+
+    queue.watch = stop_at_the_second_look
+    done = handle(api, queue)["done"]
+    assert (0 < seen[0] <= 120, pods(api), queue.counts()) == (True, set(), (0, 0))
+    assert done[:-1] == ["cordon n1", "evict default/p1 from n1"]
 
 
 def test_check_mode_shows_the_plan_and_gives_the_messages_back(api, queue):

@@ -12,10 +12,14 @@ from tests.support.steps import context_for
 PODS = "/api/v1/namespaces/default/pods"
 
 
-def add_node(api, number, **more):
-    """The Node `nN`, with a pod `pN` that has no grace period, since no kubelet would confirm that it stopped."""
+def add_node(api, number, grace=0, **more):
+    """The Node `nN` with the pod `pN`. No kubelet confirms that a pod with a grace period has stopped."""
     api.create_node(f"n{number}", **{"provider_id": f"aws:///eu-west-1a/{instance(number)}", **more})
-    spec = {"nodeName": f"n{number}", "terminationGracePeriodSeconds": 0, "containers": [{"name": "a", "image": "a"}]}
+    spec = {
+        "nodeName": f"n{number}",
+        "terminationGracePeriodSeconds": grace,
+        "containers": [{"name": "a", "image": "a"}],
+    }
     api.request("POST", PODS, {"metadata": {"name": f"p{number}", "labels": {"app": f"p{number}"}}, "spec": spec})
     status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
     api.request("PATCH", f"{PODS}/p{number}/status", {"status": status})

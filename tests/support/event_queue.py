@@ -18,7 +18,7 @@ RECEIVE, HIDE, DELETE = "sqs:ReceiveMessage", "sqs:ChangeMessageVisibility", "sq
 
 
 def instance(number):
-    return f"i-{number:017x}"
+    return f"i-0e{number:015x}"
 
 
 def event(source, kind, detail, age=0):
@@ -48,7 +48,7 @@ def lifecycle(instance_id, launch=False):
     detail = {
         "AutoScalingGroupName": "workers",
         "LifecycleHookName": "nodes",
-        "LifecycleActionToken": f"secret-token-{instance_id[2:]}",
+        "LifecycleActionToken": f"secret-token-{instance_id[2:]}".ljust(36, "0"),
         "LifecycleTransition": f"autoscaling:EC2_INSTANCE_{'LAUNCHING' if launch else 'TERMINATING'}",
         "EC2InstanceId": instance_id,
     }

@@ -19,6 +19,8 @@ _AUTO_SCALING = Service(
     "Lifecycle hooks need boto3.",
 )
 _BATCH_SIZE = 10
+# AWS takes no other token, and the instance id serves without one.
+_TOKEN_LENGTH = 36
 _REGION = r"([a-z]+(?:-[a-z]+)+-\d+)"
 _QUEUE_HOST = re.compile(rf"(?:^|\.)sqs(?:-fips)?\.{_REGION}\.|^{_REGION}\.queue\.")
 _SECRET_ARGUMENTS = ("ReceiptHandle", "LifecycleActionToken")
@@ -47,7 +49,7 @@ def _never(said: str) -> bool:
 
 def _handle_lapsed(said: str) -> bool:
     """The message has been deleted, or has returned to the queue."""
-    return bool(re.search("ReceiptHandle|MessageNotInflight", said))
+    return bool(re.match(r"ReceiptHandleIsInvalid|\S*MessageNotInflight|InvalidParameterValue .*ReceiptHandle", said))
 
 
 def _action_over(said: str) -> bool:
@@ -57,7 +59,7 @@ def _action_over(said: str) -> bool:
 def _request(
     service: Service, client: Any, method: str, arguments: Mapping[str, object], harmless: Callable[[str], bool]
 ) -> Any:
-    """AWS's answer, or None after an error that is `harmless`."""
+    """AWS's answer, or None after an error whose code and message are `harmless`."""
     from botocore.exceptions import ClientError
 
     with translated(service, f"{service.name}:{client.meta.method_to_api_mapping[method]}"):
@@ -122,7 +124,7 @@ class Hooks:
             "LifecycleHookName": hook.name,
             "InstanceId": notice.instance_id,
         }
-        token = {"LifecycleActionToken": hook.token} if hook.token else {}
+        token = {"LifecycleActionToken": hook.token} if len(hook.token) == _TOKEN_LENGTH else {}
         client = self._client(notice.region or self._region)
         return _request(_AUTO_SCALING, client, method, {**arguments, **token, **more}, _action_over) is not None
 

@@ -229,10 +229,12 @@ class Loop:
     def _complain(self, problem: str) -> None:
         if problem not in self._outcome.problems:
             self._outcome.problems.append(problem)
+            self._services.show(problem)
 
     def _keep_hooks_alive(self) -> None:
         """Runs in a thread. The first heartbeat goes out at once, as the message may have waited in the queue."""
         notices = {task.notice for job in self._jobs for task in job.drains}
+        self._expired = self._expired & notices
         self._next_heartbeat = {notice: self._next_heartbeat.get(notice, 0) for notice in notices}
         for notice, due in self._next_heartbeat.items():
             if notice.hook and notice not in self._expired and time.monotonic() >= due:
