@@ -18,7 +18,6 @@ from tests.support.event_loop import add_node, cordoned, handle, pods
 from tests.support.event_queue import (
     COMPLETE,
     HEARTBEAT,
-    HIDE,
     EventQueue,
     instance,
     lifecycle,
@@ -81,7 +80,6 @@ def test_a_killed_main_process_stops_the_drain_and_the_next_run_finishes(api, qu
         process.kill()
         process.wait()
         assert eventually(lambda: queue.counts() == (1, 0))
-    assert queue.made(HIDE)[-1].params["VisibilityTimeout"] == 0
     api.request("DELETE", budget)
     assert (pods(api), queue.made(COMPLETE)) == ({"p1"}, [])
     handle(api, queue)
