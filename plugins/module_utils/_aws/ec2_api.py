@@ -57,7 +57,7 @@ def describe(
     queries = instance_queries(ids, filters or {})
     if not queries:
         return {"instances": {}, "missing": [], "vpcs": {}} if dhcp else {"instances": {}, "missing": []}
-    with contextlib.closing(connect(_EC2, "ec2:DescribeInstances", region, profile, endpoint_url)) as client:
+    with contextlib.closing(_client(region, profile, endpoint_url)) as client:
         found = _wait_for_names(client, _instances(client, queries), wait_timeout)
         names = {key: instance_names(found[key], client.meta.region_name) for key in sorted(found)}
         result: Described = {"instances": names, "missing": [key for key in ids if key not in found]}
@@ -67,6 +67,10 @@ def describe(
             result["instances"] = {key: with_dhcp(names[key], vpc_of[key], domains.get(vpc_of[key])) for key in names}
             result["vpcs"] = {vpc: {"domains": each} for vpc, each in domains.items()}
     return result
+
+
+def _client(region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
+    return connect(_EC2, "ec2:DescribeInstances", region, profile, endpoint_url)
 
 
 def _instances(client: Any, queries: list[list[Filter]]) -> dict[str, Ec2Object]:
