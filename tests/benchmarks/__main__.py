@@ -6,11 +6,18 @@ from tests.support.ansible import ROOT
 
 sys.path.insert(0, str(ROOT / ".collections"))
 
-from tests.benchmarks import batches, per_host
+from tests.benchmarks import batches, events, per_host
 
 BENCHMARKS = {
     each.__name__: each
-    for each in (per_host.against_peers, batches.matching, batches.ec2_api, batches.prune, per_host.growth)
+    for each in (
+        per_host.against_peers,
+        batches.matching,
+        batches.ec2_api,
+        batches.prune,
+        events.spot_warnings,
+        per_host.growth,
+    )
 }
 
 for name in sys.argv[1:] or BENCHMARKS:

@@ -119,7 +119,9 @@ def shared_findings(cluster: Cluster) -> Iterator[Finding]:
 
 
 def if_gone(node: Node) -> str:
-    return f"If the machine is gone, run nodename.kube.prune, or nodename.kube.remove -e nodename_targets={node['name']}"
+    return (
+        f"If the machine is gone, run nodename.kube.prune, or nodename.kube.remove -e nodename_targets={node['name']}"
+    )
 
 
 def _stray_fix(node: Node) -> str:

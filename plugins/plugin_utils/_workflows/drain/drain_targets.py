@@ -59,13 +59,15 @@ def _whole_json(text: str) -> str:
 
 
 def load_event(event: object) -> object:
+    """An empty file is an empty list of events."""
     if not isinstance(event, str):
         return event
     if is_json(event):
         return _whole_json(event)
     try:
         with Path(event.strip().lstrip("@")).expanduser().open(encoding="utf-8-sig") as file:
-            return file.read(MAX_TEXT_LENGTH + 1)
+            text = file.read(MAX_TEXT_LENGTH + 1)
+            return text if text.strip() else []
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or "it is not UTF-8 text"
         raise NodenameError(
@@ -129,16 +131,21 @@ def instance_of(target: object) -> str | None:
 
 
 def _match_instance(given: str, instance: Ec2Names, cluster: Cluster) -> Target:
-    """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free."""
+    """A Node without a providerID, by the name and address that EC2 gives. Those of a terminated one are free.
+
+    What the instance has read from its own metadata has no state.
+    """
     names = [instance["private_dns_name"]] if instance["private_dns_name"] else []
     addresses = list(filter(None, [instance["private_ipv4"], instance.get("private_ipv6")]))
-    if instance["state"] in ("shutting-down", "terminated") or not (names or addresses):
-        raise NoMatch(f"No Node matches {shown(given)}, and the instance is {instance['state']}. Give the Node's name.")
+    state = instance.get("state", "running")
+    if state in ("shutting-down", "terminated") or not (names or addresses):
+        raise NoMatch(f"No Node matches {shown(given)}, and the instance is {state}. Give the Node's name.")
     match = cluster.index.match({"instance_id": instance["instance_id"], "names": names, "addresses": addresses})
     verdict = weigh(cluster.index.by_name[match["name"]], Machine(instance["instance_id"], addresses))
     if verdict.ours is False:
         raise NoMatch(f"The Node {shown(match['name'])} has its name, but {verdict.reason}. Give the Node's name.")
-    return Target(given, match["name"], f"{match['matched_by']} (from the EC2 API)")
+    source = "the EC2 API" if "state" in instance else "the instance"
+    return Target(given, match["name"], f"{match['matched_by']} (from {source})")
 
 
 def match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:
