@@ -53,11 +53,14 @@ def _new_names(fleet: Fleet) -> dict[str, str]:
     return names
 
 
-def _fates(host: Host, nodes: list[Node], cluster: Cluster) -> dict[str, proof.Fate]:
-    doubts = {node["name"]: proof.doubt(node, cluster.by_instance.get(node["instance_id"], [])) for node in nodes}
-    asked = [node for node in nodes if not doubts[node["name"]]]
-    found = proof.fates(asked, proof.witnesses_in(cluster.nodes), host.settings)
-    return {name: found.get(name, proof.Fate(False, doubt)) for name, doubt in doubts.items()}
+def _obstacle(node: Node, what: str, fate: proof.Fate | None) -> str:
+    """`fate` is None if nobody has asked for a replacement."""
+    advice = (
+        f"It is not proven dead: {fate.reason}. See nodename.kube.remove."
+        if fate
+        else "If its instance is gone, set nodename_replace_dead=true."
+    )
+    return f"the Node {shown(node['name'])} is not Ready, and {what}. {advice}"
 
 
 def _dead_in_the_way(fleet: Fleet, host: Host, name: str) -> list[Node]:
@@ -67,19 +70,18 @@ def _dead_in_the_way(fleet: Fleet, host: Host, name: str) -> list[Node]:
     joins_etcd = host.control_plane and stacked_etcd(cluster)
     down = [node for node in cluster.nodes if joins_etcd and node["control_plane"] and not node["ready"]]
     nodes = [*near, *(node for node in down if node not in near and not weigh(node, machine_of(host)).ours)]
-    fates = _fates(host, nodes, cluster) if host.settings.replace_dead else {}
-    for node in nodes:
+    fates = proof.judge(nodes, cluster, host.settings) if host.settings.replace_dead else {}
+    dead = [node for node in nodes if fates and fates[node["name"]].dead]
+    for node in [node for node in nodes if node not in dead]:
         fate = fates.get(node["name"])
-        holds = "name" if node["name"] == name else "address"
-        what = f"has this host's {holds}" if node in near else "may block a control plane's join"
-        advice = f"It is not proven dead: {fate.reason}." if fate else "If its instance is gone, set "
-        text = f"the Node {shown(node['name'])} is not Ready, and {what}. {advice}"
-        text += " See nodename.kube.remove." if fate else "nodename_replace_dead=true."
-        if (fate and fate.dead) or (not fate and holds == "name"):  # deciding the names reports the latter
-            continue
-        blocks = holds == "name" or (node in near and node in down)
-        (fleet.report if blocks else fleet.note)(host.name, text)
-    return [node for node in nodes if node["name"] in fates and fates[node["name"]].dead]
+        if node not in near:
+            fleet.note(host.name, _obstacle(node, "may block a control plane's join", fate))
+        elif node["name"] != name:
+            tell = fleet.report if node in down else fleet.note
+            tell(host.name, _obstacle(node, "has this host's address", fate))
+        elif fate:  # without one, the check of the name says all
+            fleet.report(host.name, _obstacle(node, "has this host's name", fate))
+    return dead
 
 
 def make_way(fleet: Fleet) -> None:

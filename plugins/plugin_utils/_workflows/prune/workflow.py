@@ -38,15 +38,9 @@ def allowed(limit: str, nodes: int) -> int:
 def fates_in(cluster: Cluster, settings: Settings, now: float) -> dict[str, Fate]:
     """Those of the Nodes that are not Ready."""
     down = [node for node in cluster.nodes if not node["ready"]]
-    doubts = {
-        node["name"]: proof.doubt(node, cluster.by_instance.get(node["instance_id"], []))
-        or too_recent(node, settings.prune_after, now)
-        for node in down
-    }
-    asked = proof.fates(
-        [node for node in down if not doubts[node["name"]]], proof.witnesses_in(cluster.nodes), settings
-    )
-    return {name: asked.get(name, Fate(False, doubt)) for name, doubt in doubts.items()}
+    recent = {node["name"]: too_recent(node, settings.prune_after, now) for node in down if node["instance_id"]}
+    judged = proof.judge([node for node in down if not recent.get(node["name"])], cluster, settings)
+    return {node["name"]: judged.get(node["name"]) or Fate(False, recent[node["name"]]) for node in down}
 
 
 def _require_few(fates: dict[str, Fate], cluster: Cluster, limit: str) -> None:

@@ -8,6 +8,7 @@ from ....module_utils._aws.ec2_api import describe
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.provider_id import region_in
 from ....module_utils._kube.nodes import Node
+from ..._model.cluster import Cluster
 from ..._model.settings import Settings
 
 # With the Nodes in question, this many mostly fit into one call.
@@ -71,3 +72,10 @@ def fates(nodes: Iterable[Node], witnesses: Witnesses, settings: Settings) -> di
         sure = bool(region) or len(witnesses.keys() - {""}) < 2
         found.update({name: fate_of(key, states, asked or "the default region", sure) for name, key in ids.items()})
     return found
+
+
+def judge(nodes: Sequence[Node], cluster: Cluster, settings: Settings) -> dict[str, Fate]:
+    """By name. EC2 is asked only about those that the cluster leaves open."""
+    doubts = {node["name"]: doubt(node, cluster.by_instance.get(node["instance_id"], [])) for node in nodes}
+    asked = fates([node for node in nodes if not doubts[node["name"]]], witnesses_in(cluster.nodes), settings)
+    return {name: asked.get(name, Fate(False, reason)) for name, reason in doubts.items()}

@@ -124,25 +124,26 @@ def _stop(problems: Sequence[str]) -> None:
 
 def why_dead(nodes: Sequence[Node], cluster: Cluster, settings: Settings) -> dict[str, str]:
     """For Nodes whose machine does not answer. The user's word stands in for a proof, but not against a Ready Node."""
-    doubts = {node["name"]: proof.doubt(node, cluster.by_instance.get(node["instance_id"], [])) for node in nodes}
-    fates = {name: proof.Fate(False, doubt) for name, doubt in doubts.items()}
-    if settings.assume_gone:
-        fates.update({node["name"]: proof.Fate(True, "assumed gone") for node in nodes if not node["ready"]})
-    else:
-        asked = [node for node in nodes if not doubts[node["name"]]]
-        try:
-            fates.update(proof.fates(asked, proof.witnesses_in(cluster.nodes), settings))
-        except NodenameError as error:
-            fates.update({node["name"]: proof.Fate(False, str(error).rstrip(".")) for node in asked})
+    assumed = {
+        node["name"]: proof.Fate(True, "assumed gone") for node in nodes if settings.assume_gone and not node["ready"]
+    }
+    asked = [node for node in nodes if node["name"] not in assumed]
+    try:
+        fates = {**assumed, **proof.judge(asked, cluster, settings)}
+    except NodenameError as error:
+        fates = {node["name"]: proof.Fate(False, str(error).rstrip(".")) for node in nodes}
     _stop([_not_dead(node, fates[node["name"]].reason) for node in nodes if not fates[node["name"]].dead])
     return {name: fate.reason for name, fate in fates.items()}
 
 
 def _not_dead(node: Node, reason: str) -> str:
-    remedy = "switch it off and wait until the Node is not Ready" if node["ready"] else "if it is off for good, set "
+    if node["ready"]:
+        remedy = "switch it off and wait until the Node is not Ready"
+    else:
+        remedy = "if it is off for good, set nodename_assume_gone=true"
     return (
         f"No host in the inventory answers for the Node {shown(node['name'])}, and it is not proven dead: {reason}. "
-        f"Make its host reachable, or {remedy}{'' if node['ready'] else 'nodename_assume_gone=true'}."
+        f"Make its host reachable, or {remedy}."
     )
 
 
