@@ -126,6 +126,8 @@ class Lab:
         releases = {version: kubernetes.install(version) for version in (OLD, NEW)}
         self._cgroups.create([host])
         self._boot(host, images.build(releases), downloads.build(releases))
+        # The switch still has the old machine's hardware address.
+        commands.run("sh", "-c", f"{self._on_switch()} ip neighbour flush all")
 
     def connection_vars(self, host):
         """Inventory variables with which Ansible logs in to `host`, as a user who has sudo."""
