@@ -427,6 +427,28 @@ class Settings:
         _NO_WORDS,
         Help(Topic.OUTPUT, "audit", "Codes to leave out of the audit, and out of the checks before an upgrade."),
     )
+    metrics = Setting(
+        "nodename_metrics",
+        parse.text,
+        "",
+        Help(Topic.OUTPUT, "audit", "A path on the controller where either audit writes metrics for Prometheus."),
+    )
+    certificate_days = Setting(
+        "nodename_certificate_days",
+        parse.integer,
+        30,
+        Help(Topic.OUTPUT, "audit", "How many days before a certificate expires `audit` warns of it."),
+    )
+    node_proxy = Setting(
+        "nodename_node_proxy",
+        parse.boolean,
+        False,
+        Help(
+            Topic.OUTPUT,
+            "audit",
+            "Whether `audit_cluster` asks each kubelet for its configuration, which needs `get` on `nodes/proxy`.",
+        ),
+    )
 
     drain_taint = Setting(
         "nodename_drain_taint",

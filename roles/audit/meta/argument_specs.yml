@@ -17,3 +17,15 @@ argument_specs:
       nodename_audit_ignore:
         description: Codes to leave out of the audit, and out of the checks before an upgrade.
         type: raw
+      nodename_metrics:
+        description: A path on the controller where either audit writes metrics for Prometheus.
+        type: raw
+      nodename_certificate_days:
+        description: How many days before a certificate expires C(audit) warns of it.
+        type: raw
+        default: 30
+      nodename_node_proxy:
+        description: Whether C(audit_cluster) asks each kubelet for its configuration, which needs C(get) on
+          C(nodes/proxy).
+        type: raw
+        default: false
