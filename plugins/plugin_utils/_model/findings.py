@@ -13,11 +13,12 @@ _BY_SEVERITY = {
         *("kube_proxy_name_mismatch", "cni_name_mismatch", "duplicate_name", "duplicate_instance_id", "node_missing"),
         *("node_stale", "cluster_dns_invalid", "pin_mismatch", "rename_unfinished", "not_checked"),
         *("node_conflict", "upgrade_unfinished", "join_unfinished", "cordon_left", "version_skew"),
+        "certificate_expired",
     ),
     "warning": (
         *("name_not_pinned", "kube_proxy_shared_name", "provider_id_missing", "cluster_dns_mismatch"),
         *("hostname_mangled", "hostname_label_differs", "node_without_host", "in_tree_provider", "node_not_ready"),
-        *("node_drained", "restart_unfinished", "version_differs"),
+        *("node_drained", "restart_unfinished", "version_differs", "certificate_expiring"),
     ),
     "info": ("strategy_differs",),
 }
