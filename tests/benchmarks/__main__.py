@@ -6,7 +6,7 @@ from tests.support.ansible import ROOT
 
 sys.path.insert(0, str(ROOT / ".collections"))
 
-from tests.benchmarks import batches, events, per_host
+from tests.benchmarks import batches, controller, events, large_cluster, per_host
 
 BENCHMARKS = {
     each.__name__: each
@@ -16,7 +16,9 @@ BENCHMARKS = {
         batches.ec2_api,
         batches.prune,
         events.spot_warnings,
+        large_cluster.large_cluster,
         per_host.growth,
+        controller.controller_growth,
     )
 }
 

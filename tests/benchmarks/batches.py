@@ -20,7 +20,7 @@ INSTANCES = 1000
 DEAD = 50
 
 
-def _node(number):
+def large_node(number):
     """About 8 kB, most of it the list of images, as on a real Node."""
     address = f"10.0.{number // 256}.{number % 256}"
     name = f"ip-{address.replace('.', '-')}.eu-west-1.compute.internal"
@@ -45,7 +45,7 @@ def _identifier(number, node):
 
 
 def matching(folder):
-    nodes = [_node(number) for number in range(NODES)]
+    nodes = [large_node(number) for number in range(NODES)]
     (folder / "identifiers.json").write_text(json.dumps([_identifier(*each) for each in enumerate(nodes)]))
     with ApiServer(folder / "api") as api:
         with ThreadPoolExecutor(4) as pool:

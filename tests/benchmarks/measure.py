@@ -30,9 +30,13 @@ def _once(argv, env):
     return Cost(cpu, kilobytes / 1024)
 
 
-def playbook(name, inventory, *args, env=None, repeats=REPEATS):
+def command(*argv, env=None, repeats=REPEATS):
     """The cheapest of several runs, as noise only ever adds."""
-    return min(_once(["ansible-playbook", name, "-i", inventory, *args], env) for _ in range(repeats))
+    return min(_once(argv, env) for _ in range(repeats))
+
+
+def playbook(name, inventory, *args, env=None, repeats=REPEATS):
+    return command("ansible-playbook", name, "-i", inventory, *args, env=env, repeats=repeats)
 
 
 def write_play(path, tasks, hosts="all"):

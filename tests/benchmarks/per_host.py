@@ -70,7 +70,7 @@ def against_peers(folder):
         turns = [{name: _slope(play, between[name]) for name, play in plays.items()} for _ in range(TURNS)]
     row("Hostname facts", f"{_in_pings(turns, 'facts')}, {own} requests", "1.3 pings, 4 requests")
     row("  ec2_metadata_facts", f"{_in_pings(turns, 'peer facts')}, {theirs} requests")
-    row("configure on a converged host", _in_pings(turns, "configure"), "4 pings")
+    row("configure on a converged host", _in_pings(turns, "configure"), "1.4 pings")
     row("  those facts, three templates, two kubectl get node", _in_pings(turns, "peer configure"))
     row("audit", _in_pings(turns, "audit"), "3 pings")
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +25,7 @@ OVERRIDE = f"--hostname-override={NAME}"
 FROM_NODE = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 PROXY = {"command": ["kube-proxy", "--hostname-override=$(NODE_NAME)"], "args": [], "env": [FROM_NODE]}
 NAMELESS_PROXY = {**PROXY, "command": ["kube-proxy"]}
+ELSEWHERE = ("test_audit_cluster", "test_expiry")
 CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
 
 
@@ -162,7 +164,9 @@ FAULTS = [
     ),
     (
         "kube_proxy_shared_name",
-        lambda site: site.parts.update(kube_proxy_config=config_map("kube-proxy", "hostnameOverride: cp")),
+        lambda site: site.parts.update(
+            kube_proxy=None, kube_proxy_config=config_map("kube-proxy", "hostnameOverride: cp")
+        ),
         ["'cp'", "ConfigMap kube-system/kube-proxy", "should be empty", "Every kube-proxy", CONFIGURE],
     ),
     (
@@ -261,6 +265,11 @@ FAULTS = [
         lambda site: site.write(EXTRA, "").write(HOSTNAME, ""),
         ["so it uses the OS hostname;", NAME, CONFIGURE],
     ),
+    (
+        "provider_id_foreign",
+        lambda site: site.nodes.update({NAME: node_object(NAME, f"rke2://{NAME}")}),
+        [f"'rke2://{NAME}'", ID, "cannot find it", "join again"],
+    ),
     ("provider_id_missing", lambda site: site.node(instance=None), [NAME, "providerID", ID, "Autoscalers", CONFIGURE]),
     (
         "cluster_dns_mismatch",
@@ -312,7 +321,31 @@ FAULTS = [
 
 
 def test_every_code_is_planted():
-    assert {codes.split()[0] for codes, _, _ in FAULTS} == set(CODES)
+    """Here, or in the tests of the cluster's audit or of the certificates."""
+    others = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py") if path.stem in ELSEWHERE)
+    unplanted = set(CODES) - {codes.split()[0] for codes, _, _ in FAULTS}
+    assert [code for code in unplanted if f'"{code}' not in others] == []
+
+
+def test_a_shared_name_that_the_daemon_set_overrides_is_only_mentioned(site):
+    site.parts["kube_proxy_config"] = config_map("kube-proxy", "hostnameOverride: cp")
+    assert [found[:2] for found in site.audit().findings] == [("kube_proxy_shared_name", "info")]
+
+
+def test_a_few_hosts_against_thousands_of_nodes_fit_on_a_screen(site):
+    for number in range(5000):
+        site.node(f"other-{number}", f"i-1{number:016x}")
+    table = site.table()
+    assert "warning node_without_host: 4997 more of this kind" in table
+    assert len(table.splitlines()) < 30
+
+
+def test_a_wide_table_is_folded():
+    rows = [("h" * 63, "n" * 63, "private_dns")]
+    assert tables.table(("HOST", "NODE NAME", "SOURCE"), rows).splitlines()[2:] == [
+        "h" * 63,
+        f"    {'n' * 63}  private_dns",
+    ]
 
 
 @pytest.mark.parametrize(("codes", "plant", "parts"), FAULTS, ids=[codes.split()[0] for codes, _, _ in FAULTS])
@@ -489,8 +522,8 @@ def test_a_large_fleet_shows_its_problems_and_counts_the_rest(site):
         site.add(f"ill{number}").write(paths.CALICO_NODENAME, "other")
         site.add(f"well{number}").vars["nodename_strategy"] = "short"
     table = site.table()
-    assert "well" not in table
+    assert not any(line.startswith("well") for line in table.splitlines())
     assert all(f"\nill{number} " in table for number in range(12))
-    assert table.count("error cni_name_mismatch") == 10
-    assert "cni_name_mismatch: 2 more" in table
+    assert table.count("error cni_name_mismatch") == 4
+    assert "cni_name_mismatch: 9 more of this kind\n  ill3, ill4" in table
     assert table.endswith("13 of 25 hosts healthy. Findings: 12 error, 0 warning, 12 info.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import socket
-from typing import Any, Callable, Sequence, TypedDict
+from typing import Any, Callable, Mapping, Sequence, TypedDict
 from urllib.parse import urlsplit
 
 from .._core.results import Result
@@ -81,10 +81,20 @@ def _kubeadm_config(kubectl: Kubectl) -> str:
     return hidden(found["text"]) if found else ""
 
 
-_PARTS: dict[str, Callable[[Kubectl], Any]] = {
+def _identity(kubectl: Kubectl) -> dict[str, str | None]:
+    """Kubernetes has no id for a cluster, so that of kube-system stands for it. What may not be read is None."""
+    found: dict[str, str | None] = {"id": None, "server": None}
+    with contextlib.suppress(ApiError):
+        found["server"] = hidden(kubectl.run("config", "view", "--minify", "-o=jsonpath={..server}", retry=False))
+        found["id"] = ((kubectl.get(SYSTEM) or {}).get("metadata") or {}).get("uid")
+    return found
+
+
+PARTS: dict[str, Callable[[Kubectl], Any]] = {
     "apiservers": _apiservers,
     "dns": _dns,
     "endpoint": _endpoint,
+    "identity": _identity,
     "kube_proxy": _kube_proxy,
     "kube_proxy_config": _kube_proxy_config,
     "kubeadm_config": _kubeadm_config,
@@ -94,12 +104,20 @@ _PARTS: dict[str, Callable[[Kubectl], Any]] = {
 }
 
 
-def read(kubectl: Kubectl, parts: Sequence[str]) -> Result:
-    """The Nodes, and each of `parts` or the reason why it could not be read."""
-    nodes, found, errors = kubectl.nodes(), {}, {}
-    for part in parts:
+def read_parts(
+    kubectl: Kubectl, readers: Mapping[str, Callable[[Kubectl], object]]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Each part, and the reason for each that could not be read."""
+    found, errors = {}, {}
+    for part, reader in readers.items():
         try:
-            found[part] = _PARTS[part](kubectl)
+            found[part] = reader(kubectl)
         except ApiError as error:
             errors[part] = str(error)
+    return found, errors
+
+
+def read(kubectl: Kubectl, parts: Sequence[str]) -> Result:
+    nodes = kubectl.nodes()
+    found, errors = read_parts(kubectl, {part: PARTS[part] for part in parts})
     return {"cluster": {"nodes": nodes, "parts": found, "errors": errors}}

@@ -46,7 +46,8 @@ class AnsibleRunner:
         return Variables(variables, read)
 
     def show(self, text: str) -> None:
-        Display().display(f"\n{text}\n")
+        """The callbacks json and jsonl need the standard output for themselves."""
+        Display().display(f"\n{text}\n", stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK).rpartition(".")[2])
 
     def paint(self, text: str, tone: str) -> str:
         return str(stringc(text, getattr(constants, _COLOURS[tone]))) if tone else text

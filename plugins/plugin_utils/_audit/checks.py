@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Collection, Iterable, Iterator, Mapping
+from typing import Collection, Iterator, Mapping
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
@@ -13,7 +13,7 @@ from .._model.host import Host
 from .._naming import identity, precedence
 from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
-from . import cluster_checks, host_checks, state_checks
+from . import cluster_checks, host_checks, node_checks, state_checks
 from .host_checks import Subject, is_valid
 from .report import Report, Row
 
@@ -120,7 +120,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
             with contextlib.suppress(NodenameError):
                 row.name, row.source, _ = precedence.decide_unreachable(host, cluster)
             node = cluster.node(row.name) if host.unreachable else None
-            down = f" Its Node is not Ready. {cluster_checks.if_gone(node)}" if node and not node["ready"] else ""
+            down = f" Its Node is not Ready. {node_checks.if_gone(node)}" if node and not node["ready"] else ""
             raise NodenameError(host.error + down)
         _audit_readable(host, cluster, row)
     except NodenameError as error:
@@ -130,10 +130,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
 
 def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) -> Iterator[Finding]:
     if cluster.live:
-        try:
-            yield from cluster_checks.shared_findings(cluster)
-        except NodenameError as error:
-            yield finding("not_checked", "", str(error))
+        yield from cluster_checks.shared_findings(cluster)
         yield from state_checks.shared_findings(cluster)
         if whole:
             names = {name for row in report.rows.values() for name in (row.name, row.node or row.name)}
@@ -147,12 +144,6 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
         yield finding("not_checked", "node", f"The Nodes were not checked. {cluster.silence}", severity)
 
 
-def _without(findings: Iterable[Finding], ignored: Collection[str]) -> list[Finding]:
-    """What was not checked stays on show even if ignored, so that it never passes for healthy."""
-    kept = [each for each in findings if each.code not in ignored or each.code == "not_checked"]
-    return [each._replace(severity="info") if each.code in ignored else each for each in kept]
-
-
 def audit(hosts: Mapping[str, Host], cluster: Cluster, others: Claims, ignored: Collection[str], whole: bool) -> Report:
     """`whole` says that `hosts` are all of the inventory's nodes."""
     report = Report({name: _audit_one(host, cluster) for name, host in hosts.items()})
@@ -162,7 +153,5 @@ def audit(hosts: Mapping[str, Host], cluster: Cluster, others: Claims, ignored: 
             text = f"There is a {problem}. One Node stands for them all. Fix: {remedy}"
             report.rows[name].findings.append(finding(code, "certificate", text))
     sandbox = any(host.snapshot and host.settings.sandbox for host in hosts.values())
-    report.findings = _without(_audit_shared(report, cluster, sandbox, whole), ignored)
-    for row in report.rows.values():
-        row.findings = _without(row.findings, ignored)
-    return report
+    report.findings = list(_audit_shared(report, cluster, sandbox, whole))
+    return report.ignoring(ignored)

@@ -7,7 +7,7 @@ from typing import Any, Collection, Iterator
 from ...module_utils._core import command_line
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._kube.nodes import HOSTNAME_LABEL, Node
+from ...module_utils._kube.nodes import Node
 from .._components.cluster_plan import source_of
 from .._edit import yaml_files
 from .._installers.layout import KUBELET_KIND
@@ -15,11 +15,16 @@ from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._naming import identity
 from .._naming.ownership import require_own
+from . import node_checks
 from .host_checks import Subject, invalid_servers
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
 # The table's column for each part of the cluster.
-PART_COMPONENTS = {"kube_proxy": "kube_proxy", "kube_proxy_config": "kube_proxy", "dns": "dns", "kubelet_config": "dns"}
+PART_COMPONENTS = {
+    **dict.fromkeys(("kube_proxy", "kube_proxy_config"), "kube_proxy"),
+    **dict.fromkeys(("dns", "kubelet_config"), "dns"),
+    **{"calico": "cni", "leases": "lease", "csi_nodes": "csi", "csrs": "csr"},
+}
 
 
 def _missing(subject: Subject, cluster: Cluster) -> Finding:
@@ -49,13 +54,8 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
             code = "node_stale" if node["instance_id"] and instance_id else "node_conflict"
             yield finding(code, "node", f"The host has not joined, and {problem}. It cannot join. Fix: {remedy}")
             return
-    if instance_id and not node["provider_id"]:
-        yield finding(
-            "provider_id_missing",
-            "node",
-            f"The Node {shown(name)} has no spec.providerID, but this host is the EC2 instance {instance_id}. "
-            f"Autoscalers, load balancer controllers and drains by instance id cannot find it. {subject.fix()}",
-        )
+    if instance_id:
+        yield from node_checks.provider_id(node, instance_id, subject.fix())
     for other in cluster.by_instance.get(instance_id, []):
         if other["name"] != name:
             yield finding(
@@ -64,13 +64,7 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
                 f"The Node {shown(other['name'])} also has the providerID of {instance_id}, and {subject.expected}. "
                 f"Events for the instance may drain the wrong Node. Fix: kubectl delete node {other['name']}",
             )
-    if (label := node["hostname_label"]) != name:
-        yield finding(
-            "hostname_label_differs",
-            "node",
-            f"The Node {shown(name)} has {shown(label) if label else 'nothing'} as its label {HOSTNAME_LABEL}. Tools "
-            f"that select on it miss the Node. Fix: kubectl label node {name} {HOSTNAME_LABEL}={name} --overwrite",
-        )
+    yield from node_checks.hostname_label(node)
 
 
 def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
@@ -83,18 +77,21 @@ def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
     )
 
 
+def fixed_proxy_name(cluster: Cluster) -> tuple[str, str]:
+    """The one name that a DaemonSet which does not follow the Node gives every kube-proxy, if any, and its source."""
+    flag = "".join(command_line.values(identity.container_args(cluster.parts["kube_proxy"]), OVERRIDE)[-1:])
+    configured, source = _setting(cluster, "kube_proxy_config", "hostnameOverride")
+    return (flag, "the DaemonSet's flag") if flag else (str(configured or ""), source)
+
+
 def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     container = cluster.parts.get("kube_proxy")
     if not container or not subject.node or identity.follows_node(container):
         return
-    flag = "".join(command_line.values(identity.container_args(container), OVERRIDE)[-1:])
-    choices = [
-        (flag, "the DaemonSet's flag"),
-        _setting(cluster, "kube_proxy_config", "hostnameOverride"),
-        (subject.host.hostname, f"{identity.OS_HOSTNAME}, as the DaemonSet passes no name"),
-    ]
-    name, source = next((choice for choice in choices if choice[0]), choices[-1])
-    if name and str(name).strip().lower() != subject.name:
+    name, source = fixed_proxy_name(cluster)
+    if not name:
+        name, source = subject.host.hostname, f"{identity.OS_HOSTNAME}, as the DaemonSet passes no name"
+    if name and name.strip().lower() != subject.name:
         yield finding(
             "kube_proxy_name_mismatch",
             "kube_proxy",
@@ -103,30 +100,31 @@ def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]
         )
 
 
-def shared_findings(cluster: Cluster) -> Iterator[Finding]:
-    for part, why in cluster.errors.items():
-        yield finding("not_checked", PART_COMPONENTS.get(part, ""), why)
+def _config_maps(cluster: Cluster) -> Iterator[Finding]:
     name, source = _setting(cluster, "kube_proxy_config", "hostnameOverride")
-    if name:
-        yield finding(
-            "kube_proxy_shared_name",
-            "",
-            f"hostnameOverride is {shown(name)} in {source}, where it should be empty, as all Nodes share it. "
-            f"Every kube-proxy takes that name unless the DaemonSet passes its own. {_CONFIGURE}",
-        )
+    held = f"hostnameOverride is {shown(name)} in {source}, where it should be empty, as all Nodes share it."
+    if name and identity.follows_node(cluster.parts.get("kube_proxy") or {}):
+        effect = "Nothing breaks, as the DaemonSet passes each Node's own name. Fix: none is needed"
+        yield finding("kube_proxy_shared_name", "", f"{held} {effect}", "info")
+    elif name:
+        effect = "Every kube-proxy takes that name unless it is passed its own."
+        yield finding("kube_proxy_shared_name", "", f"{held} {effect} {_CONFIGURE}")
     servers, source = _setting(cluster, "kubelet_config", "clusterDNS")
     yield from invalid_servers(identity.entries(servers), source, _CONFIGURE)
 
 
-def if_gone(node: Node) -> str:
-    return (
-        f"If the machine is gone, run nodename.kube.prune, or nodename.kube.remove -e nodename_targets={node['name']}"
-    )
+def shared_findings(cluster: Cluster) -> Iterator[Finding]:
+    for part, why in cluster.errors.items():
+        yield finding("not_checked", PART_COMPONENTS.get(part, ""), why)
+    try:
+        yield from _config_maps(cluster)
+    except NodenameError as error:
+        yield finding("not_checked", "", str(error))
 
 
 def _stray_fix(node: Node) -> str:
     """A Ready Node has a machine."""
-    return "add its host to the inventory" + ("" if node["ready"] else f". {if_gone(node)}")
+    return "add its host to the inventory" + ("" if node["ready"] else f". {node_checks.if_gone(node)}")
 
 
 def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Iterator[Finding]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Iterator
+from typing import Collection, Iterator
 
 from ...module_utils._core.results import Result
-from .._model.findings import Finding
+from .._model.findings import Finding, without
+from .._model.settings import SEVERITIES
 
 REPORT_SCHEMA = 1
 
@@ -34,6 +36,17 @@ class Report:
     def all_findings(self) -> Iterator[tuple[str, Finding]]:
         yield from ((host, found) for host, row in self.rows.items() for found in row.findings)
         yield from (("", found) for found in self.findings)
+
+    def ignoring(self, codes: Collection[str]) -> Report:
+        self.findings = without(self.findings, codes)
+        for row in self.rows.values():
+            row.findings = without(row.findings, codes)
+        return self
+
+    def totals(self) -> dict[str, int]:
+        counts = Counter(found.severity for _, found in self.all_findings())
+        hosts = {"hosts": len(self.rows), "healthy": sum(row.healthy for row in self.rows.values())}
+        return {**hosts, **{severity: counts[severity] for severity in reversed(SEVERITIES)}}
 
     def data(self) -> Result:
         def entries(findings: list[Finding]) -> list[dict[str, str]]:

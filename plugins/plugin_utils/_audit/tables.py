@@ -4,39 +4,59 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections import Counter
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from .._model.findings import Finding
 from .._model.settings import SEVERITIES
+from .._naming.fleet import listed
 from .report import Report, Row
 
 WIDTH = 100
-# Above this, the audit lists only the hosts that have findings.
-SMALL_FLEET = 20
-# A large fleet explains each code this many times.
-_EXPLAINED = 10
-_HOST_WIDTH = 24
-_COLUMNS = {
-    "certificate": "CERT",
-    "kubelet_running": "RUN",
-    "kubelet": "NEXT",
-    "kubeadm": "ADM",
-    "kube_proxy": "PROXY",
-    "cni": "CNI",
-    "node": "NODE",
-    "dns": "DNS",
-    "os": "OS",
-}
+# A plain table that would be wider gives its first column a line of its own.
+_FOLD_WIDTH = 120
+# Of more hosts than this, the audit lists only those that are not healthy, and no more than this many.
+_ROWS = 20
+# Of more findings of one kind than _SINGLY, only _EXAMPLES are explained.
+_SINGLY = 5
+_EXAMPLES = 3
 # The columns that cannot be vouched for while another is not checked.
 _RESTS_ON = {"dns": ("kubelet", "node"), "kube_proxy": ("node",)}
 # A fix ends with its command.
 _COMMAND = re.compile(r"(.*?:) ((?:ansible-playbook|kubectl|systemctl|hostnamectl) .*)")
 _MARKS = {"error": "FAIL", "warning": "warn", "info": "info"}
-_LEGEND = (
+
+
+class Layout(NamedTuple):
+    """`columns` holds each component's title. Where rows are Nodes, the last column of names is left out."""
+
+    unit: str
+    columns: Mapping[str, str]
+    legend: str
+    label_width: int
+    shows_name: bool
+
+
+HOSTS = Layout(
+    "host",
+    {
+        **{"certificate": "CERT", "kubelet_running": "RUN", "kubelet": "NEXT", "kubeadm": "ADM"},
+        **{"kube_proxy": "PROXY", "cni": "CNI", "node": "NODE", "dns": "DNS", "os": "OS"},
+    },
     "CERT client certificate, RUN running kubelet, NEXT its next start, ADM kubeadm's files, PROXY kube-proxy, "
-    "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains. "
-    "A dash means not present, and ? not checked."
+    "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains.",
+    24,
+    True,
+)
+NODES = Layout(
+    "Node",
+    {
+        **{"name": "NAME", "node": "SPEC", "ec2": "EC2", "lease": "LEASE", "csi": "CSI", "csr": "CSR"},
+        "kubelet_running": "RUN",
+    },
+    "NAME against the strategy, SPEC providerID, label, version and state, EC2 instance and addresses, "
+    "LEASE heartbeat, CSI CSINode, CSR pending requests, RUN running kubelet.",
+    63,
+    False,
 )
 
 # Takes a text and its severity, or "ok".
@@ -50,7 +70,13 @@ def printable(text: str) -> str:
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [header, *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    if sum(widths) + 2 * (len(widths) - 1) > _FOLD_WIDTH and len(widths) > 1:
+        return "\n".join(f"{line[0]}\n    {_aligned(line[1:], widths[1:])}".rstrip() for line in lines)
+    return "\n".join(_aligned(line, widths) for line in lines)
+
+
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    return "  ".join(map(str.ljust, cells, widths)).rstrip()
 
 
 def _cell(row: Row, component: str, shared: Sequence[Finding]) -> tuple[str, str]:
@@ -70,21 +96,24 @@ def _cell(row: Row, component: str, shared: Sequence[Finding]) -> tuple[str, str
     return ("ok", "ok") if component in row.checked else ("-", "")
 
 
-def _grid(report: Report, hosts: Sequence[str], paint: Paint) -> Iterator[str]:
-    width = min(_HOST_WIDTH, max(map(len, ["HOST", *hosts])))
-    titles = [title.ljust(4) for title in _COLUMNS.values()]
-    start = f"{'HOST':{width}} {' '.join(titles)} "
+def _grid(report: Report, hosts: Sequence[str], layout: Layout, paint: Paint) -> Iterator[str]:
+    width = min(layout.label_width, max(map(len, [layout.unit, *hosts])))
+    titles = [title.ljust(4) for title in layout.columns.values()]
+    start = f"{layout.unit.upper():{width}} {' '.join(titles)} "
     unchecked = [each for each in report.findings if each.code == "not_checked"]
-    yield f"{start}NAME"
+    yield f"{start}NAME" if layout.shows_name else start.rstrip()
     for host in hosts:
         row = report.rows[host]
-        cells = [_cell(row, component, unchecked) for component in _COLUMNS]
+        cells = [_cell(row, component, unchecked) for component in layout.columns]
         marks = " ".join(paint(mark.ljust(len(title)), tone) for (mark, tone), title in zip(cells, titles))
         name = printable(row.name or "?")[:WIDTH]
         if len(host) > width:
             yield from _wrapped(host)
         line = f"{printable(host) if len(host) <= width else '':{width}} {marks}"
-        yield f"{line} {name}" if len(start) + len(name) <= WIDTH else f"{line}\n{name:>{WIDTH}}"
+        if not layout.shows_name:
+            yield line.rstrip()
+        else:
+            yield f"{line} {name}" if len(start) + len(name) <= WIDTH else f"{line}\n{name:>{WIDTH}}"
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -110,25 +139,48 @@ def _explained(host: str, found: Finding, paint: Paint) -> Iterator[str]:
     yield from _fix(f"Fix: {fix}") if fix else []
 
 
-def summary(report: Report) -> str:
-    healthy = sum(row.healthy for row in report.rows.values())
-    counts = Counter(found.severity for _, found in report.all_findings())
-    partly = any(each.code == "not_checked" for each in report.findings)
-    totals = ", ".join(f"{counts[severity]} {severity}" for severity in reversed(SEVERITIES))
-    return f"{healthy} of {len(report.rows)} hosts healthy{' as far as checked' if partly else ''}. Findings: {totals}."
+def _grouped(kind: Sequence[tuple[str, Finding]], paint: Paint) -> Iterator[str]:
+    shown = kind if len(kind) <= _SINGLY else kind[:_EXAMPLES]
+    for host, found in shown:
+        yield from _explained(host, found, paint)
+    if rest := kind[len(shown) :]:
+        found, hosts = rest[0][1], list(dict.fromkeys(host for host, _ in rest if host))
+        yield ""
+        yield paint(f"{found.severity} {found.code}: {len(rest)} more of this kind", found.severity)
+        yield from _wrapped(f"{listed(hosts)}{'. ' if hosts else ''}Set nodename_report to get them all.", "  ")
 
 
-def audit_table(report: Report, paint: Paint) -> str:
-    """A large fleet shows only the hosts that are not healthy. The report file has the rest."""
-    small = len(report.rows) <= SMALL_FLEET
-    hosts = [host for host, row in report.rows.items() if small or not row.healthy]
-    lines = [*_grid(report, hosts, paint), "", *_wrapped(_LEGEND)] if hosts else []
-    seen: Counter[str] = Counter()
+def _kinds(report: Report) -> list[list[tuple[str, Finding]]]:
+    """The findings of each kind, with the gravest kinds first."""
+    kinds: dict[tuple[str, str, str], list[tuple[str, Finding]]] = {}
     for host, found in report.all_findings():
-        if small or not host or found.severity != "info" or found.code == "not_checked":
-            seen[found.code] += 1
-            lines += _explained(host, found, paint) if small or seen[found.code] <= _EXPLAINED else []
-    for code, count in seen.items():
-        if not small and count > _EXPLAINED:
-            lines += ["", f"{code}: {count - _EXPLAINED} more like those above. Set nodename_report to get them all."]
-    return "\n".join([*lines, "", summary(report)]).lstrip("\n")
+        kinds.setdefault((found.severity, found.code, found.component), []).append((host, found))
+    return sorted(kinds.values(), key=lambda kind: -SEVERITIES.index(kind[0][1].severity))
+
+
+def _listed_hosts(report: Report) -> list[str]:
+    """A large fleet shows only the hosts that are not healthy, those with errors first."""
+    if len(report.rows) <= _ROWS:
+        return list(report.rows)
+    unwell = [host for host, row in report.rows.items() if not row.healthy]
+    return sorted(unwell, key=lambda host: all(each.severity != "error" for each in report.rows[host].findings))
+
+
+def summary(report: Report, unit: str) -> str:
+    totals = report.totals()
+    partly = " as far as checked" if any(each.code == "not_checked" for each in report.findings) else ""
+    counts = ", ".join(f"{totals[severity]} {severity}" for severity in reversed(SEVERITIES))
+    return f"{totals['healthy']} of {totals['hosts']} {unit}s healthy{partly}. Findings: {counts}."
+
+
+def audit_table(report: Report, paint: Paint, layout: Layout = HOSTS) -> str:
+    """Its length does not grow with the cluster. The report file has everything."""
+    hosts = _listed_hosts(report)
+    lines: list[str] = []
+    if hosts:
+        lines += _grid(report, hosts[:_ROWS], layout, paint)
+        lines += [f"... and {len(hosts) - _ROWS} more that are not healthy."] if len(hosts) > _ROWS else []
+        lines += ["", *_wrapped(f"{layout.legend} A dash means not present, and ? not checked.")]
+    for kind in _kinds(report):
+        lines += _grouped(kind, paint)
+    return "\n".join([*lines, "", summary(report, layout.unit)]).lstrip("\n")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterable, NamedTuple
+from typing import Collection, Iterable, NamedTuple
 
 from ...module_utils._core.errors import NodenameError, shown
 from .settings import SEVERITIES
@@ -13,12 +13,15 @@ _BY_SEVERITY = {
         *("kube_proxy_name_mismatch", "cni_name_mismatch", "duplicate_name", "duplicate_instance_id", "node_missing"),
         *("node_stale", "cluster_dns_invalid", "pin_mismatch", "rename_unfinished", "not_checked"),
         *("node_conflict", "upgrade_unfinished", "join_unfinished", "cordon_left", "version_skew"),
-        "certificate_expired",
+        *("certificate_expired", "provider_id_malformed", "instance_gone", "address_conflict", "csi_node_mismatch"),
+        "lease_stale",
     ),
     "warning": (
         *("name_not_pinned", "kube_proxy_shared_name", "provider_id_missing", "cluster_dns_mismatch"),
         *("hostname_mangled", "hostname_label_differs", "node_without_host", "in_tree_provider", "node_not_ready"),
-        *("node_drained", "restart_unfinished", "version_differs", "certificate_expiring"),
+        *("node_drained", "restart_unfinished", "version_differs", "certificate_expiring", "provider_id_foreign"),
+        *("instance_stopped", "address_differs", "name_of_another_instance", "csr_name_mismatch"),
+        *("kube_proxy_not_pinned", "cni_not_pinned", "kubelet_provider_id_differs"),
     ),
     "info": ("strategy_differs",),
 }
@@ -36,6 +39,12 @@ class Finding(NamedTuple):
 
 def finding(code: str, component: str, message: str, severity: str = "") -> Finding:
     return Finding(code, severity or CODES[code], component, " ".join(message.split()))
+
+
+def without(findings: Iterable[Finding], ignored: Collection[str]) -> list[Finding]:
+    """What was not checked stays on show even if ignored, so that it never passes for healthy."""
+    kept = [each for each in findings if each.code not in ignored or each.code == "not_checked"]
+    return [each._replace(severity="info") if each.code in ignored else each for each in kept]
 
 
 def known_codes(words: Iterable[str]) -> set[str]:

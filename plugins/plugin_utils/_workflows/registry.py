@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._model.inventory import Variables
-from .audit.workflow import Audit
+from .audit.workflow import Audit, AuditCluster
 from .base.workflow import Workflow
 from .configure.workflow import Configure, ConfigureOne
 from .drain.maintenance import Maintenance
@@ -23,6 +23,7 @@ WORKFLOWS: dict[str, Workflow] = {
         Resolve(),
         Names(),
         Audit(),
+        AuditCluster(),
         Configure(),
         ConfigureOne("kubelet", "kubelet_config"),
         ConfigureOne("kubeadm"),

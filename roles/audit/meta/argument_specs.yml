@@ -29,3 +29,9 @@ argument_specs:
           C(nodes/proxy).
         type: raw
         default: false
+  cluster:
+    short_description: Check the Nodes with a kubeconfig alone
+    description:
+      - Runs on the controller, and logs in to no host. Changes nothing.
+      - Takes the options of the entry point C(main), and those of C(nodename.kube.resolve) for the APIs and
+        the strategy.

@@ -11,3 +11,9 @@
     do: audit.run
   run_once: true
   any_errors_fatal: true
+  register: __audit_result
+  vars:
+    __resolve_workflow: audit
+
+- name: Conclude
+  ansible.builtin.import_tasks: conclude.yml

@@ -1,37 +1,68 @@
-"""Compare all that holds a name, and change nothing."""
+"""Compare all that holds a name, and change nothing: on the hosts, or from the Kubernetes API alone."""
 
 from __future__ import annotations
 
+import time
+
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
-from ..._audit import checks, tables
-from ..._model.findings import known_codes, reaches
+from ..._audit import api_audit, checks, tables
+from ..._audit.instance_checks import Instances
+from ..._model.findings import known_codes
 from ..._model.inventory import NODE_GROUPS, members
-from ..._naming.fleet import listed
 from ..base.context import Context
-from ..base.output import save_report
 from ..base.step import Effect, Place, step
 from ..base.workflow import SHARED_PARTS, Workflow
 from ..resolve.decide import claims_outside, fleet_of
+from . import api_read
+from .results import publish
+
+_PARTS = (*SHARED_PARTS, "dns", "version", "apiservers", "identity")
+# An audit reports an API that is down, and does not wait for it.
+_RETRY_SECONDS = 3
 
 
 @step("audit.run", Place.CONTROLLER, Effect.READS, for_batch=True)
 def run_audit(context: Context) -> Result:
-    fleet, threshold = fleet_of(context), context.settings.fail_on
-    nodes = members(context.groups, NODE_GROUPS)
+    if refusal := context.name == "localhost" and context.variables.get("__nodename_refusal"):
+        raise NodenameError(f"{refusal} To audit with a kubeconfig alone: ansible-playbook nodename.kube.audit_cluster")
+    fleet, nodes = fleet_of(context), members(context.groups, NODE_GROUPS)
     whole = bool(nodes) and fleet.hosts.keys() >= set(nodes)
     ignored = known_codes(context.settings.ignore)
     report = checks.audit(fleet.hosts, fleet.cluster, claims_outside(context), ignored, whole)
-    context.runner.show(tables.audit_table(report, context.runner.paint))
-    save_report(context, report)
-    failing = {found.code for _, found in report.all_findings() if reaches(found, threshold)} - ignored
-    if failing:
-        raise NodenameError(f"The audit found {listed(sorted(failing))}. Each is explained above.")
+    return publish(context, report, fleet.cluster, tables.HOSTS)
+
+
+@step("audit.run_cluster", Place.CONTROLLER, Effect.READS, for_batch=True)
+def run_cluster_audit(context: Context) -> Result:
+    """One step reads and checks, so that thousands of Nodes never pass through Ansible's variables."""
+    settings = context.settings
+    if problems := settings.problems():
+        raise NodenameError(" ".join(problems))
+    # Taken first: a Lease that is read later is only the fresher for it.
+    now, ignored = time.time(), known_codes(settings.ignore)
+    cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), _PARTS)
+    if settings.node_proxy:
+        cluster.parts["kubelets"] = api_read.kubelets(context.kubectl(0), cluster.nodes)
+    instances = api_read.instances(cluster.nodes, settings) if settings.ec2 and settings.ec2_api else Instances()
+    return publish(context, api_audit.audit(cluster, instances, settings, now).ignoring(ignored), cluster, tables.NODES)
+
+
+@step("audit.conclude", Place.CONTROLLER, Effect.READS, for_batch=True)
+def conclude(context: Context) -> Result:
+    if failing := context.task_vars["__audit_result"]["failing"]:
+        raise NodenameError(f"The audit found {failing}. Each is explained above.")
     return {}
 
 
 class Audit(Workflow):
     name = "audit"
-    steps = (run_audit,)
-    cluster_parts = (*SHARED_PARTS, "dns", "version", "apiservers")
+    steps = (run_audit, conclude)
+    cluster_parts = _PARTS
     always_reads_cluster = True
+
+
+class AuditCluster(Workflow):
+    name = "audit_cluster"
+    steps = (run_cluster_audit, conclude)
+    reads_hosts = False

@@ -168,6 +168,11 @@ class Context:
         """An operation on the cluster, by the host's own route."""
         return self.api_by(self.decision.route, operation, params, secrets)
 
+    def kubectl(self, retry_seconds: int) -> Kubectl:
+        """The controller's own."""
+        binary, config = map(os.path.expanduser, (self.settings.kubectl, self.settings.kubeconfig))
+        return Kubectl(binary, config, self.settings.kube_context, retry_seconds=retry_seconds)
+
     def api_by(
         self,
         route: str | None,
@@ -180,9 +185,7 @@ class Context:
         settings = self.settings
         seconds = settings.api_timeout if retry_seconds is None else retry_seconds
         if route == CONTROLLER:
-            binary, config = map(os.path.expanduser, (settings.kubectl, settings.kubeconfig))
-            kubectl = Kubectl(binary, config, settings.kube_context, retry_seconds=seconds)
-            result: Answer = perform(kubectl, operation, {**params, **(secrets or {})})
+            result: Answer = perform(self.kubectl(seconds), operation, {**params, **(secrets or {})})
             self.notes += result.get("notes") or []
             return result
         if route != (self.delegate or self.name):

@@ -25,7 +25,11 @@ def write_on_controller(path: Path, text: str) -> None:
     Disk().write({str(path.absolute()): text}, {str(path.absolute()): mode})
 
 
-def save_report(context: Context, report: Report) -> None:
-    """The report is output, like the table: it is written in check mode too, and is no change."""
+def save(path: str, text: str) -> None:
+    """A report is output, like a table: it is written in check mode too, and is no change."""
+    write_on_controller(Path(path).expanduser(), text)
+
+
+def save_report(context: Context, report: Report, **more: object) -> None:
     if context.settings.report:
-        write_on_controller(Path(context.settings.report).expanduser(), json.dumps(report.data(), indent=2) + "\n")
+        save(context.settings.report, json.dumps({**report.data(), **more}, indent=2) + "\n")

@@ -1,0 +1,127 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""An inventory of a cluster's live Nodes."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: cluster
+short_description: An inventory of a cluster's live Nodes
+version_added: 1.1.0
+author: The nodename.kube maintainers
+description:
+  - Makes a host of each Node, under the Node's name, in the group C(kube_control_plane) or C(kube_node).
+  - Each host has C(ansible_host), C(instance_id), C(kube_override_hostname), and C(k8s_node) with the Node's
+    C(labels), C(annotations), C(addresses), C(provider_id), C(kubelet_version), C(ready) and C(unschedulable).
+    What comes from the cluster stays text, and is never templated.
+  - The name of the file must end in C(.nodename.yml) or C(.nodename.yaml).
+requirements:
+  - kubectl, and the right to list Nodes
+extends_documentation_fragment:
+  - ansible.builtin.constructed
+  - ansible.builtin.inventory_cache
+options:
+  plugin:
+    description: Selects this plugin.
+    type: str
+    required: true
+    choices: [nodename.kube.cluster]
+  kubeconfig:
+    description:
+      - The kubeconfig. A relative path starts at the inventory file. Without it, kubectl finds its own.
+      - It becomes C(nodename_kubeconfig) of the group C(all).
+    type: str
+  context:
+    description: The kubeconfig's context. It becomes C(nodename_kube_context) of the group C(all).
+    type: str
+  kubectl:
+    description: The name or the path of kubectl. It becomes C(nodename_kubectl) of the group C(all).
+    type: str
+"""
+
+EXAMPLES = r"""
+# blue.nodename.yml
+plugin: nodename.kube.cluster
+kubeconfig: ~/.kube/blue
+compose:
+  ansible_user: "'ec2-user'"
+groups:
+  not_ready: not k8s_node.ready
+keyed_groups:
+  - key: k8s_node.labels['topology.kubernetes.io/zone']
+    prefix: zone
+"""
+
+import hashlib
+import os
+from typing import Any
+
+from ansible import template
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
+from ansible.utils.unsafe_proxy import wrap_var
+
+from ..module_utils._core.errors import NodenameError
+from ..module_utils._kube.kubectl import Kubectl
+from ..plugin_utils._naming.node_inventory import Entry, entries
+
+_SETTINGS = {"kubectl": "nodename_kubectl", "kubeconfig": "nodename_kubeconfig", "context": "nodename_kube_context"}
+_RETRY_SECONDS = 3
+
+
+def _as_text(value: Any) -> Any:
+    """Before ansible-core 2.19, text is templated unless it is marked. Since then, only if it is."""
+    return value if hasattr(template, "trust_as_template") else wrap_var(value)
+
+
+class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
+    NAME = "nodename.kube.cluster"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith(("nodename.yml", "nodename.yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        self._read_config_data(path)
+        access = self._access(os.path.dirname(os.path.abspath(path)))
+        found = self._entries(path, access, cache)
+        for group in ("kube_control_plane", "kube_node"):
+            inventory.add_group(group)
+        for option, value in access.items():
+            inventory.set_variable("all", _SETTINGS[option], _as_text(value))
+        rules = [self.get_option(option) for option in ("compose", "groups", "keyed_groups")]
+        for entry in found:
+            inventory.add_host(entry["name"], entry["group"])
+            for name, value in entry["variables"].items():
+                inventory.set_variable(entry["name"], name, _as_text(value))
+            if any(rules):
+                self._construct(entry["name"], *rules)
+
+    def _access(self, folder: str) -> dict[str, str]:
+        """The options that lead to the cluster, as far as they are set."""
+        given = {option: str(self.get_option(option) or "").strip() for option in _SETTINGS}
+        for option in ("kubeconfig", "kubectl"):
+            if given[option] and (option == "kubeconfig" or "/" in given[option]):
+                given[option] = os.path.join(folder, os.path.expanduser(given[option]))
+        return {option: value for option, value in given.items() if value}
+
+    def _entries(self, path: str, access: dict[str, str], use_cache: bool) -> list[Entry]:
+        kubectl = Kubectl(
+            access.get("kubectl", "kubectl"), access.get("kubeconfig"), access.get("context"), (), _RETRY_SECONDS
+        )
+        try:
+            if not self.get_option("cache"):
+                return entries(kubectl.items("/api/v1/nodes"))
+            # Another current context must not be served this cluster's hosts.
+            context = kubectl.run("config", "view", "--minify", retry=False)
+            key = f"{self.get_cache_key(path)}_{hashlib.sha256(context.encode()).hexdigest()[:16]}"
+            if not use_cache or self._cache.get(key) is None:
+                self._cache[key] = entries(kubectl.items("/api/v1/nodes"))
+            return list(self._cache[key])
+        except NodenameError as error:
+            raise AnsibleParserError(f"{path}: the Nodes cannot be listed. {error}") from None
+
+    def _construct(self, name: str, compose: Any, groups: Any, keyed_groups: Any) -> None:
+        strict, host = self.get_option("strict"), self.inventory.get_host(name)
+        self._set_composite_vars(compose, host.get_vars(), name, strict=strict)
+        self._add_host_to_composed_groups(groups, {}, name, strict=strict)
+        self._add_host_to_keyed_groups(keyed_groups, {}, name, strict=strict)

@@ -1,0 +1,133 @@
+"""Read what only the audit of a cluster needs, from the controller: more of the Kubernetes API, and EC2."""
+
+from __future__ import annotations
+
+import base64
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Callable, Iterable
+
+from ....module_utils._aws.ec2_api import describe
+from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.provider_id import region_in
+from ....module_utils._kube import cluster_read
+from ....module_utils._kube.kubectl import ApiError, Kubectl
+from ....module_utils._kube.nodes import ApiObject, Node
+from ..._audit.instance_checks import Instances
+from ..._audit.object_checks import KubeletConfig, Request
+from ..._model.cluster import CONTROLLER, Cluster
+from ..._model.settings import Settings
+
+_NODE_USER = "system:node:"
+# These objects are a tenth of a Node's size, and each page costs a start of kubectl.
+_SMALL_PAGE = 5000
+_KUBELETS_AT_ONCE = 8
+
+
+def _leases(kubectl: Kubectl) -> dict[str, float]:
+    """When each was last renewed."""
+    leases = kubectl.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", limit=_SMALL_PAGE)
+    times = {lease["metadata"]["name"]: lease["spec"].get("renewTime") for lease in leases}
+    return {name: datetime.fromisoformat(f"{time[:19]}+00:00").timestamp() for name, time in times.items() if time}
+
+
+def _csi_nodes(kubectl: Kubectl) -> dict[str, dict[str, str]]:
+    return {
+        each["metadata"]["name"]: {driver["name"]: driver["nodeID"] for driver in each["spec"].get("drivers") or []}
+        for each in kubectl.items("/apis/storage.k8s.io/v1/csinodes", limit=_SMALL_PAGE)
+    }
+
+
+def _common_name(csr: ApiObject) -> str:
+    from cryptography import x509  # slow to import, and few clusters have a pending request
+
+    try:
+        subject = x509.load_pem_x509_csr(base64.b64decode(csr["spec"]["request"])).subject
+    except ValueError as error:
+        raise ApiError(f"The CSR {csr['metadata']['name']} cannot be read: {error}. Delete it.") from None
+    return "".join(str(each.value) for each in subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)[-1:])
+
+
+def _csrs(kubectl: Kubectl) -> list[Request]:
+    """A kubelet that waits asks again and again, so only one of its requests is kept."""
+    found = {}
+    for csr in kubectl.items("/apis/certificates.k8s.io/v1/certificatesigningrequests"):
+        if not csr.get("status", {}).get("conditions") and (wanted := _common_name(csr)).startswith(_NODE_USER):
+            user = csr["spec"].get("username", "")
+            requester = user[len(_NODE_USER) :] if user.startswith(_NODE_USER) else ""
+            found[requester, wanted] = Request(csr["metadata"]["name"], requester, wanted[len(_NODE_USER) :])
+    return list(found.values())
+
+
+def _calico(kubectl: Kubectl) -> dict[str, ApiObject]:
+    """The entry NODENAME of each calico-node container, in whichever namespace and DaemonSet. It may be empty."""
+    return {
+        "the DaemonSet {namespace}/{name}".format(**each["metadata"]): {
+            entry["name"]: entry for entry in container.get("env") or []
+        }.get("NODENAME", {})
+        for each in kubectl.items("/apis/apps/v1/daemonsets")
+        for index, container in enumerate(each["spec"]["template"]["spec"]["containers"])
+        if container["name"] == "calico-node" or (each["metadata"]["name"] == "calico-node" and not index)
+    }
+
+
+_PARTS: dict[str, Callable[[Kubectl], object]] = {
+    "leases": _leases,
+    "csi_nodes": _csi_nodes,
+    "csrs": _csrs,
+    "calico": _calico,
+}
+
+
+def _kubelet(kubectl: Kubectl, name: str) -> KubeletConfig | str:
+    """Its configuration, or why it could not be read."""
+    try:
+        config = (kubectl.get(f"/api/v1/nodes/{name}/proxy/configz") or {}).get("kubeletconfig")
+    except ApiError as error:
+        return str(error)
+    if not config:
+        return "The kubelet does not serve /configz. Fix: turn on its enableDebuggingHandlers"
+    return KubeletConfig(config.get("providerID") or "", config.get("clusterDNS") or [])
+
+
+def kubelets(kubectl: Kubectl, nodes: Iterable[Node]) -> dict[str, KubeletConfig | str]:
+    names = [node["name"] for node in nodes if node["ready"] and not node["fargate"]]
+    with ThreadPoolExecutor(_KUBELETS_AT_ONCE) as pool:
+        return dict(zip(names, pool.map(lambda name: _kubelet(kubectl, name), names)))
+
+
+def cluster(kubectl: Kubectl, parts: Iterable[str]) -> Cluster:
+    try:
+        found = Cluster(CONTROLLER, kubectl.nodes())
+    except NodenameError as error:
+        return Cluster(failures={CONTROLLER: str(error)})
+    readers = {**{part: cluster_read.PARTS[part] for part in parts}, **_PARTS}
+    found.parts, found.errors = cluster_read.read_parts(kubectl, readers)
+    return found
+
+
+def instances(nodes: Iterable[Node], settings: Settings) -> Instances:
+    """Asks each region about its Nodes. Those whose providerID has no zone are sought in all regions."""
+    by_region: dict[str, list[str]] = {}
+    for node in nodes:
+        if node["instance_id"]:
+            by_region.setdefault(region_in(node["provider_id"]), []).append(node["instance_id"])
+    anywhere, answer = by_region.pop("", []), Instances()
+    for region, own in (by_region or {settings.aws_region: []}).items():
+        ids, place = [*own, *anywhere], region or "the default region"
+        try:
+            account = (region, settings.aws_profile, settings.ec2_endpoint_url)
+            found = describe(ids, None, *account, wait_timeout=0)["instances"]
+        except NodenameError as error:
+            answer.errors.append(f"The instances in {place} were not checked. {error}")
+            continue
+        answer.found.update(found)
+        answer.missing.update(own if found else ())
+        if ids and not found:
+            answer.errors.append(
+                f"EC2 knows none of the Nodes' instances in {place}, so the credentials or the region may be wrong. "
+                "Fix: check nodename_aws_profile and nodename_aws_region"
+            )
+    answer.missing.update(() if answer.errors else anywhere)
+    answer.missing -= answer.found.keys()
+    return answer
