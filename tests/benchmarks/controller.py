@@ -44,7 +44,7 @@ def _template(folder):
     """The snapshot of a joined host that needs no change, and its settings."""
     with MetadataServer({}) as metadata:
         sandbox = Sandbox(folder, metadata)
-        sandbox.vars.update(nodename_strategy="inventory", nodename_provider_id=False)
+        sandbox.vars.update(nodename_strategy="inventory")
         host = sandbox.add("the-name").join("the-name")
         sandbox.play("configure").ok()
         return json.dumps(host.inspect().snapshot), {**sandbox.vars, "nodename_root": str(host.root)}
@@ -55,7 +55,8 @@ def _fleet(template, size):
     for number in range(size):
         name, address = f"node{number}", f"10.0.{number // 256}.{number % 256}"
         ec2 = ec2_hostnames(f"ip-{address.replace('.', '-')}", f"i-{number:017x}", "eu-west-1", "eu-west-1a", address)
-        snapshots[name] = json.dumps({**json.loads(template.replace("the-name", name)), "ec2": ec2})
+        own = template.replace("the-name", name).replace(f"i-{1:017x}", ec2["instance_id"])
+        snapshots[name] = json.dumps({**json.loads(own), "ec2": ec2})
         nodes.append(summarise(node_object(name, ec2["provider_id"], [address])))
     return snapshots, {"results": [{"cluster": json.dumps({"route": "", "nodes": nodes})}]}
 

@@ -8,6 +8,7 @@ import yaml
 
 from tests.support import ansible
 from tests.support.fleet import playbook
+from tests.support.kubespray import Kubespray
 
 EXAMPLE = ansible.ROOT / "docs/examples/live-nodes/blue.nodename.yml"
 CONTROL_PLANE = {"node-role.kubernetes.io/control-plane": ""}
@@ -72,7 +73,7 @@ def test_a_cluster_that_cannot_be_read_stops_the_run(source):
     ansible.playbook("nodename.kube.audit", "-i", source(context="green")).fails("Nodes cannot be listed", "green")
 
 
-def test_the_name_is_no_pin_and_audit_needs_nothing_more(api, source, sandbox):
+def test_audit_and_kubespray_need_no_other_inventory(api, source, sandbox):
     host = sandbox.add("a")
     flag = f"--hostname-override={host.ec2_name}"
     host.join(host.ec2_name).run_kubelet(flag).write("/etc/default/kubelet", f"KUBELET_EXTRA_ARGS={flag}\n")
@@ -81,4 +82,8 @@ def test_the_name_is_no_pin_and_audit_needs_nothing_more(api, source, sandbox):
     variables["nodename_report"] = str(sandbox.folder / "report")
     ansible.playbook("nodename.kube.audit", "-i", source(), "-e", json.dumps(variables)).ok().says("1 of 1 hosts")
     row = json.loads((sandbox.folder / "report").read_text())["hosts"][host.ec2_name]
-    assert (row["source"], row["findings"]) == ("registered", [])
+    assert (row["source"], row["findings"]) == ("registered", []), "the name is no pin"
+    kubespray = Kubespray(sandbox.folder)
+    play = playbook(sandbox, "nodename.kube.names", "kubernetes_sigs.kubespray.cluster")
+    ansible.playbook(play, "-i", source(), "-e", json.dumps(variables), env=kubespray.env).ok()
+    assert kubespray.seen() == {host.ec2_name: host.ec2_name}

@@ -168,6 +168,16 @@ class Lab:
             label=shlex.join(["kubectl", *map(str, args)]),
         ).stdout
 
+    def write_access(self, folder):
+        """Settings with which the controller reaches the API: a kubeconfig, and a kubectl that runs on the switch."""
+        kubeconfig, kubectl = folder / "admin.conf", folder / "kubectl"
+        kubeconfig.touch(0o600)
+        kubeconfig.write_text(self._admin_conf().read_text())
+        program = shlex.join([str(kubernetes.install(NEW) / "kubectl"), f"--cache-dir={self._state / 'kubectl'}"])
+        kubectl.write_text(f'#!/bin/sh\nexec {self._on_switch()} {program} "$@"\n')
+        kubectl.chmod(0o755)
+        return {"nodename_kubeconfig": str(kubeconfig), "nodename_kubectl": str(kubectl)}
+
     def preinstall(self, host, version, tools=TOOLS):
         """Put the packages' files on `host`, without telling dpkg. An existing /etc/default/kubelet stays."""
         debs = " ".join(f"/opt/lab/downloads/{downloads.deb_path(version, tool)}" for tool in tools)
