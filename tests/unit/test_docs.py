@@ -46,7 +46,7 @@ def test_the_generated_files_are_current():
 
 def test_tasks_read_no_undocumented_variable():
     used = set(re.findall(r"(?<!\w)(?:nodename|upgrade_node)_\w+", tasks_text()))
-    assert used - rows("settings.md").keys() == {"nodename_kubelet_flags"}
+    assert used - rows("settings.md").keys() == {"nodename_kubelet_flags", "nodename_audit"}, "these two are results"
 
 
 def test_the_argument_specs_have_every_variable():
