@@ -15,7 +15,7 @@ export PYTHONWARNINGS ?= ignore:DSA is deprecated
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-DEV_TARGETS := lint test-fast test-molecule test-cluster test-lifecycle kubernetes bench generate
+DEV_TARGETS := lint test-fast test-molecule test-cluster test-lifecycle test-platforms test-versions kubernetes bench generate
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -57,6 +57,12 @@ test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/lifecycle
+
+test-platforms: $(DEV) ## A real cluster with dnf, a reboot, CoreDNS and no inventory. Too long for `make test`
+	.venv/bin/pytest --durations 10 tests/platforms
+
+test-versions: $(DEV) ## A real cluster that is upgraded across three minor versions. Too long for `make test`
+	.venv/bin/pytest tests/versions
 
 generate: $(DEV) ## Write the settings into docs/settings.md and the argument specs
 	PYTHONPATH=.collections .venv/bin/python -m scripts.generate

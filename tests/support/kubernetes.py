@@ -15,7 +15,7 @@ import pytest
 
 OLD = "v1.33.4"
 NEW = "v1.34.3"
-# Its kubeadm predates the v1beta4 configuration format. Nothing else of this release is used.
+# Its kubeadm predates the v1beta4 configuration format. Most tests need nothing else of this release.
 LEGACY = "v1.30.3"
 
 TOOLS = ("kubeadm", "kubelet", "kubectl")
@@ -57,12 +57,13 @@ def locked(path):
         yield
 
 
-def install(version):
-    """As `binaries`, for use outside a test: raises Unavailable."""
+def install(version, whole=False):
+    """As `binaries`, for use outside a test: raises Unavailable. Only with `whole` does LEGACY have all programs."""
+    whole = whole or version != LEGACY
     named = os.environ.get("NODENAME_KUBE_DIR")
     if named:
         folder = Path(named).resolve() / version / "bin"
-        missing = _missing(folder, version)
+        missing = _missing(folder, whole)
         if missing:
             raise Unavailable(f"{folder}, named by NODENAME_KUBE_DIR, lacks {', '.join(missing)}")
         return folder
@@ -70,25 +71,30 @@ def install(version):
     prefix = cache_dir() / version
     done = prefix / ".complete"
     with locked(cache_dir() / f"{version}.lock"):
-        if not done.exists() or _missing(prefix / "bin", version):
-            _create(prefix, version)
+        if not done.exists() or _missing(prefix / "bin", whole):
+            _create(prefix, version, whole)
             done.touch()
     return prefix / "bin"
 
 
-def _missing(folder, version):
-    wanted = ("kubeadm",) if version == LEGACY else TOOLS + SERVERS
+def _missing(folder, whole):
+    wanted = TOOLS + SERVERS if whole else ("kubeadm",)
     return [name for name in wanted if not os.access(folder / name, os.X_OK)]
 
 
-def _create(prefix, version):
+def _create(prefix, version, whole):
+    parts = ("server", "client") if whole else ("node",)
+    conda_install(prefix, *(f"kubernetes-{part}={version.lstrip('v')}" for part in parts))
+    if missing := _missing(prefix / "bin", whole):
+        raise Unavailable(f"conda-forge's Kubernetes {version} lacks {', '.join(missing)}")
+
+
+def conda_install(prefix, *packages):
     if not shutil.which("micromamba"):
         raise Unavailable(
-            f"Kubernetes {version} is not installed: put micromamba on PATH, "
-            f"or set NODENAME_KUBE_DIR to a folder that holds {version}/bin"
+            f"{packages[0]} is not installed: put micromamba on PATH. For Kubernetes, you may instead "
+            "set NODENAME_KUBE_DIR to a folder that holds VERSION/bin"
         )
-    parts = ("node",) if version == LEGACY else ("server", "client")
-    packages = [f"kubernetes-{part}={version.lstrip('v')}" for part in parts]
     shutil.rmtree(prefix, ignore_errors=True)
     created = subprocess.run(
         ["micromamba", "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge", *packages],
@@ -97,8 +103,8 @@ def _create(prefix, version):
         text=True,
         check=False,
     )
-    if created.returncode or _missing(prefix / "bin", version):
-        raise Unavailable(f"micromamba could not install Kubernetes {version}: {created.stderr.strip()[-500:]}")
+    if created.returncode:
+        raise Unavailable(f"micromamba could not install {packages[0]}: {created.stderr.strip()[-500:]}")
 
 
 if __name__ == "__main__":

@@ -32,15 +32,15 @@ connect() {
 # The root is a plain folder, as containerd cannot put overlayfs on overlayfs.
 # Only /usr and /etc come from the real machine, copy-on-write.
 mount_root() {
-  mkdir "$folder/root"
+  mkdir -p "$folder/root"
   mount --bind "$folder/root" "$folder/root"
   cd "$folder/root"
   mkdir -p dev etc home proc root run sys tmp usr var/{cache,lib,log,tmp} opt/lab/{files,images,downloads}
   chmod 1777 tmp var/tmp
-  ln -s /run var/run
-  for name in bin sbin lib lib64; do ln -s "usr/$name" "$name"; done
+  ln -sfn /run var/run
+  for name in bin sbin lib lib64; do ln -sfn "usr/$name" "$name"; done
   for name in etc usr; do
-    mkdir "$folder/$name".{upper,work}
+    mkdir -p "$folder/$name".{upper,work}
     mount -t overlay -o "lowerdir=/$name,upperdir=$folder/$name.upper,workdir=$folder/$name.work" overlay "$name"
   done
   mkdir -p "$folder"/local/{bin,sbin}
@@ -123,7 +123,6 @@ configure() {
   chmod 600 /etc/shadow /etc/ssh/ssh_host_ed25519_key
   chmod 440 /etc/sudoers.d/lab
   chown -R 1000:1000 /home/*
-  hostname --file /etc/hostname
   mkdir -p /etc/apt/{apt.conf.d,keyrings,preferences.d,sources.list.d,trusted.gpg.d} /var/log/apt \
     /var/lib/apt/lists/partial /var/cache/apt/archives/partial /var/lib/dpkg/{alternatives,info,triggers,updates}
 
@@ -143,6 +142,8 @@ mount_proc
 mount_sys
 mount_dev
 enter_root
-configure
+[[ -e /opt/lab/configured ]] || configure
+touch /opt/lab/configured
+hostname --file /etc/hostname
 exec env -i container=lab setpriv --bounding-set -sys_time,-sys_module,-sys_rawio,-syslog,-audit_control \
   /usr/lib/systemd/systemd

@@ -44,7 +44,8 @@ class Lab:
     binary_url = f"http://{network.SWITCH}:{network.FILES_PORT}"
     package_url = f"{binary_url}/apt"
 
-    def __init__(self, folder=DEFAULT_FOLDER, hosts=HOSTS):
+    def __init__(self, folder=DEFAULT_FOLDER, hosts=HOSTS, versions=(OLD, NEW)):
+        self._versions = versions
         self.folder = Path(folder).resolve()
         self.hosts = tuple(hosts)
         valid = {host for host in self.hosts if re.fullmatch(r"[a-z][a-z0-9-]*", host)}
@@ -78,8 +79,7 @@ class Lab:
         reason = unavailable()
         if reason:
             raise Unavailable(reason)
-        releases = {version: kubernetes.install(version) for version in (OLD, NEW)}
-        archives, files = images.build(releases), downloads.build(releases)
+        archives, files = self._build()
         self._claim_folder()
         try:
             self._clear()
@@ -107,8 +107,7 @@ class Lab:
 
     def instance(self, host):
         """What the metadata server tells `host`."""
-        number = self._number(host)
-        return network.instance(number, network.generation(self._state, number))
+        return network.instance(self._state, self._number(host))
 
     def kill(self, host):
         """Cut the host's power."""
@@ -122,12 +121,14 @@ class Lab:
         number = self._number(host)
         (self._state / f"replaced-{number}-{network.generation(self._state, number)}").touch()
         commands.run("rm", "-rf", "--one-file-system", self._state / "hosts" / host)
-        commands.run("sh", "-c", f"{self._on_switch()} ip link delete port{number}", check=False)
-        releases = {version: kubernetes.install(version) for version in (OLD, NEW)}
-        self._cgroups.create([host])
-        self._boot(host, images.build(releases), downloads.build(releases))
-        # The switch still has the old machine's hardware address.
-        commands.run("sh", "-c", f"{self._on_switch()} ip neighbour flush all")
+        self._boot_again(host)
+
+    def reboot(self, host, domains):
+        """Boot the host again with its disk, after the VPC's DHCP options have changed to `domains`."""
+        (self._state / "domains").write_text(domains)
+        self.run(host, f"echo {self.instance(host).local_hostname.split()[0]} >/etc/hostname")
+        self.kill(host)
+        self._boot_again(host)
 
     def connection_vars(self, host):
         """Inventory variables with which Ansible logs in to `host`, as a user who has sudo."""
@@ -223,6 +224,10 @@ class Lab:
         commands.start("sh", "-c", f'exec {self._on_switch()} "$@"', "sh", *services, log=log, cwd=HERE.parents[2])
         _await_ready(log)
 
+    def _build(self):
+        releases = {version: kubernetes.install(version, whole=True) for version in self._versions}
+        return images.build(releases), downloads.build(releases)
+
     def _boot(self, host, archives, files):
         folder, number = self._state / "hosts" / host, self._number(host)
         hostfiles.write(folder / "files", host, number, self.ssh, (archives / "sandbox").read_text())
@@ -237,6 +242,13 @@ class Lab:
         eventually(lambda: self.run(host, booted), 90)
         for name in ("node", "control-plane") if network.is_control_plane(host) else ("node",):
             self.run(host, f"ctr --namespace k8s.io images import /opt/lab/images/{name}.tar")
+
+    def _boot_again(self, host):
+        commands.run("sh", "-c", f"{self._on_switch()} ip link delete port{self._number(host)}", check=False)
+        self._cgroups.create([host])
+        self._boot(host, *self._build())
+        # The switch still has the old hardware address.
+        commands.run("sh", "-c", f"{self._on_switch()} ip neighbour flush all")
 
     def _init_pid(self, host):
         """The id of the host's systemd. Only once that runs does the host have its own root."""

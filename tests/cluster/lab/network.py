@@ -26,11 +26,11 @@ def generation(state, number):
     return len(list(state.glob(f"replaced-{number}-*")))
 
 
-def instance(number, generation=0):
-    """Each machine that takes another's place is of the next `generation`."""
-    label = "ip-" + address(number).replace(".", "-")
+def instance(state, number):
+    """Each machine that takes another's place has an id of its own."""
+    label, changed = "ip-" + address(number).replace(".", "-"), state / "domains"
     return Instance(
-        local_hostname=f"{label}.corp.example.com lab.example.net",
-        instance_id=f"i-0aaaa1111bbbb{generation}01{number}",
+        local_hostname=f"{label}.{changed.read_text() if changed.exists() else 'corp.example.com lab.example.net'}",
+        instance_id=f"i-0aaaa1111bbbb{generation(state, number)}01{number}",
         private_ipv4=address(number),
     )

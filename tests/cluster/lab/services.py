@@ -21,8 +21,7 @@ class Instances(UserDict):
         self._state = Path(state)
 
     def __getitem__(self, address):
-        number = self.data[address]
-        return network.instance(number, network.generation(self._state, number))
+        return network.instance(self._state, self.data[address])
 
 
 def main(files, state, *hosts):
