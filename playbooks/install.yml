@@ -25,6 +25,8 @@
 
     - name: Configure all hosts at once
       ansible.builtin.import_tasks: tasks/configure_all.yml
+      vars:
+        __resolve_later: "{{ __preview_plan.later | default({}) if __resolve_node.check else {} }}"
 
 - name: Configure the hosts in batches
   ansible.builtin.import_playbook: parts/configure_batches.yml
@@ -77,3 +79,13 @@
           {{ inventory_hostname }}: {{ __resolve_node.left_out }} The other hosts were installed. Bring it back, or
           take it out of the inventory.
       when: __resolve_node.missed | default(false)
+
+- name: Sum up
+  hosts: "{{ __nodename_sizes.first | default('!all') }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: nodename.kube.install
+        tasks_from: report

@@ -45,3 +45,13 @@
       ansible.builtin.import_role:
         name: nodename.kube.rename
         rolespec_validate: false
+
+- name: Show the plan, in check mode
+  hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  tasks:
+    - name: Show
+      ansible.builtin.import_role:
+        name: nodename.kube.rename
+        tasks_from: show_plan

@@ -13,13 +13,13 @@
         name: nodename.kube.resolve
         rolespec_validate: false
 
-    - name: Keep the batch sizes
+    - name: Check
       ansible.builtin.import_role:
-        name: nodename.kube.resolve
-        tasks_from: batches
+        name: nodename.kube.upgrade
+        tasks_from: check
 
 - name: Upgrade the control planes, one at a time
-  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}"]
+  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml]
@@ -33,7 +33,7 @@
         rolespec_validate: false
 
 - name: Upgrade the workers in batches
-  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}"]
+  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
   vars_files: [vars/hosts.yml]
@@ -45,3 +45,13 @@
       ansible.builtin.import_role:
         name: nodename.kube.upgrade
         rolespec_validate: false
+
+- name: Show the plan, in check mode
+  hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
+  gather_facts: false
+  vars_files: [vars/hosts.yml]
+  tasks:
+    - name: Show
+      ansible.builtin.import_role:
+        name: nodename.kube.upgrade
+        tasks_from: show_plan

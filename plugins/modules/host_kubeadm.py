@@ -10,7 +10,7 @@ short_description: Run kubeadm on a host (internal)
 version_added: 1.0.0
 author: The nodename.kube maintainers
 description:
-  - Initialises, joins, upgrades or resets a host, shares certificates, or works on etcd.
+  - Initialises, joins, upgrades or resets a host, shares certificates or the admin kubeconfig, or works on etcd.
 extends_documentation_fragment: nodename.kube.internal
 options:
   operation: {description: What to do., type: str, required: true}
@@ -29,11 +29,13 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core import paths
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
 from ..module_utils._core.results import Result
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import Busy, Request, serving, working
+from ..module_utils._host.writer import current_text
 from ..module_utils._kube.operations import OPERATION_SPEC
 from ..module_utils._kubeadm import backup, etcd
 from ..module_utils._kubeadm.kubeadm import Kubeadm
@@ -47,6 +49,8 @@ def perform(operation: str, params: dict[str, Any], bin_dir: str, lock: Request,
     if operation == "list_etcd_members":
         with until_hang_up():
             return etcd.list_members()
+    if operation == "read_admin_kubeconfig":
+        return {"text": current_text(Disk(), paths.ADMIN_KUBECONFIG) or ""}
     if check:
         return {"changed": True}
     if operation == "save_etcd_snapshot":

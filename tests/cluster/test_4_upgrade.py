@@ -13,7 +13,8 @@ def versions(site):
 def test_steps_that_are_not_allowed_are_refused(site):
     site.play("upgrade", kube_version="1.35.0").fails("skips a minor version", "Nothing was changed")
     site.play("upgrade", "--limit=kube_node", kube_version=NEW).fails("newer than the API server")
-    assert site.play("upgrade", "--check", "--limit=cp1", kube_version=NEW).ok().changed
+    assert site.play("upgrade", "--check", "--limit=cp1", kube_version=NEW).ok().says("apt packages can be had").changed
+    site.play("upgrade", "--check", "--limit=cp1", kube_version="1.34.99").fails("it has no kubeadm 1.34.99")
     assert {site.output(host, "kubeadm version -o short") for host in NAMES} == {OLD}
     assert cordoned(site.nodes()) == set()
 

@@ -73,6 +73,8 @@ def test_targets_of_every_kind_are_previewed_drained_and_uncordoned(sandbox, api
         f"dead {dead.ec2_name} address (from the inventory)",
         f"{A} by-id provider_id",
         "short short.corp.example prefix",
+        "Plan: cordon 4 Nodes, taint them with leaving=soon:NoSchedule, and evict the pods.",
+        "Pods to evict (1): default/leaves. Pods that nothing recreates (1): default/leaves.",
     )
     assert (preview.changed, nodes(api), pods(api)) == (1, before, {"leaves", "stays"})
 
@@ -145,8 +147,11 @@ def test_a_budget_that_blocks_names_its_pods(managed, api):
     start_pod(api, "guarded", "node.a.example")
     start_pod(api, "free", "node.a.example")
     protect(api, "guarded")
+    budget = "The PodDisruptionBudget default/guarded blocks the eviction of default/guarded"
+    managed("drain", "--check", nodename_targets=[A]).fails(budget, "The real run would fail to drain node.a.example")
+    assert (cordoned(api), pods(api)) == (set(), {"free", "guarded"})
     run = managed("drain", nodename_targets=[A], drain_timeout="4s", drain_retries=0)
-    run.fails("These pods block it: default/guarded.", "PodDisruptionBudget", "stays cordoned")
+    run.fails(f"Still draining node.a.example. {budget}", "These pods block it: default/guarded.", "stays cordoned")
     assert (cordoned(api), pods(api)) == ({"node.a.example"}, {"guarded"})
 
 

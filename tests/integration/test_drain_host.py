@@ -24,7 +24,9 @@ def upgrading(api, was_ready=False, **variables):
         "__resolve_node": host_result(Decision("w1", "registered", route=""), UpgradePlan(was_ready=was_ready)),
         **variables,
     }
-    return context_for("upgrade", task_vars, delegate="worker")
+    context = context_for("upgrade", task_vars, delegate="worker")
+    context.runner.show = print
+    return context
 
 
 def perform(name, context):
@@ -60,7 +62,7 @@ def test_a_node_that_is_down_is_drained_only_if_asked_or_if_it_was_ready(api):
 
 
 def test_a_failed_drain_may_stay_cordoned_or_be_passed_over(guarded):
-    with pytest.raises(NodenameError, match=r"default/db.*stays cordoned"):
+    with pytest.raises(NodenameError, match=r"default/db.*PodDisruptionBudget default/db blocks.*stays cordoned"):
         perform("drain", upgrading(guarded, upgrade_node_uncordon_after_drain_failure=False))
     assert cordoned(guarded)
     lenient = upgrading(guarded, upgrade_node_fail_if_drain_fails=False)
@@ -75,7 +77,13 @@ def test_the_fallback_deletes_what_the_budget_protects(guarded):
         "drain_fallback_grace_period": 0,
         "drain_fallback_retry_delay_seconds": 0,
     }
-    perform("drain", upgrading(guarded, **fallback))
+    context, told = upgrading(guarded, **fallback), []
+    context.runner.show = lambda text: told.append((text, len(guarded.request("GET", PODS)["items"])))
+    assert perform("drain", context)["done"] == ["cordon w1", "evict default/db from w1"]
+    assert [("Attempt 1 of 2" in text, "Budget default/db blocks" in text, pods) for text, pods in told] == [
+        (False, True, 1),
+        (True, True, 1),
+    ]
     assert guarded.request("GET", PODS)["items"] == []
 
 

@@ -5,6 +5,11 @@ import pytest
 from tests.support.hosts import Step, fail_each_step, lines
 from tests.support.kubernetes import NEW
 
+LABELS = {
+    "topology.kubernetes.io/zone": "eu-west-1a",
+    "topology.kubernetes.io/region": "eu-west-1",
+    "node.kubernetes.io/instance-type": "m7i.large",
+}
 REVOKE = "cp1 kubectl delete token"
 STEPS = [
     Step("cp1 systemctl daemon-reload"),
@@ -34,10 +39,17 @@ def assert_installed(cluster):
 
 
 def test_commands_run_in_order(cluster):
-    cluster.play("install").ok()
-    assert cluster.commands.take() == lines(STEPS)
+    path = cluster.folder / "kube/admin.conf"
+    cluster.hosts["w1"].vars["nodename_topology_labels"] = True
+    run = cluster.play("install", "--diff", "-vvv", nodename_save_kubeconfig=str(path)).ok()
+    assert cluster.commands.take() == [*lines(STEPS), "cp1 kubectl label w1"]
     assert_installed(cluster)
     assert cluster.tokens() == []
+    run.says("Host 1 of 2: cp1", "Host 2 of 2: w1", "Summary: 2 of 2 hosts Ready; 1 started the cluster, 1 joined.")
+    run.says(f"w1 {cluster.hosts['w1'].ec2_name} {NEW} joined Ready", f"The admin kubeconfig is {path}.")
+    assert path.read_text() == cluster.hosts["cp1"].read("/etc/kubernetes/admin.conf")
+    assert (path.stat().st_mode & 0o777, cluster.api.token in run.output) == (0o600, False)
+    assert cluster.nodes()[cluster.hosts["w1"].ec2_name]["metadata"]["labels"].items() >= LABELS.items()
 
 
 def test_each_step_can_fail_and_be_resumed(cluster):

@@ -31,7 +31,7 @@ def test_each_step_can_fail_and_be_resumed(cluster, cp1):
     assert cluster.play("remove", "--check", nodename_hosts="w1").ok().says("drain, reset w1, delete").changed
     assert cluster.commands.take() == []
     fail_each_step(cluster, STEPS, lambda: cluster.play("remove", nodename_targets=worker.address))
-    cluster.play("remove", nodename_hosts="w1").ok()
+    cluster.play("remove", nodename_hosts="w1").ok().says("Host 1 of 1: w1")
     assert (list(cluster.nodes()), cluster.pods(), worker.kubelet.pid) == ([cp1.ec2_name], [], 0)
     assert cluster.play("remove", nodename_hosts="w1").ok().says("already removed").changed == 0
 
@@ -47,7 +47,7 @@ def test_install_replaces_a_dead_node_and_goes_on_without_silent_hosts(cluster, 
         assert cluster.commands.take() == []
         moto.client().terminate_instances(InstanceIds=[DEAD])
         run = cluster.play("install", env=moto.env, nodename_replace_dead=True)
-    run.fails("silent: it is unreachable", "The other hosts were installed")
+    run.fails("silent: it is unreachable", "The other hosts were installed", "silent - - left out")
     cluster.assert_in_service(new, new.ec2_name)
 
 

@@ -71,7 +71,11 @@ def test_a_fleet_is_renamed_in_batches_without_its_only_control_plane(cluster):
     fleet = {"nodename_hosts": "all", "nodename_strategy": "inventory", "nodename_serial": 2}
     cluster.play("rename", **fleet).fails("only control plane", "nodename_rename_skip_refused=true")
     assert cluster.commands.take() == []
-    run = cluster.play("rename", nodename_rename_skip_refused=True, **fleet).ok().says("cp1 is skipped")
+    run = (
+        cluster.play("rename", nodename_rename_skip_refused=True, **fleet)
+        .ok()
+        .says("cp1 is skipped", "Hosts 1 to 2 of 2: w1, w2")
+    )
     assert run.output.count("PLAY [Rename the workers in batches]") == 1
     assert set(cluster.nodes()) == {cluster.hosts["cp1"].ec2_name, "w1", "w2"}
     for name in ("w1", "w2"):

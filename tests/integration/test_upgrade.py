@@ -45,7 +45,7 @@ def assert_upgraded(cluster):
 
 
 def test_commands_run_in_order(cluster):
-    cluster.play("upgrade").ok()
+    cluster.play("upgrade").ok().says("Host 1 of 2: cp1", "Host 2 of 2: w1")
     assert cluster.commands.take() == lines(STEPS)
     assert_upgraded(cluster)
 

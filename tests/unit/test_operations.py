@@ -188,6 +188,16 @@ def test_a_join_needs_the_clusters_minor_version(world):
     world.refuses(rename_plan, "w1", because="kubeadm v1.33.4 cannot join a cluster at v1.34.3")
 
 
+def test_labels_are_set_only_on_request_and_where_no_cloud_controller_will(world):
+    assert having(world.plan(install_plan), "label") == []
+    world.sandbox.vars["nodename_topology_labels"] = True
+    world["cp2"].vars["nodename_cloud_provider"] = "external"
+    joins = {"JoinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": {"cloud-provider": "external"}}}}
+    world["w1"].vars["nodename_kubeadm_overrides"] = joins
+    world["w2"].vars["nodename_ec2"] = False
+    assert having(world.plan(install_plan), "label") == ["cp1"]
+
+
 def test_a_worker_rises_one_minor_version(world):
     world.join(version=NEW).join("w1", version="v1.32.0")
     world.refuses(upgrade_plan, "w1", because="its kubeadm is v1.32.0.*Upgrade to 1.33 first")

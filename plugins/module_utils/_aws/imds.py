@@ -10,7 +10,7 @@ import os
 import re
 import socket
 import time
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from .._core.errors import NodenameError, shown
@@ -28,6 +28,7 @@ _ENDPOINT = re.compile(r"http://(?:\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63
 _TOKEN = "/latest/api/token"
 _DOCUMENT = "/latest/dynamic/instance-identity/document"
 _HOSTNAME = "/latest/meta-data/local-hostname"
+_INSTANCE_TYPE = "/latest/meta-data/instance-type"
 
 _NOT_EC2 = "If this is not an EC2 host, set nodename_ec2: false."
 _TURNED_OFF = f"IMDS may be turned off for the instance (HttpEndpoint) or blocked by a firewall. {_NOT_EC2}"
@@ -43,6 +44,22 @@ def read_hostnames(
     environ: Mapping[str, str] = os.environ,
 ) -> Ec2Names:
     """The `ec2_hostnames` fact, from three requests on one connection."""
+    with _session(endpoint, timeout, retries, environ) as client:
+        identity = _identity(client.get(_DOCUMENT))
+        return ec2_hostnames(client.get(_HOSTNAME), *identity)
+
+
+def read_placement(endpoint: str | None = None, environ: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """The instance's `region`, `zone` and `instance_type`."""
+    with _session(endpoint, DEFAULT_TIMEOUT, DEFAULT_RETRIES, environ) as client:
+        document = client.get(_DOCUMENT)
+        _, region, zone, *_ = _identity(document)
+        instance_type = json.loads(document).get("instanceType") or client.get(_INSTANCE_TYPE)
+        return {"region": region, "zone": zone, "instance_type": str(instance_type).strip()}
+
+
+@contextlib.contextmanager
+def _session(endpoint: str | None, timeout: float, retries: int, environ: Mapping[str, str]) -> Iterator[_Client]:
     if not 0 < timeout <= MAX_TIMEOUT:
         raise NodenameError(f"The timeout {shown(timeout)} must be above 0 and at most {MAX_TIMEOUT} seconds.")
     if not 0 <= retries <= MAX_RETRIES:
@@ -53,9 +70,7 @@ def read_hostnames(
             raise NodenameError(f"AWS_EC2_METADATA_DISABLED is true. Unset it. {_NOT_EC2}")
         allow_v1 = not _is_true(environ, "AWS_EC2_METADATA_V1_DISABLED")
         with contextlib.closing(_Connection(url, timeout, time_limit(timeout, retries))) as connection:
-            client = _Client(connection, retries, allow_v1)
-            identity = _identity(client.get(_DOCUMENT))
-            return ec2_hostnames(client.get(_HOSTNAME), *identity)
+            yield _Client(connection, retries, allow_v1)
     except NodenameError as error:
         raise NodenameError(f"Cannot read EC2 metadata from {url}: {error}") from None
 

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import copy
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Callable, Sequence, TypedDict, TypeVar
+from typing import Callable, Iterable, Sequence, TypedDict, TypeVar, cast
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
-from .kubectl import TRANSIENT, ApiError, Kubectl
+from .disruption import budgets
+from .kubectl import REQUEST_TIMEOUT, TRANSIENT, ApiError, Kubectl
 from .node_changes import get_node, patch_node
 from .nodes import CORDONED_BY, ApiObject, Node, summarise
 
 TAINTED_WITH = "nodename.kube/tainted-with"
 _LISTED_PODS = 20
+_LISTED_BUDGETS = 10
 _API_DROPS = 5
 # kubectl stops by itself at its timeout. This is for one that hangs.
 _SPARE_SECONDS = 120
@@ -65,8 +68,16 @@ def _leaving(kubectl: Kubectl, name: str, ready: bool, selector: str) -> dict[st
     return {f"{pod['metadata']['namespace']}/{pod['metadata']['name']}": pod for pod in pods if must_leave(pod, ready)}
 
 
-def _pods(kubectl: Kubectl, name: str, ready: bool, selector: str) -> list[str]:
-    return list(_leaving(kubectl, name, ready, selector))
+def _about_budgets(kubectl: Kubectl, pods: Iterable[ApiObject]) -> list[str]:
+    """Which budgets are in the pods' way. This only explains, so it neither stops a drain nor holds it up."""
+    leaving = [budgets.digest(pod) for pod in pods]
+    try:
+        listed = json.loads(kubectl.run("get", "--raw", budgets.BUDGETS, timeout=REQUEST_TIMEOUT, retry=False))
+    except (ApiError, ValueError) as error:
+        return [f"The PodDisruptionBudgets could not be read ({getattr(error, 'reason', 'not JSON')})."]
+    found = budgets.obstacles(leaving, listed.get("items") or [], {pod.node: 0 for pod in leaving})
+    more = [f"So do {len(found) - _LISTED_BUDGETS} more budgets."] if len(found) > _LISTED_BUDGETS else []
+    return [*map(budgets.in_words, found[:_LISTED_BUDGETS]), *more]
 
 
 def _blocked(name: str, pods: Sequence[str], said: str) -> str:
@@ -126,18 +137,17 @@ def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
     return _require_cordon(summarise(get_node(kubectl, name)))
 
 
-def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Attempt]) -> str:
-    """Returns why pods remain, or "" if none does. An attempt that the API cut short does not count."""
-    pending, drops, said = list(attempts), 0, ""
+def _empty(kubectl: Kubectl, name: str, selector: str, attempt: Attempt) -> str:
+    """Returns why pods remain, or "" if none does. An attempt that the API cut short is made again."""
+    tries, said = 1 + _API_DROPS, ""
     while True:
-        time.sleep(pending[0]["delay"] if said and pending else 0)
+        time.sleep(attempt["delay"] if said and tries else 0)
         ready = _still_cordoned(kubectl, name)["ready"]
-        pods = _pods(kubectl, name, ready, selector)
+        pods = _leaving(kubectl, name, ready, selector)
         if not pods:
             return ""
-        if not pending:
-            return _blocked(name, pods, said)
-        attempt = pending.pop(0)
+        if not tries:
+            return " ".join([_blocked(name, list(pods), said), *_about_budgets(kubectl, pods.values())])
         try:
             limit = attempt["timeout"] and attempt["timeout"] + _SPARE_SECONDS
             kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=limit, retry=False)
@@ -145,9 +155,33 @@ def _empty(kubectl: Kubectl, name: str, selector: str, attempts: Sequence[Attemp
             return ""
         except ApiError as error:
             said = error.stderr or str(error)
-            if error.reason in TRANSIENT and "global timeout reached" not in said and drops < _API_DROPS:
-                drops += 1
-                pending.insert(0, attempt)
+            tries = tries - 1 if error.reason in TRANSIENT and "global timeout reached" not in said else 0
+
+
+def resume(
+    kubectl: Kubectl,
+    names: Sequence[str],
+    owner: str,
+    attempts: Sequence[Attempt],
+    made: int,
+    selector: str,
+    undo: bool,
+    fatal: bool,
+) -> Result:
+    """Make the next attempt on some cordoned Nodes, after `made` others. Returns as `drain` does."""
+    time.sleep(attempts[made]["delay"] if made else 0)
+    stuck = {name: why for name in names if (why := _empty(kubectl, name, selector, attempts[made]))}
+    if stuck and made + 1 < len(attempts):
+        news = [f"Attempt {made + 1} of {len(attempts)}: {why}" for why in stuck.values()]
+        rest = {"names": list(stuck), "owner": owner, "attempts": attempts, "made": made + 1}
+        return {"news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
+    problems = []
+    for name, why in stuck.items():
+        undone = undo and uncordon(kubectl, [name], owner, False)["changed"]
+        problems.append(f"{why} The Node {'was uncordoned' if undone else 'stays cordoned'}.")
+    if problems and fatal:
+        raise NodenameError(" ".join([*problems, "Make room for the pods or relax their budget, then run again."]))
+    return {"notes": problems}
 
 
 def drain(
@@ -162,7 +196,11 @@ def drain(
     undo: bool = False,
     fatal: bool = True,
 ) -> Result:
-    """Cordon all the Nodes first, so that no pod moves from one to another. With `undo`, a failure uncordons."""
+    """Cordon all the Nodes first, so that no pod moves from one to another. With `undo`, a failure uncordons.
+
+    A module cannot print while it runs. So this returns early when it has `news` of a wait, and the caller goes on by
+    calling `resume` with the arguments under that key.
+    """
     nodes = {name: get_node(kubectl, name) for name in names}
     ready = {name: summarise(node)["ready"] for name, node in nodes.items()}
     chosen = [name for name in nodes if ready[name] or not skip_not_ready]
@@ -172,17 +210,17 @@ def drain(
         if name not in chosen
     ]
     done = [line for name in chosen for line in _cordon(kubectl, nodes[name], owner, taint, check)]
-    problems = []
-    for name in chosen if attempts else []:
-        pods = _pods(kubectl, name, ready[name], selector)
-        done.extend(f"evict {pod} from {name}" for pod in pods)
-        problem = _empty(kubectl, name, selector, attempts) if pods and not check else ""
-        if problem:
-            undone = undo and uncordon(kubectl, [name], owner, check)["changed"]
-            problems.append(f"{problem} The Node {'was uncordoned' if undone else 'stays cordoned'}.")
-    if problems and fatal:
-        raise NodenameError(" ".join([*problems, "Make room for the pods or relax their budget, then run again."]))
-    return {"changed": bool(done), "done": done, "notes": notes + problems}
+    pods = {name: _leaving(kubectl, name, ready[name], selector) for name in (chosen if attempts else [])}
+    done += [f"evict {pod} from {name}" for name in pods for pod in pods[name]]
+    result: Result = {"changed": bool(done), "done": done, "notes": notes}
+    occupied = [name for name in pods if pods[name]]
+    if check or not occupied:
+        return result
+    if news := _about_budgets(kubectl, (pod for name in occupied for pod in pods[name].values())):
+        rest = {"names": occupied, "owner": owner, "attempts": attempts, "made": 0}
+        return {**result, "news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
+    attempted = resume(kubectl, occupied, owner, attempts, 0, selector, undo, fatal)
+    return {**result, **attempted, "notes": notes + cast("list[str]", attempted.get("notes", []))}
 
 
 def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) -> int:

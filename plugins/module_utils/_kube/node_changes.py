@@ -53,6 +53,20 @@ def annotate(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None])
     return {"changed": True}
 
 
+def label(kubectl: Kubectl, name: str, labels: Mapping[str, str], check: bool) -> Result:
+    """Add the labels that the Node lacks. One that it has keeps its value."""
+    held = get_node(kubectl, name)["metadata"].get("labels") or {}
+    added = [f"{key}={value}" for key, value in labels.items() if key not in held]
+    if added and not check:
+        kubectl.run("label", "node", name, *added)
+    notes = [
+        f"the Node {name} keeps its label {key}={held[key]}, although EC2 says {value}."
+        for key, value in labels.items()
+        if held.get(key, value) != value
+    ]
+    return {"changed": bool(added), "done": [f"label {name} {each}" for each in added], "notes": notes}
+
+
 def patch(kubectl: Kubectl, patches: Sequence[Patch]) -> Result:
     """Apply JSON patches to Nodes, or to objects in kube-system."""
     for each in patches:
@@ -117,7 +131,8 @@ def wait(
 
     problem = wait_until(lambda: _look(kubectl, name, ready, version, server), over, itertools.repeat(1))
     if lacks_network(problem):
-        return {"notes": [f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."]}
+        note = f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."
+        return {"notes": [note], "lacks_network": True}
     if problem:
         raise NodenameError(
             f"waited {timeout:g} s for the Node {shown(name)}, but {problem}. "

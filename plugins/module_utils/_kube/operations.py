@@ -12,6 +12,7 @@ from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
 from . import cluster_read, drain, lease, node_changes, node_move, removal, tokens
+from .disruption import forecast
 from .kubectl import Kubectl
 
 OPERATIONS: dict[str, Callable[..., Result]] = {
@@ -25,6 +26,8 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "drain": drain.drain,
     "evict_round": drain.evict_round,
     "fence": removal.fence,
+    "forecast": forecast.read,
+    "label": node_changes.label,
     "patch": node_changes.patch,
     "read": cluster_read.read,
     "recheck": removal.recheck,
@@ -32,6 +35,7 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "release_lease": lease.release,
     "replace_node": node_move.replace,
     "restore_node": node_move.restore,
+    "resume_drain": drain.resume,
     "revoke_token": tokens.revoke,
     "take_lease": lease.take,
     "uncordon": drain.uncordon,

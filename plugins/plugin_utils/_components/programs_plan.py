@@ -10,6 +10,7 @@ from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
+from ...module_utils._kubeadm.origins import Origin
 from .._installers.registry import layout_of
 from .._model.host import Host
 from .._model.versions import minor
@@ -85,6 +86,19 @@ def plan(host: Host, version: str, chosen: str) -> Result:
         "downloads": f"{settings.binary_url}/release/{version}/bin/linux/{_ARCHITECTURES.get(machine)}",
         "bin_dir": settings.bin_dir or _folder_in_use(host) or "/usr/local/bin",
     }
+
+
+def origin(host: Host, version: str, chosen: str) -> Origin | None:
+    """Where the host has to find the programs. None if it needs nothing from there."""
+    planned, machine = plan(host, version, chosen), host.snapshot["machine"]
+    if chosen == "binary":
+        return Origin(way="binary", url=str(planned["downloads"]), version=version, machine=machine, names=list(TOOLS))
+    names = [tool for tool in TOOLS if host.tool(tool) != version]
+    if chosen != "package" or not names:
+        return None
+    return Origin(
+        way=str(planned["way"]), url=str(planned["repository"]), version=version, machine=machine, names=names
+    )
 
 
 def explain_failure(output: str, way: str, repository: str, own_sources: Sequence[str] = ()) -> str:

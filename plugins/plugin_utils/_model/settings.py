@@ -327,6 +327,27 @@ class Settings:
         _NO_WORDS,
         Help(Topic.INSTALL, "install", "Files on the controller, or URLs, that are applied after the joins."),
     )
+    save_kubeconfig = Setting(
+        "nodename_save_kubeconfig",
+        parse.text,
+        "",
+        Help(
+            Topic.INSTALL,
+            "install",
+            "A path on the controller where `install` saves the cluster's admin kubeconfig, with mode 0600.",
+        ),
+    )
+    topology_labels = Setting(
+        "nodename_topology_labels",
+        parse.boolean,
+        False,
+        Help(
+            Topic.INSTALL,
+            "install",
+            "Whether `install` labels each Node with its zone, region and instance type, unless a cloud controller "
+            "will.",
+        ),
+    )
     accept_bound = Setting(
         "nodename_rename_accept_bound",
         parse.boolean,

@@ -11,6 +11,7 @@ from .drain.workflow import Drain
 from .events.workflow import Events
 from .install.workflow import Install
 from .names.workflow import Names
+from .preview.workflow import Preview
 from .prune.workflow import Prune
 from .remove.workflow import Remove
 from .rename.workflow import Rename
@@ -21,6 +22,7 @@ WORKFLOWS: dict[str, Workflow] = {
     workflow.name: workflow
     for workflow in (
         Resolve(),
+        Preview(),
         Names(),
         Audit(),
         Configure(),

@@ -26,6 +26,15 @@ argument_specs:
       nodename_manifests:
         description: Files on the controller, or URLs, that are applied after the joins.
         type: raw
+      nodename_save_kubeconfig:
+        description: A path on the controller where C(install) saves the cluster's admin kubeconfig, with mode
+          0600.
+        type: raw
+      nodename_topology_labels:
+        description: Whether C(install) labels each Node with its zone, region and instance type, unless a
+          cloud controller will.
+        type: raw
+        default: false
       nodename_join_batch:
         description: "How many workers join at a time. Default: C(25)."
         type: raw

@@ -1,4 +1,9 @@
 ---
+- name: Show how far the run has come # noqa: run-once[task]
+  nodename.kube.step:
+    do: preview.progress
+  run_once: true
+
 - name: Initialise or join
   ansible.builtin.include_tasks: change.yml
   when: __resolve_node.plan.changes_host

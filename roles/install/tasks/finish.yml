@@ -1,4 +1,17 @@
 ---
+# First, so that the user can look into whatever fails below.
+- name: Save the kubeconfig
+  ansible.builtin.import_tasks: kubeconfig.yml
+  vars:
+    __install_write: true
+
+- name: Label the Node with its zone, region and instance type
+  nodename.kube.step:
+    do: install.label
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+  when: __resolve_node.plan.label
+
 - name: Apply the manifests # noqa: run-once[task]
   nodename.kube.step:
     do: install.apply_manifests
@@ -11,4 +24,5 @@
     do: install.wait
     ready: true
   become: true
+  register: __install_waited
   when: __resolve_node.plan.wait

@@ -2,6 +2,11 @@
 - name: Remove a Node under its host's lock # noqa: run-once[task]
   run_once: true
   block:
+    - name: Show how far the run has come
+      nodename.kube.step:
+        do: remove.progress
+        node: "{{ __remove_node.name }}"
+
     - name: Lock the host
       nodename.kube.step:
         do: remove.lock_host

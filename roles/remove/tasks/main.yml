@@ -26,7 +26,15 @@
 
 - name: Remove the others, one at a time
   ansible.builtin.include_tasks: live.yml
-  loop: "{{ __remove_plan.live }}"
+  loop: "{{ [] if __remove_plan.brief else __remove_plan.live }}"
   loop_control:
     loop_var: __remove_node
     label: "{{ __remove_node.name }}"
+
+- name: Show the plan, in check mode # noqa: run-once[task]
+  nodename.kube.step:
+    do: remove.show_plan
+  delegate_to: "{{ __remove_plan.via }}"
+  become: true
+  run_once: true
+  when: __remove_plan.check

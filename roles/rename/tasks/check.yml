@@ -1,5 +1,5 @@
 ---
-- name: Check the rename and show its plan
+- name: Check the rename
   nodename.kube.step:
     do: rename.check
   delegate_to: "{{ __resolve_node.via | default(inventory_hostname) }}"
@@ -13,9 +13,20 @@
   run_once: true
   register: __rename_skipped
 
+- name: Put the plan together # noqa: run-once[task] var-naming[no-role-prefix]
+  nodename.kube.step:
+    do: rename.plan
+    sizes: "{{ __resolve_fleet.batches.batch | default(serial) | default('20%', true) }}"
+  delegate_to: "{{ __rename_skipped.via }}"
+  become: true
+  run_once: true
+  register: __preview_plan
+  when: __rename_skipped.check
+
 - name: Keep the batch sizes
   ansible.builtin.import_role:
     name: nodename.kube.resolve
     tasks_from: batches
   vars:
     __resolve_left_out: "{{ __rename_skipped.left_out }}"
+    __resolve_later: "{{ __preview_plan.later | default({}) }}"

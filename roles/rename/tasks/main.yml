@@ -1,4 +1,9 @@
 ---
+- name: Show how far the run has come # noqa: run-once[task]
+  nodename.kube.step:
+    do: preview.progress
+  run_once: true
+
 - name: Rename under the host's lock
   block:
     - name: Lock the host

@@ -1,6 +1,7 @@
 """A test host's folder, and the wrapper through which Ansible enters it."""
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
@@ -10,7 +11,7 @@ import sys
 from pathlib import Path
 
 from tests.support.kubernetes import TOOLS, require
-from tests.support.metadata import Instance
+from tests.support.metadata import DOCUMENT, Instance
 
 INSIDE = Path(__file__).parent / "inside"
 # Modules need only the standard library, so the virtual environment stays outside.
@@ -33,6 +34,12 @@ def stand_in(program, version=""):
     )
 
 
+class TypedInstance(Instance):
+    def item(self, path):
+        text = super().item(path)
+        return json.dumps({**json.loads(text), "instanceType": "m7i.large"}) if path == DOCUMENT else text
+
+
 class Host:
     """Host number n is 10.0.0.n in eu-west-1. `vars` are its inventory variables."""
 
@@ -41,7 +48,7 @@ class Host:
         self.root, self.interpreter = folder / "root", folder / "python"
         self.address, self.hostname = f"10.0.0.{number}", f"ip-10-0-0-{number}"
         self.ec2_name = f"{self.hostname}.eu-west-1.compute.internal"
-        self.instance = Instance(self.ec2_name, f"i-{number:017x}", self.address)
+        self.instance = TypedInstance(self.ec2_name, f"i-{number:017x}", self.address)
         self.provider_id = f"aws:///eu-west-1a/{self.instance.instance_id}"
         self.machine_id = f"{number:032x}"
 

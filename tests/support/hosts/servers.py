@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler
 
 from tests.support.hosts.host import stand_in
 from tests.support.hosts.recorder import Failed
+from tests.support.kubernetes import NEW, OLD
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -61,7 +62,7 @@ class Calls(socketserver.StreamRequestHandler):
 
 
 class Mirror(BaseHTTPRequestHandler):
-    """Serves /HOST/release/VERSION/bin/linux/ARCH/PROGRAM.
+    """Serves /HOST/release/VERSION/bin/linux/ARCH/PROGRAM, for the versions OLD and NEW.
 
     A download is recorded at its checksum, which is fetched even where the program is already in place.
     """
@@ -69,8 +70,15 @@ class Mirror(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_HEAD(self):
+        self.send_response(200 if self.path.split("/")[3] in (OLD, NEW) else 404)
+        self.end_headers()
+
     def do_GET(self):
         _, host, _, version, *_, file = self.path.split("/")
+        if version not in (OLD, NEW):
+            self.send_error(404)
+            return
         program, _, checksum = file.partition(".")
         body = stand_in(program, version).encode()
         if checksum:

@@ -1,10 +1,12 @@
-"""What several workflows do to the Node of the task's own host."""
+"""What several workflows do to Nodes, mostly to that of the task's own host."""
 
 from __future__ import annotations
 
-from typing import Mapping
+from typing import Mapping, Sequence
 
 from ....module_utils._core.results import Result
+from ..._model.values import plain
+from ..._naming.fleet import listed
 from .context import Answer, Context
 
 _STEADY_SECONDS = 20
@@ -17,10 +19,20 @@ def done_in(context: Context, answer: Answer) -> Result:
     return {"changed": bool(done), "done": done, **shown_as}
 
 
+def drain_nodes(context: Context, route: str | None, names: Sequence[str], params: Mapping[str, object]) -> Result:
+    """Whatever the drain has to wait for is shown before the wait."""
+    first = answer = context.api_by(route, "drain", {"names": names, "check": context.check, **params})
+    while "resume" in answer:
+        rest = plain(answer["resume"])
+        context.runner.show("\n".join([f"Still draining {listed(rest['names'])}.", *answer["news"]]))
+        answer = context.api_by(route, "resume_drain", rest)
+    return done_in(context, first)
+
+
 def drain_own(context: Context, options: Mapping[str, object], name: str = "") -> Result:
     """The cordon is marked with the workflow's name, so that only that workflow lifts it."""
     names = [name or context.decision.name]
-    return done_in(context, context.api("drain", None, names=names, owner=context.work, check=context.check, **options))
+    return drain_nodes(context, context.decision.route, names, {"owner": context.work, **options})
 
 
 def uncordon_own(context: Context) -> Result:

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import json
+
 from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.events import event_instance_ids, is_instance_action, leaving_instance_ids
 from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
-from ..._audit import tables
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._model.values import plain
 from ..._naming import ec2_fleet
 from ..base import drain_options
 from ..base.context import Context
-from ..base.own_node import done_in
+from ..base.own_node import done_in, drain_nodes
 from ..base.step import Effect, Place, step
 from ..base.workflow import Workflow
+from ..preview import screen
+from ..preview.evictions import foresee, planned_drain
+from ..preview.workflow import conclude
 from ..resolve.gather import cluster_of, read_host
 from . import drain_targets
 
+_HEADER = ("TARGET", "NODE", "MATCHED BY")
 _LOCAL = ("local", "ansible.builtin.local")
 
 
@@ -96,30 +101,46 @@ def find_nodes(context: Context) -> Result:
     instances = {**listed["instances"], **_ask_ec2(context, unmatched)}
     matched, passed_over = drain_targets.match_targets(targets, hosts, cluster, instances, ids)
     context.notes += [f"Passed over. {problem}" for problem in passed_over]
-    context.runner.show(tables.table(("TARGET", "NODE", "MATCHED BY"), matched))
+    if not context.check:
+        context.runner.show("\n".join(screen.table(_HEADER, matched)))
     names = list(dict.fromkeys(target.node for target in matched))
-    return {"nodes": names, "route": cluster.route, "via": cluster.route or context.name}
+    return {"nodes": names, "rows": json.dumps(matched), "route": cluster.route, "via": cluster.route or context.name}
+
+
+def _show_plan(context: Context) -> None:
+    matched, settings = plain(context.task_vars["__drain_nodes"]), context.settings
+    nodes = list(map(cluster_of(context).index.by_name.__getitem__, matched["nodes"]))
+    drains = (planned_drain(settings, node["name"], node["ready"]) for node in nodes)
+    # All are cordoned together, so no pod moves to another of them.
+    evictions = foresee(context, matched["route"], [[each for each in drains if each]])
+    taint = f", taint {'it' if len(nodes) == 1 else 'them'} with {settings.drain_taint}" if settings.drain_taint else ""
+    pods = "evict the pods" if settings.drain_nodes else "evict no pod, as drain_nodes is false"
+    title = f"Plan: cordon {screen.counted(len(nodes), 'Node')}{taint}, and {pods}."
+    rows = [[evictions.count(row[1]), *row] for row in json.loads(matched["rows"])]
+    text = screen.page(title, screen.table(("PODS", *_HEADER), rows, "target"), evictions.sentences)
+    conclude(context, text, evictions.problem)
 
 
 @step("drain.drain_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
-def drain_nodes(context: Context) -> Result:
-    options = {**drain_options.options(context.settings), "taint": context.settings.drain_taint}
-    return _on_targets(context, "drain", owner="drain", **options)
+def drain_matched(context: Context) -> Result:
+    matched, settings = plain(context.task_vars["__drain_nodes"]), context.settings
+    if context.check:
+        _show_plan(context)
+    params = {"owner": "drain", "taint": settings.drain_taint, **drain_options.options(settings)}
+    return drain_nodes(context, matched["route"], matched["nodes"], params)
 
 
 @step("drain.uncordon_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def uncordon_nodes(context: Context) -> Result:
-    return _on_targets(context, "uncordon", owner="")
-
-
-def _on_targets(context: Context, operation: str, **params: object) -> Result:
     matched = plain(context.task_vars["__drain_nodes"])
-    given = {"names": matched["nodes"], "check": context.check, **params}
-    return done_in(context, context.api_by(matched["route"], operation, given))
+    if context.check:
+        context.runner.show("\n".join(screen.table(_HEADER, json.loads(matched["rows"]))))
+    params = {"names": matched["nodes"], "owner": "", "check": context.check}
+    return done_in(context, context.api_by(matched["route"], "uncordon", params))
 
 
 class Drain(Workflow):
     name = "drain"
-    steps = (list_targets, inspect_target, find_nodes, drain_nodes, uncordon_nodes)
+    steps = (list_targets, inspect_target, find_nodes, drain_matched, uncordon_nodes)
     reads_hosts = False
     always_reads_cluster = True

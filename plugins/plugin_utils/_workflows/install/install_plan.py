@@ -36,6 +36,12 @@ class InstallPlan(JoinPlan):
     wait: bool = False
     network_optional: bool = False
     uncordon: bool = False
+    label: bool = False
+    saves_kubeconfig: bool = False
+    # Its Node, as the run found it.
+    has_node: bool = False
+    ready: bool = False
+    old_version: str = ""
 
 
 def _check_no_remains(host: Host) -> None:
@@ -129,6 +135,27 @@ def _has_finished(fleet: Fleet, host: Host, node: Node | None) -> bool:
     return bool(node and node["ready"] and (node["control_plane"] or not host.control_plane))
 
 
+def _has_cloud_controller(host: Host) -> bool:
+    """Any provider, in-tree or external, labels the Node. A kubelet gets one from its files, or when it joins."""
+    overrides = kubeadm_config.overrides(host.settings).values()
+    lists = [yaml_files.dig(each, "nodeRegistration", "kubeletExtraArgs") or [] for each in overrides]
+    names = [arg.get("name") if isinstance(arg, dict) else arg for args in lists for arg in args]
+    joins_with = not host.fully_joined and "cloud-provider" in names
+    return bool(host.settings.cloud_provider or layout_of(host).service.option("cloud-provider") or joins_with)
+
+
+def _labels(fleet: Fleet, host: Host) -> bool:
+    if not host.settings.topology_labels:
+        return False
+    if not host.settings.ec2:
+        fleet.note(host.name, "it gets no zone, region or instance type label, as nodename_ec2 is false.")
+    elif _has_cloud_controller(host):
+        fleet.note(host.name, "its zone, region and instance type labels are left to its cloud provider.")
+    else:
+        return True
+    return False
+
+
 def _plan_host(fleet: Fleet, host: Host, decision: Decision) -> InstallPlan:
     cluster, node = fleet.cluster, fleet.cluster.node(decision.name)
     finished = _has_finished(fleet, host, node)
@@ -150,6 +177,11 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision) -> InstallPlan:
         wait=not (joined and node and node["ready"]),
         network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
         uncordon=bool(node and (starts_over or node["cordoned_by"] == OWNER)),
+        label=_labels(fleet, host),
+        saves_kubeconfig=bool(host.settings.save_kubeconfig),
+        has_node=bool(node),
+        ready=bool(node and node["ready"]),
+        old_version=node["kubelet_version"] if node else "",
     )
     plan.changes_host = plan.init or plan.join or plan.put_back or plan.drop_markers
     if plan.remove_member:

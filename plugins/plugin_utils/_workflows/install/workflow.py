@@ -15,10 +15,11 @@ from ..base.context import Context
 from ..base.own_node import drain_own, uncordon_own
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
-from . import install_plan, replace
+from . import install_plan, labels, replace, report
 from .install_plan import InstallPlan
 from .join import issue_token, put_back_files, remove_own_member, revoke_token, run_join
-from .programs import plan_programs, verify_programs
+from .kubeconfig import fetch_kubeconfig
+from .programs import look_for_programs, plan_programs, require_programs, verify_programs
 
 MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 
@@ -87,8 +88,8 @@ def wait_for_node(context: Context, ready: bool) -> Result:
         "ready": ready,
         "network_optional": context.plan(InstallPlan).network_optional,
     }
-    context.api_by(context.name, "wait", params, retry_seconds=0, kubeconfig=paths.KUBELET_KUBECONFIG)
-    return {}
+    answer = context.api_by(context.name, "wait", params, retry_seconds=0, kubeconfig=paths.KUBELET_KUBECONFIG)
+    return {"ready": ready and not answer.get("lacks_network")}
 
 
 @step("install.uncordon", Place.DELEGATE, Effect.PREVIEWS)
@@ -108,7 +109,13 @@ class Install(Workflow):
     name = install_plan.OWNER
     steps = (
         check_manifests,
+        labels.read_labels,
+        fetch_kubeconfig,
+        look_for_programs,
+        require_programs,
         replace.plan_replacement,
+        report.plan_host,
+        report.plan_install,
         plan_programs,
         verify_programs,
         drop_markers,
@@ -121,7 +128,9 @@ class Install(Workflow):
         put_back_files,
         wait_for_node,
         uncordon_rejoined,
+        labels.label_node,
         apply_manifests,
+        report.report,
     )
     cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config")
     needs_cluster = True

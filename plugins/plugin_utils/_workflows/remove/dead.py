@@ -19,7 +19,7 @@ from .removal import Removal, removal_of
 @step("remove.check_etcd", Place.DELEGATE, Effect.READS, for_batch=True)
 def check_etcd(context: Context) -> Result:
     """Plays all the removals through, so that the first is not made if the last would cost the quorum."""
-    removal, members, planned = removal_of(context), etcd.members(context), False
+    removal, members, planned = removal_of(context), etcd.members(context), []
     for queries in (removal.dead_members, removal.stray_members, removal.live_members):
         for about, query in queries.items():
             try:
@@ -33,8 +33,9 @@ def check_etcd(context: Context) -> Result:
                 )
             if leaving:
                 context.runner.show(f"{about}: the etcd member {named(leaving)} is to be removed.")
-            members, planned = [each for each in members if each not in leaving], planned or bool(leaving)
-    return {"planned": planned}
+                planned.append(named(leaving))
+            members = [each for each in members if each not in leaving]
+    return {"planned": bool(planned), "leaving": planned}
 
 
 def heed(context: Context, removal: Removal, objections: Sequence[str]) -> None:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import json
+
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import Node
-from ..._audit import tables
 from ..._model.settings import Settings
 from ..._naming import ec2_fleet
 from ..._naming.fleet import listed
 from ..base import drain_options, etcd, runs
 from ..base.context import HOST_LOCK, Context
-from ..base.own_node import done_in
+from ..base.own_node import drain_nodes
 from ..base.step import Effect, Place, step
 from ..base.workflow import Workflow
 from ..drain.drain_targets import split_targets
+from ..preview import batches, screen
+from ..preview.evictions import foresee, planned_drain
+from ..preview.workflow import conclude
 from ..resolve.gather import cluster_of
 from ..resolve.locks import LEASE, release_lease, until_after
 from . import dead, remove_plan
 from .removal import Removal, inspected_hosts, removal_of
 
+_HEADER = ("TARGET", "NODE", "PLAN")
 _HOST_LOCK = HOST_LOCK._replace(variable="__remove_lock")
 _LEASE = LEASE._replace(variable="__remove_lease")
 
@@ -41,8 +46,34 @@ def plan_removal(context: Context, hosts: list[str]) -> Result:
     removal = remove_plan.plan(targets, inspected, cluster, settings)
     reasons = remove_plan.why_dead(removal.dead, cluster, settings)
     rows = [remove_plan.in_words(target, removal, reasons) for target in targets]
-    context.runner.show(tables.table(("TARGET", "NODE", "PLAN"), rows))
-    return removal.result(context)
+    if not context.check:
+        context.runner.show("\n".join(screen.table(_HEADER, rows)))
+    modes = {"check": context.check, "brief": context.check and not context.diff}
+    return {**removal.result(context), **modes, "rows": json.dumps(rows)}
+
+
+@step("remove.show_plan", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def show_plan(context: Context) -> Result:
+    """The rows are in the order of the removals."""
+    removal, rows = removal_of(context), json.loads(context.task_vars["__remove_plan"]["rows"])
+    drains = (planned_drain(context.settings, node["name"], node["ready"]) for node in removal.live)
+    evictions = foresee(context, removal.route, [[each] for each in drains if each])
+    order = {node["name"]: number for number, node in enumerate([*removal.dead, *removal.live])}
+    rows.sort(key=lambda row: order.get(row[1], len(order)))
+    kinds = (("dead Node", removal.dead, " at once"), ("live Node", removal.live, ", one at a time"))
+    turns = [screen.counted(len(nodes), noun) + (how if len(nodes) > 1 else "") for noun, nodes, how in kinds if nodes]
+    title = f"Plan: remove {', then '.join(turns) or 'no Node'}."
+    table = screen.table(("PODS", *_HEADER), [[evictions.count(row[1]), *row] for row in rows], "target")
+    conclude(context, screen.page(title, table, evictions.sentences), evictions.problem)
+    return {"changed": bool(order)}
+
+
+@step("remove.progress", Place.CONTROLLER, Effect.ACCOMPANIES, for_batch=True)
+def show_progress(context: Context, node: str) -> Result:
+    removal = removal_of(context)
+    before = len(removal.dead) + [each["name"] for each in removal.live].index(node)
+    context.runner.show(batches.position([removal.hosts[node]], before, len(removal.dead) + len(removal.live)))
+    return {}
 
 
 @step("remove.warn_of_volumes", Place.DELEGATE, Effect.READS, for_batch=True)
@@ -85,10 +116,8 @@ def _wait(context: Context) -> int:
 def drain(context: Context, node: str) -> Result:
     removal, planned = _planned(context, node)
     dead.on_nodes(context, removal, "recheck", [planned], dead=False)
-    params = {"names": [node], "owner": context.work, "check": context.check}
-    return done_in(
-        context, context.api_by(removal.route, "drain", {**params, **drain_options.before_reset(context.settings)})
-    )
+    params = {"owner": context.work, **drain_options.before_reset(context.settings)}
+    return drain_nodes(context, removal.route, [node], params)
 
 
 @step("remove.wait_for_volumes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
@@ -145,6 +174,7 @@ class Remove(Workflow):
         dead.fence,
         dead.remove_dead_members,
         dead.delete_dead,
+        show_progress,
         lock_host,
         lock_control_planes,
         drain,
@@ -154,6 +184,7 @@ class Remove(Workflow):
         delete,
         unlock_control_planes,
         unlock_host,
+        show_plan,
     )
     cluster_parts = ("endpoint", "kubeadm_config", "removed")
     reads_hosts = False

@@ -41,6 +41,7 @@ class RenamePlan(JoinPlan):
     has_old_node: bool = False
     # The Node that the kubelet runs pods for: the old one, or the new one if an interrupted join got that far.
     in_use: str = ""
+    in_use_ready: bool = False
 
 
 def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
@@ -157,6 +158,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
         has_old_node=bool(node) and not rejoined,
         drain=bool(in_use),
         in_use=in_use,
+        in_use_ready=bool(owned.node and owned.node["ready"]),
         remove_member=host.control_plane and not rejoined and stacked_etcd(cluster),
         member=etcd_member(host, cluster, in_use or record.old, record.address, may_be_gone=bool(saved)),
         join=not rejoined,

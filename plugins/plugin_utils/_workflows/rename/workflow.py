@@ -20,6 +20,9 @@ from ..base.own_node import drain_own, wait_until_ready
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, Workflow
 from ..install.join import remove_own_member, runtime_socket_of
+from ..preview import rollout, screen
+from ..preview.evictions import planned_drain
+from ..resolve.gather import cluster_of
 from . import rename_plan, rename_record
 from .rename_plan import RenamePlan
 from .rename_record import Record
@@ -38,11 +41,12 @@ def _refuse_bound(context: Context, plan: RenamePlan) -> None:
 
 @step("rename.check", Place.DELEGATE, Effect.PREVIEWS)
 def check_rename(context: Context) -> Result:
-    """Refuses what the cluster alone can tell, and prints the plan."""
-    decision, plan = context.decision, context.plan(RenamePlan)
+    """Refuses what the cluster alone can tell, and prints the host's steps. Check mode keeps them for its plan."""
+    decision, plan, part = context.decision, context.plan(RenamePlan), rollout.Part(context.host.control_plane)
     if not plan.pending:
-        context.runner.show(f"{context.name} already has the name {decision.name}.")
-        return {}
+        if not context.check:
+            context.runner.show(f"{context.name} already has the name {decision.name}.")
+        return part.result(changed=False)
     try:
         _refuse_bound(context, plan)
         if plan.remove_member:
@@ -52,9 +56,13 @@ def check_rename(context: Context) -> Result:
             raise
         return {"left_out": str(error)}
     left = rename_plan.in_words(plan, decision.name, context.host.control_plane)
-    lines = [f"  {number}. {line}" for number, line in enumerate(left, 1)]
-    context.runner.show("\n".join([f"{context.name}: {plan.old} -> {decision.name} ({decision.source})", *lines]))
-    return {"changed": context.check}
+    lines = [f"{number}. {line}" for number, line in enumerate(left, 1)]
+    part.cells = [f"{context.name}: {plan.old} -> {decision.name} ({decision.source})"]
+    part.drain = planned_drain(context.settings, plan.in_use, plan.in_use_ready) if plan.drain else None
+    part.remarks = ["The etcd member is removed, and added again by the join"] if plan.remove_member else []
+    if not context.check:
+        context.runner.show("\n  ".join([*part.cells, *lines]))
+    return {**part.result(changed=context.check), "steps": lines}
 
 
 @step("rename.list_skipped", Place.CONTROLLER, Effect.READS, for_batch=True)
@@ -65,7 +73,26 @@ def list_skipped(context: Context) -> Result:
         if why := results["__resolve_node"].get("left_out") or results["__rename_check"].get("left_out"):
             skipped[name] = why
     context.notes += [f"{name} is skipped: {why}" for name, why in skipped.items()]
-    return {"left_out": list(skipped)}
+    return {"left_out": list(skipped), "check": context.check, "via": cluster_of(context).route or context.name}
+
+
+@step("rename.plan", Place.DELEGATE, Effect.READS, for_batch=True)
+def plan_renames(context: Context, sizes: object) -> Result:
+    """The steps are spelled out for one host alone. The later plays have nothing to add, even to --diff."""
+    parts, skipped = rollout.parts_in(context, "__rename_check"), context.task_vars["__rename_skipped"]["left_out"]
+    pending = [name for name, part in parts.items() if part.cells]
+    title = f"Plan: rename {len(pending)} of {screen.counted(len(context.batch), 'host')}."
+    named = [name for name in parts if not parts[name].cells]
+    lists = {"Already has the name": named, "Skipped, as the warnings say": plain(skipped)}
+    more = [f"{what}: {screen.some(names)}." for what, names in lists.items() if names]
+    if len(pending) == 1:
+        more += ["Steps:", *plain(context.task_vars["hostvars"][pending[0]]["__rename_check"]["steps"])]
+    elif pending:
+        more.append(
+            "Each host is drained and reset, and joins again. Its Node is replaced, with its labels and taints."
+        )
+    planned = rollout.plan(context, cluster_of(context).route, parts, sizes, title, ("HOST: FROM -> TO",), more)
+    return {**planned, "later": {"planned_on": context.name, "left_out": ["all"]}}
 
 
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
@@ -169,6 +196,7 @@ class Rename(Workflow):
     steps = (
         check_rename,
         list_skipped,
+        plan_renames,
         read_node,
         save_record,
         set_aside,

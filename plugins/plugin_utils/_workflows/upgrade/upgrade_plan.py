@@ -32,6 +32,8 @@ _OWN_BUSINESS = {"upgrade_unfinished", "cordon_left", "version_skew"}
 @dataclass
 class UpgradePlan(Plan):
     pending: bool = False
+    # That of the Node's kubelet.
+    old_version: str = ""
     # Whether kubeadm has yet to run, and whether with `upgrade apply` rather than `upgrade node`.
     kubeadm: bool = False
     apply: bool = False
@@ -151,6 +153,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version
     kubeadm = not _kubeadm_is_through(host, node, fleet.cluster, version)
     return UpgradePlan(
         pending=True,
+        old_version=node["kubelet_version"],
         kubeadm=kubeadm,
         snapshot=kubeadm and host.control_plane and stacked_etcd(fleet.cluster),
         was_ready=node["ready"] or bool(host.earlier_plan.get("was_ready")),

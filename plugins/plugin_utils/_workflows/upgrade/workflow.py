@@ -14,7 +14,7 @@ from ..base.own_node import drain_own, uncordon_own, wait_until_ready
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from ..configure.workflow import write_kubelet
-from . import upgrade_plan
+from . import preview, upgrade_plan
 from .upgrade_plan import UpgradePlan
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
@@ -84,6 +84,8 @@ def end_upgrade(context: Context) -> Result:
 class Upgrade(Workflow):
     name = upgrade_plan.OWNER
     steps = (
+        preview.plan_host,
+        preview.plan_upgrade,
         plan_pause,
         snapshot_etcd,
         begin_upgrade,

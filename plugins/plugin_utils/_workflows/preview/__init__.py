@@ -1,0 +1,1 @@
+"""What a run tells of itself: the plan that --check ends with, and how far a rollout has come."""

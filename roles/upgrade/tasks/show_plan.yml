@@ -1,0 +1,5 @@
+---
+- name: Show the plan # noqa: run-once[task]
+  nodename.kube.step:
+    do: preview.show
+  run_once: true
