@@ -103,7 +103,7 @@ def test_what_a_drain_destroys_is_listed_and_stops_nothing():
         pod("done", phase="Failed", owned=False),
     ]
     plan = planned(pods, [])
-    assert (plan.problem, plan.count("a"), plan.count("b")) == ("", "3", "-")
+    assert (plan.problem, plan.number_on("a"), plan.number_on("b")) == ("", "3", "-")
     assert plan.sentences[1:3] == [
         "Pods that nothing recreates (1): ns/bare.",
         "Pods that lose emptyDir data (1): ns/cache.",

@@ -116,7 +116,7 @@ def _show_plan(context: Context) -> None:
     taint = f", taint {'it' if len(nodes) == 1 else 'them'} with {settings.drain_taint}" if settings.drain_taint else ""
     pods = "evict the pods" if settings.drain_nodes else "evict no pod, as drain_nodes is false"
     title = f"Plan: cordon {screen.counted(len(nodes), 'Node')}{taint}, and {pods}."
-    rows = [[evictions.count(row[1]), *row] for row in json.loads(matched["rows"])]
+    rows = [[evictions.number_on(row[1]), *row] for row in json.loads(matched["rows"])]
     text = screen.page(title, screen.table(("PODS", *_HEADER), rows, "target"), evictions.sentences)
     conclude(context, text, evictions.problem)
 

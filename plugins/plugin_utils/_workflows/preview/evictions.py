@@ -32,7 +32,7 @@ class Evictions(NamedTuple):
     sentences: list[str]
     problem: str
 
-    def count(self, node: str) -> str:
+    def number_on(self, node: str) -> str:
         return str(len(self.pods[node])) if node in self.pods else "-"
 
 

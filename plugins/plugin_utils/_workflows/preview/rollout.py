@@ -80,7 +80,7 @@ def plan(
     rows = []
     for number, turn in enumerate(order, 1):
         for part in map(parts.__getitem__, turn):
-            pods = [evictions.count(part.drain.node if part.drain else "")] if evictions.pods else []
+            pods = [evictions.number_on(part.drain.node if part.drain else "")] if evictions.pods else []
             rows.append([str(number), *pods, *part.cells])
     workers = [len(turn) for turn in order if not parts[turn[0]].control_plane]
     sentences = [batches.in_words(len(order) - len(workers), workers)] if order else []

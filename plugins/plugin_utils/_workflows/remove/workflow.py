@@ -63,7 +63,7 @@ def show_plan(context: Context) -> Result:
     kinds = (("dead Node", removal.dead, " at once"), ("live Node", removal.live, ", one at a time"))
     turns = [screen.counted(len(nodes), noun) + (how if len(nodes) > 1 else "") for noun, nodes, how in kinds if nodes]
     title = f"Plan: remove {', then '.join(turns) or 'no Node'}."
-    table = screen.table(("PODS", *_HEADER), [[evictions.count(row[1]), *row] for row in rows], "target")
+    table = screen.table(("PODS", *_HEADER), [[evictions.number_on(row[1]), *row] for row in rows], "target")
     conclude(context, screen.page(title, table, evictions.sentences), evictions.problem)
     return {"changed": bool(order)}
 
