@@ -22,14 +22,15 @@ from tests.support.metadata import Instance
 CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 
 
-def certificate(common_name):
-    """A certificate followed by its key, as the kubelet keeps them."""
+def certificate(common_name, days=None):
+    """A certificate followed by its key, as the kubelet keeps them. `days` are its start and end, counted from now."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name, _validate=False)])
-    start = datetime.datetime(2024, 1, 1)
-    signed = x509.CertificateBuilder(subject, subject, key.public_key(), 1, start, start.replace(year=2044)).sign(
-        key, hashes.SHA256()
-    )
+    start, end = datetime.datetime(2024, 1, 1), datetime.datetime(2044, 1, 1)
+    if days:
+        now = datetime.datetime.now(datetime.timezone.utc).replace(tzinfo=None)
+        start, end = (now + datetime.timedelta(each) for each in days)
+    signed = x509.CertificateBuilder(subject, subject, key.public_key(), 1, start, end).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
     return (signed.public_bytes(pem) + private).decode()
@@ -77,7 +78,7 @@ class SandboxHost:
         """The host as the controller would see it, without running Ansible."""
         values = {"nodename_root": str(self.root), **self.sandbox.vars, **self.vars}
         settings, instance = Settings(values), self.instance
-        snapshot = take(str(self.root), probe(settings), [], "")
+        snapshot = take(str(self.root), probe(settings, dates=True), [], "")
         if settings.ec2:
             snapshot["ec2"] = ec2_hostnames(
                 instance.local_hostname, instance.instance_id, instance.region, instance.zone, instance.private_ipv4

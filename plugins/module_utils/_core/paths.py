@@ -7,6 +7,7 @@ import re
 KUBERNETES = "/etc/kubernetes"
 MANIFESTS = f"{KUBERNETES}/manifests"
 PKI = f"{KUBERNETES}/pki"
+CA_KEY = f"{PKI}/ca.key"
 ADMIN_KUBECONFIG = f"{KUBERNETES}/admin.conf"
 SUPER_ADMIN_KUBECONFIG = f"{KUBERNETES}/super-admin.conf"
 KUBELET_KUBECONFIG = f"{KUBERNETES}/kubelet.conf"

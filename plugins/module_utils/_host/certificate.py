@@ -1,8 +1,9 @@
-"""The two things needed from an X.509 certificate: its common name and its public key's hash."""
+"""What is needed from an X.509 certificate: its common name, its public key's hash and its dates."""
 
 from __future__ import annotations
 
 import base64
+import datetime
 import hashlib
 import re
 
@@ -10,6 +11,8 @@ from .._core.errors import NodenameError
 
 _COMMON_NAME = b"\x06\x03\x55\x04\x03"
 _VERSION_TAG = 0xA0
+_SHORT_TIME_TAG = 0x17
+_DAMAGED = "its certificate is damaged"
 
 
 def _split(data: bytes, at: int = 0) -> tuple[int, int]:
@@ -37,16 +40,25 @@ def _children(element: bytes) -> list[bytes]:
     return children
 
 
-def _subject_and_key(pem: str) -> tuple[list[list[bytes]], bytes]:
+def _fields(pem: str) -> list[bytes]:
+    """Those of the first certificate, from its serial number on."""
     block = re.search(r"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----", pem)
     if not block:
         raise NodenameError("it holds no PEM certificate")
     try:
         fields = _children(_children(base64.b64decode(block[1]))[0])
-        subject, key = fields[5:7] if fields[0][0] == _VERSION_TAG else fields[4:6]
+        return fields[1:] if fields[0][0] == _VERSION_TAG else fields
+    except (IndexError, ValueError):
+        raise NodenameError(_DAMAGED) from None
+
+
+def _subject_and_key(pem: str) -> tuple[list[list[bytes]], bytes]:
+    fields = _fields(pem)
+    try:
+        subject, key = fields[4:6]
         return [_children(pair) for part in _children(subject) for pair in _children(part)], key
     except (IndexError, ValueError):
-        raise NodenameError("its certificate is damaged") from None
+        raise NodenameError(_DAMAGED) from None
 
 
 def common_name(pem: str) -> str:
@@ -58,3 +70,20 @@ def common_name(pem: str) -> str:
 def public_key_hash(pem: str) -> str:
     """The pin that `kubeadm join` takes as a CA certificate hash."""
     return "sha256:" + hashlib.sha256(_subject_and_key(pem)[1]).hexdigest()
+
+
+def _seconds(element: bytes) -> int:
+    text = _content(element).decode()
+    if element[0] == _SHORT_TIME_TAG:
+        text = ("19" if text >= "50" else "20") + text
+    return int(datetime.datetime.strptime(text, "%Y%m%d%H%M%S%z").timestamp())
+
+
+def validity(pem: str) -> tuple[int, int]:
+    """From when and until when the first certificate is valid, in seconds since 1970."""
+    fields = _fields(pem)
+    try:
+        start, end = map(_seconds, _children(fields[3]))
+    except (IndexError, ValueError):
+        raise NodenameError(_DAMAGED) from None
+    return start, end

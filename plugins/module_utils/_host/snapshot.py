@@ -34,13 +34,13 @@ from .._core.paths import (
 from .._core.programs import version_of
 from .._systemd.units import Service, load_service, tidied
 from . import proc
-from .certificate import common_name
+from .certificate import common_name, validity
 from .disk import Disk
 from .kubelet_unit import USUAL, candidates, kubelet_service, starts_kubelet
 from .lock import read_holder
 from .proc import Process
 from .readers import Recorder, Skimmer
-from .snapshot_types import Certificate, Probe, Snapshot, StockUnit
+from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit
 from .system import uses_rpm
 from .tools import find_program
 
@@ -82,6 +82,24 @@ def _certificate(reader: Recorder, cert_dir: str, kubeconfig: str, others: Seque
     except (NodenameError, ValueError) as error:
         return {"file": file, "error": str(error)}
     return None
+
+
+def _dates(disk: Disk, patterns: Sequence[str], certificate: Certificate | None) -> dict[str, Dates]:
+    """By file. A kubeconfig stands for its client certificate. Nothing but the dates is kept."""
+    reader = Recorder(disk)
+    found: dict[str, Dates] = {}
+    own = [certificate["file"]] if certificate and "name" in certificate else []
+    for path in [*own, *(path for pattern in patterns for path in reader.glob(pattern))]:
+        try:
+            file, pem = path, reader.peek(path)
+            if not path.endswith((".crt", ".pem")) and "-----BEGIN CERTIFICATE" not in (pem or ""):
+                file, pem = _kubeconfig_certificate(path, reader)
+            if pem is not None:
+                start, end = validity(pem)
+                found[file] = {"start": start, "end": end}
+        except (NodenameError, ValueError) as error:
+            found[path] = {"error": str(error)}
+    return {**found, **{path: {"error": why} for path, why in reader.unreadable.items()}}
 
 
 def _running_with(process: Process | None, flag: str) -> str:
@@ -172,6 +190,7 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
     kubelet = services[0].command[0] if installed and services and services[0].command else ""
     landmarks = (*_LANDMARKS, *probe["landmarks"], *probe["certificates"])
     programs = {tool: find_program(tool, os.path.dirname(kubelet) or bin_dir, root) for tool in tools}
+    certificate = _certificate(reader, cert_dir, kubeconfig, probe["certificates"])
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
         "machine_id": _first_line(reader, "/etc/machine-id"),
@@ -181,7 +200,8 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
         "rpm": uses_rpm(reader),
         "unit": unit,
         "apiserver": apiserver_endpoint(reader.peek(APISERVER_MANIFEST) or ""),
-        "certificate": _certificate(reader, cert_dir, kubeconfig, probe["certificates"]),
+        "certificate": certificate,
+        "dates": _dates(disk, probe["dated"], certificate) if probe["dated"] else {},
         "has_kubeconfig": disk.exists(kubeconfig),
         "process": process,
         "lock": read_holder(disk),

@@ -17,12 +17,16 @@ class StockUnit(TypedDict):
 
 
 class Probe(TypedDict):
-    """What the installers want read: `files` whole, `landmarks` for whether they exist, `certificates` for a name."""
+    """What the installers want read: `files` whole, `landmarks` for whether they exist, `certificates` for a name.
+
+    `dated` are patterns of certificates and kubeconfigs. If there are any, their dates and the kubelet's are read.
+    """
 
     stock_units: list[StockUnit]
     files: list[str]
     landmarks: list[str]
     certificates: list[str]
+    dated: list[str]
 
 
 class FileCopy(TypedDict):
@@ -41,6 +45,14 @@ class Certificate(TypedDict, total=False):
     error: str
 
 
+class Dates(TypedDict, total=False):
+    """A certificate's `start` and `end` in seconds since 1970, or the `error` that hides them."""
+
+    start: int
+    end: int
+    error: str
+
+
 class Snapshot(TypedDict, total=False):
     """Empty for a host that could not be read."""
 
@@ -53,6 +65,7 @@ class Snapshot(TypedDict, total=False):
     unit: str
     apiserver: str
     certificate: Certificate | None
+    dates: dict[str, Dates]
     has_kubeconfig: bool
     process: Process | None
     lock: Holder | None

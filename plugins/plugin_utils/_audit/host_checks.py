@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 import shlex
+import time
 from typing import Iterator, NamedTuple
 
 from ...module_utils._core import paths
@@ -15,6 +16,7 @@ from .._installers.registry import known_layout
 from .._model.findings import Finding, finding
 from .._model.host import Host
 from .._naming.identity import Claim, Identity, Servers
+from . import expiry_checks
 
 # How operating systems join several DHCP domains into one word.
 _GLUES = ("", "032", "\\032", "-", " ")
@@ -186,6 +188,7 @@ def audit(subject: Subject, dns_service: list[str]) -> list[Finding]:
     for component, check in (
         ("dns", (each for servers in _distinct(subject.identity) for each in _dns(subject, servers, dns_service))),
         ("os", _operating_system(subject)),
+        ("certificate", expiry_checks.findings(subject.host, time.time())),
     ):
         try:
             found.extend(check)

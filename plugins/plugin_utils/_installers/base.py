@@ -25,6 +25,8 @@ class Installer:
     other_files: tuple[str, ...] = ()
     certificates: tuple[str, ...] = ()
     admin_kubeconfigs: tuple[str, ...] = ()
+    # Patterns of the certificates and kubeconfigs whose dates the audit reads, beside the kubelet's own.
+    dated: tuple[str, ...] = ()
 
     # What is written: the flags go into the first of these variables that the unit uses.
     variables: tuple[str, ...] = ()
@@ -34,6 +36,8 @@ class Installer:
     # It writes the kubelet's configuration anew at each upgrade, so a host's own settings must be flags.
     rewrites_config = False
     has_kubeadm_files = False
+    # Its hosts joined through kubeadm, whoever ran that.
+    uses_kubeadm = False
     # The unit that is restarted for new settings.
     unit = USUAL
 
@@ -69,6 +73,10 @@ class Installer:
 
     def fix(self, host: Host, component: str) -> str:
         """The audit's advice for a wrong name in a component, where a playbook of this collection is not it."""
+        return ""
+
+    def renewal(self, host: Host, path: str, days_left: float) -> str:
+        """How to renew a certificate, where kubeadm's way is not it."""
         return ""
 
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:

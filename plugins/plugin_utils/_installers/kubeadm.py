@@ -14,6 +14,11 @@ EnvironmentFile={paths.KUBEADM_FLAGS}
 ExecStart=kubelet --kubeconfig={paths.KUBELET_KUBECONFIG} --config=/var/lib/kubelet/config.yaml \\
   $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS"""
 _EXTRA_ARGS = (paths.EXTRA_ARGS_DEB, paths.EXTRA_ARGS_RPM)
+_CERTIFICATES = (
+    *("ca", "apiserver", "apiserver-kubelet-client", "apiserver-etcd-client", "front-proxy-ca", "front-proxy-client"),
+    *("etcd/ca", "etcd/server", "etcd/peer", "etcd/healthcheck-client"),
+)
+_KUBECONFIGS = ("admin", "super-admin", "controller-manager", "scheduler")
 
 
 class KubeadmInstaller(Installer):
@@ -21,9 +26,14 @@ class KubeadmInstaller(Installer):
     workflows = ("install", "upgrade", "rename", "remove")
     stock_unit = _UNIT.format("\n".join(f"EnvironmentFile={path}" for path in _EXTRA_ARGS))
     admin_kubeconfigs = (paths.ADMIN_KUBECONFIG,)
+    dated = (
+        *(f"{paths.PKI}/{name}.crt" for name in _CERTIFICATES),
+        *(f"{paths.KUBERNETES}/{name}.conf" for name in _KUBECONFIGS),
+    )
     variables = ("KUBELET_EXTRA_ARGS", "KUBELET_KUBEADM_ARGS")
     rewrites_config = True
     has_kubeadm_files = True
+    uses_kubeadm = True
 
     def starts(self, service: Service) -> bool:
         return "KUBELET_KUBEADM_ARGS" in service.variables

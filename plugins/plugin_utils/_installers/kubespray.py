@@ -26,6 +26,7 @@ def _on(variables: Variables, name: str) -> bool:
 
 class Kubespray(Installer):
     name = "kubespray"
+    uses_kubeadm = True
     sign = ENVIRONMENT
     stock_unit = f"""[Service]
 EnvironmentFile={ENVIRONMENT}

@@ -8,6 +8,7 @@ from typing import Collection, Mapping, Sequence
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
+from ...module_utils._core.paths import CA_KEY
 from ...module_utils._host.kubelet_unit import USUAL, kubelet_service
 from ...module_utils._host.snapshot_types import Probe, StockUnit
 from ...module_utils._systemd.units import Service, load_service
@@ -46,14 +47,18 @@ def _named(wanted: str) -> list[Installer]:
     return found
 
 
-def probe(settings: Settings) -> Probe:
-    """What a host has to read, so that `find_layout` works on the copies."""
+def probe(settings: Settings, dates: bool = False) -> Probe:
+    """What a host has to read, so that `find_layout` works on the copies. With `dates`, its certificates' too."""
     wanted, auto = _named(settings.layout), settings.layout == "auto"
     stock_units = [StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted]
     files = [settings.kube_proxy_config, *(path for each in INSTALLERS for path in (each.sign, *each.other_files))]
     certificates = [path for each in INSTALLERS for path in each.certificates]
     return Probe(
-        stock_units=stock_units, files=list(filter(None, files)), landmarks=ADMIN_KUBECONFIGS, certificates=certificates
+        stock_units=stock_units,
+        files=list(filter(None, files)),
+        landmarks=[*ADMIN_KUBECONFIGS, *([CA_KEY] if dates else [])],
+        certificates=certificates,
+        dated=[pattern for each in INSTALLERS for pattern in each.dated] if dates else [],
     )
 
 

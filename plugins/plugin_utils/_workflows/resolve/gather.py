@@ -28,6 +28,7 @@ from ..._model.values import plain
 from ..base import runs
 from ..base.context import ConnectionFailed, Context, ModuleFailed
 from ..base.step import Effect, Place, step
+from ..base.workflow import Workflow
 from . import misread
 
 # For an API that is not the last hope, or that the playbook can report on.
@@ -42,6 +43,11 @@ def _why(error: Exception) -> str:
     return f"it is unreachable: {text}." if unreachable else f"it cannot be read: {text}."
 
 
+def _reports_on_hosts(workflow: Workflow) -> bool:
+    """Only a workflow that reads every host and the cluster, to change neither, has a use for certificates' dates."""
+    return workflow.reads_hosts and workflow.always_reads_cluster and not workflow.changes_hosts
+
+
 def snapshot(
     context: Context, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_start: bool = False
 ) -> Snapshot:
@@ -50,7 +56,7 @@ def snapshot(
     result = context.module(
         "host_snapshot",
         root=settings.root,
-        probe=probe(settings),
+        probe=probe(settings, _reports_on_hosts(context.workflow)),
         tools=list(tools),
         bin_dir=settings.bin_dir if tools else "",
         imds={"endpoint": settings.imds_endpoint} if imds else None,
