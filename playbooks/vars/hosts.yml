@@ -1,10 +1,24 @@
 ---
 __nodename_pattern: "{{ [nodename_hosts | default(__nodename_default_hosts)] | flatten | join(',') }}"
-__nodename_default_hosts: ~(kube[_-](control[_-]plane|master|node)|calico[_-]rr)$
-__nodename_control_planes: ~kube[_-](control[_-]plane|master)$
+__nodename_default_hosts: ~{{ __nodename_grouping.nodes }}${{ __nodename_parent }}
+__nodename_control_planes: ~{{ __nodename_grouping.servers }}${{ __nodename_parent }}
 __nodename_sizes: "{{ hostvars.localhost.__resolve_batches | default({}) }}"
 __nodename_batch: "{{ __nodename_sizes.batch | default(serial) | default('20%', true) }}"
 __nodename_join_batch: "{{ __nodename_sizes.join_batch | default(25) }}"
+
+# The groups of kubespray, k3s-ansible, rke2-ansible and lablabs.rke2. The first that have hosts count.
+__nodename_groupings:
+  - {nodes: "(kube[_-](control[_-]plane|master|node)|calico[_-]rr)", servers: "kube[_-](control[_-]plane|master)"}
+  - {nodes: (server|agent), servers: server, parent: k3s_cluster}
+  - {nodes: rke2_(servers|agents), servers: rke2_servers}
+  - {nodes: (masters|workers), servers: masters, parent: k8s_cluster}
+__nodename_grouping_index: >-
+  {% set found = [] %}{% for each in __nodename_groupings if groups is defined -%}
+  {% set hosts = groups | select('match', each.nodes ~ '$') | map('extract', groups) | flatten -%}
+  {% if hosts | intersect(groups[each.parent | default('all')] | default([])) -%}
+  {% set _ = found.append(loop.index0) %}{% endif %}{% endfor %}{{ found | first | default(0) }}
+__nodename_grouping: "{{ __nodename_groupings[__nodename_grouping_index | int] }}"
+__nodename_parent: "{{ ',&' ~ __nodename_grouping.parent if 'parent' in __nodename_grouping else '' }}"
 
 # remove and prune read these hosts first, and work with an inventory that has none.
 __nodename_all_nodes: >-

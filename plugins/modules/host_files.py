@@ -25,7 +25,7 @@ options:
       mode: {description: The permissions. Unset keeps them., type: int}
   texts: {description: The new content by path., type: dict, default: {}}
   remove: {description: Files to delete., type: list, elements: str, default: []}
-  restart: {description: The service to restart., type: str, choices: [kubelet, kube-proxy]}
+  restart: {description: The service to restart. That is kube-proxy or the one that runs the kubelet., type: str}
   healthz_port: {description: The kubelet's health port or 0., type: int, default: 0}
   timeout: {description: Seconds for the kubelet to come back., type: int, default: 60}
   validate: {description: A configuration for C(kubeadm config validate)., type: str}
@@ -59,8 +59,8 @@ from ..module_utils._host.tools import find_program
 def write(params: dict[str, Any]) -> None:
     disk = Disk(params["root"])
     new, old = writer.prepare(disk, params["files"], params["texts"])
-    if params["restart"] == "kubelet":
-        writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"])
+    if params["restart"] not in (None, "kube-proxy"):
+        writer.write_and_restart(disk, new, old, params["healthz_port"], params["timeout"], params["restart"])
         return
     disk.write(new, {file["path"]: file["mode"] for file in params["files"] if file["mode"] is not None})
     for path in params["remove"]:
@@ -82,7 +82,7 @@ def main() -> None:
             # Ansible keeps a whole option out of the host's log, but not a suboption of several lines.
             "texts": {"type": "dict", "default": {}, "no_log": True},
             "remove": {"type": "list", "elements": "str", "default": []},
-            "restart": {"type": "str", "choices": ["kubelet", "kube-proxy"]},
+            "restart": {"type": "str"},
             "healthz_port": {"type": "int", "default": 0},
             "timeout": {"type": "int", "default": 60},
             "validate": {"type": "str", "no_log": True},

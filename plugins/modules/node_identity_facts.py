@@ -28,7 +28,7 @@ options:
   layout:
     description: Where the kubelet reads its settings. Defaults to the variable C(nodename_layout), else V(auto).
     type: str
-    choices: [auto, kubeadm, kubespray, eks]
+    choices: [auto, kubeadm, kubespray, eks, k3s, rke2]
 """
 
 EXAMPLES = r"""
@@ -52,7 +52,7 @@ ansible_facts:
       type: dict
       contains:
         layout:
-          description: V(kubeadm), V(kubespray), V(eks), V(k3s), or V(other) for a kubelet outside C(kubelet.service).
+          description: V(kubeadm), V(kubespray), V(eks), V(k3s), V(rke2), or V(other) for any other way to start it.
           type: str
         hostname:
           description: The operating system's hostname.

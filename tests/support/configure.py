@@ -13,11 +13,11 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry 
 from tests.support.steps import context_for, host_result
 
 
-def requests(host, roles=COMPONENTS, **variables):
+def requests(host, roles=COMPONENTS, cluster=None, **variables):
     """What the roles would ask of the module host_files, given these further variables. Nothing is carried out."""
     seen = host.inspect()
     control_planes = [name for name, each in host.sandbox.hosts.items() if each.group == "kube_control_plane"]
-    fleet = Fleet({host.name: seen}, Cluster(), control_planes)
+    fleet = Fleet({host.name: seen}, cluster or Cluster(), control_planes)
     decide_names(fleet, {})
     fleet_plan.check_hosts(fleet, roles)
     fleet.stop_on_problems()
@@ -34,15 +34,15 @@ def requests(host, roles=COMPONENTS, **variables):
     return context.runner.asked
 
 
-def configure(host, *roles):
+def configure(host, *roles, cluster=None):
     """Write the host's files, and assert that a second run would ask for nothing. Returns the paths written."""
     roles = roles or COMPONENTS
-    asked = requests(host, roles)
+    asked = requests(host, roles, cluster)
     files = [file for request in asked for file in request["files"]]
     texts = {path: text for request in asked for path, text in request["texts"].items()}
     disk = Disk(str(host.root))
     disk.write(writer.prepare(disk, files, texts)[0], {file["path"]: file["mode"] for file in files if file["mode"]})
-    assert requests(host, roles) == []
+    assert requests(host, roles, cluster) == []
     return {file["path"] for file in files}
 
 

@@ -155,3 +155,19 @@ def lay(host, *layers):
         if text is not None:
             host.write(path, text)
     return host
+
+
+TOKEN = "s3cr3t-j0in-t0ken"
+NODE_ID = "/etc/rancher/node/id"
+
+
+def supervisor(program="k3s", role="agent", *arguments, config="", environment=""):
+    """k3s or RKE2 before its first start. Like k3s's installer, it gives each argument quotes and a line."""
+    unit = "k3s" if (program, role) == ("k3s", "server") else f"{program}-{role}"
+    command = "".join(f" \\\n\t'{word}'" for word in arguments)
+    lines = ("EnvironmentFile=-/etc/default/%N", f"ExecStart=/usr/local/bin/{program} \\\n    {role}{command}")
+    return {
+        f"/etc/systemd/system/{unit}.service": _unit(*lines),
+        f"/etc/default/{unit}": f"{program.upper()}_TOKEN='{TOKEN}'\n{environment}\n",
+        f"/etc/rancher/{program}/config.yaml": f"server: https://127.0.0.1:9\ntoken: {TOKEN}\n{config}\n",
+    }

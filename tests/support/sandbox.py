@@ -69,6 +69,10 @@ class SandboxHost:
         self.write(CERTIFICATE, certificate(f"system:node:{name}"))
         return self.write("/etc/kubernetes/kubelet.conf", f"users:\n- user:\n    client-certificate: {CERTIFICATE}\n")
 
+    def join_supervised(self, name, data_dir="/var/lib/rancher/k3s"):
+        """Leave what k3s or RKE2 would."""
+        return self.write(f"{data_dir}/agent/client-kubelet.crt", certificate(f"system:node:{name}"))
+
     def run_kubelet(self, *flags):
         """Show a kubelet process with these flags in the host's /proc."""
         self.write("/proc/42/stat", "42 (kubelet) S 1 42 42\n")
@@ -94,6 +98,8 @@ class Sandbox:
         self.folder, self.metadata = Path(folder), metadata
         self.hosts = {}
         self.vars = {"kube_version": "1.34.3"}
+        # The groups that hold other groups.
+        self.parents = {}
 
     def add(self, name, group="kube_node", **variables):
         host = self.hosts[name] = SandboxHost(self, name, len(self.hosts) + 1, group, variables)
@@ -110,6 +116,7 @@ class Sandbox:
                 "nodename_imds_endpoint": self.metadata.endpoint(name),
                 **host.vars,
             }
+        groups.update({parent: {"children": dict.fromkeys(inside)} for parent, inside in self.parents.items()})
         path = self.folder / "inventory.json"
         path.write_text(json.dumps({"all": {"vars": self.vars, "children": groups}}))
         return path

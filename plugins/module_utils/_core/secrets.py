@@ -45,6 +45,21 @@ _SHAPES = tuple(
         f"({_PLACEHOLDER.pattern})",
     )
 )
+# Where k3s and RKE2 have their join token, each with words without which it need not be compiled. Their installer
+# puts every word of a command into quotes, on a line of its own.
+_GAP = r"""["']?(?:=|(?:\s|\\\r?\n)+)"""
+_ARGUMENT = r"""(?:"([^"\n]*)|'([^'\n]*)|(?![-$])([^\s"'\\]+))"""
+_JOIN_TOKENS = (
+    (("K10",), r"\b(K10[0-9a-f]{64}::[^\s\"'\\]+)"),
+    (("-token",), rf"(?<![\w-])--?(?:agent-)?token{_GAP}{_ARGUMENT}"),
+    (("server", "agent"), rf"""\b(?:server|agent)\b(?:.|\\\r?\n){{0,4096}}?[\s"']--?t{_GAP}{_ARGUMENT}"""),
+    (
+        ("t:", "token", '"t"'),
+        r"""(?m)(?:^\ufeff?|[{,] *(?=["']?t["']?:))["']?(?:t|(?:agent-)?token)\+?["']?[ \t]*:"""
+        r"""(?:[ \t]|[&!]\S+ |[|>][+-]?(?=\s)|(?<= )#.*|\r?\n(?= ))+"""
+        r"""(?:"([^"\n]*)|'([^'\n]*)|(?![\w-]+:\s)([^\s#&!|>{\[*](?:(?! #|, )[^\r\n}])*))""",
+    ),
+)
 # A name and what parts it from its value: `a=`, `a: `, `"a":`, `--a `, or `name: a` and then `value: `.
 _NAME = re.compile(
     r"""(?P<line>^[ \t]*(?:- +|export +)?)?(?P<quote>["'])?(?<![\w.-])(?P<name>[\w.-]+)"""
@@ -94,6 +109,12 @@ def _named(text: str) -> Iterator[tuple[int, int]]:
             yield value.span(1 if value[1] is not None else 2)
 
 
+def _join_tokens(text: str) -> Iterator[tuple[int, int]]:
+    for words, shape in _JOIN_TOKENS:
+        if any(word in text for word in words):
+            yield from (match.span(match.lastindex or 0) for match in re.finditer(shape, text))
+
+
 def hostnames(text: str) -> set[str]:
     """The words of a bootstrap token's shape that `text` uses as the name of a host or Node."""
     if not re.search(_TOKEN_SHAPE, text):
@@ -108,7 +129,7 @@ def _spans(text: str, names: Collection[str]) -> list[tuple[int, int]]:
     tokens = (match.span() for match in _BOOTSTRAP_TOKEN.finditer(text) if match.group() not in known)
     shaped = (match.span(1) for shape in _SHAPES for match in shape.finditer(text))
     merged: list[tuple[int, int]] = []
-    for start, end in sorted([*_named(text), *tokens, *shaped]):
+    for start, end in sorted([*_named(text), *tokens, *shaped, *_join_tokens(text)]):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:

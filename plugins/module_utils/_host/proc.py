@@ -47,6 +47,15 @@ def kubelet_process(disk: Disk) -> Process | None:
     return None
 
 
+def running_units(disk: Disk, program: str) -> set[str]:
+    """The units whose main process is this program. It may have added its role to its name, as in NAME-server."""
+    proc, units = disk.locate("/proc"), set()
+    for pid in filter(str.isdigit, os.listdir(proc) if os.path.isdir(proc) else []):
+        if re.match(rf"\d+ \({re.escape(program)}\b[^)]*\) [^Z] 1 ", _read(f"{proc}/{pid}/stat")):
+            units.update(re.findall(r"/([^/\n]+)\.service(?:/|$)", _read(f"{proc}/{pid}/cgroup"), re.MULTILINE))
+    return units
+
+
 def default_address(disk: Disk) -> str:
     """The IPv4 address that faces the default gateway. Connecting a datagram socket sends nothing."""
     route = re.search(r"^\S+\t00000000\t([0-9A-F]{8})\t", _read(disk.locate("/proc/net/route")), re.MULTILINE)

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import os
 import re
-from typing import Callable, Sequence
+from typing import Callable, Mapping, NamedTuple, Sequence
 
 from .._core.errors import NodenameError, shown
 from .._core.files import FileCopies, Files
@@ -33,14 +33,14 @@ from .._core.paths import (
 )
 from .._core.programs import version_of
 from .._systemd.units import Service, load_service, tidied
-from . import proc
+from . import proc, supervisor
 from .certificate import common_name, validity
 from .disk import Disk
 from .kubelet_unit import USUAL, candidates, kubelet_service, starts_kubelet
 from .lock import read_holder
 from .proc import Process
 from .readers import Recorder, Skimmer
-from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit
+from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit, Supervisor
 from .system import uses_rpm
 from .tools import find_program
 
@@ -66,11 +66,11 @@ def _kubeconfig_certificate(path: str, reader: Recorder) -> tuple[str, str | Non
     return file, reader.peek(file) if found else None
 
 
-def _certificate(reader: Recorder, cert_dir: str, kubeconfig: str, others: Sequence[str]) -> Certificate | None:
-    """The kubelet prefers the certificate that it rotates to the one in its kubeconfig."""
+def _certificate(reader: Recorder, files: Sequence[str], kubeconfig: str) -> Certificate | None:
+    """The kubelet prefers the certificate that it rotates, which is among `files`, to the one in its kubeconfig."""
     file = kubeconfig
     try:
-        for file in (f"{cert_dir}/kubelet-client-current.pem", *others, kubeconfig):
+        for file in (*files, kubeconfig):
             file, pem = _kubeconfig_certificate(file, reader) if file == kubeconfig else (file, reader.peek(file))
             if file in reader.unreadable:
                 return {"file": file, "error": reader.unreadable[file]}
@@ -82,6 +82,13 @@ def _certificate(reader: Recorder, cert_dir: str, kubeconfig: str, others: Seque
     except (NodenameError, ValueError) as error:
         return {"file": file, "error": str(error)}
     return None
+
+
+def _in_data_dirs(patterns: Sequence[str], data_dirs: Mapping[str, str]) -> list[str]:
+    """Without the patterns of a supervisor that the host does not have."""
+    folders = {f"{{{program}}}": folder for program, folder in data_dirs.items()}
+    parts = [pattern.partition("/") for pattern in patterns]
+    return [f"{folders.get(first, '')}/{rest}" for first, _, rest in parts if not first or first in folders]
 
 
 def _dates(disk: Disk, patterns: Sequence[str], certificate: Certificate | None) -> dict[str, Dates]:
@@ -178,19 +185,55 @@ def _given(process: Process | None, services: Sequence[Service], flag: str) -> l
     return list(filter(None, [_running_with(process, flag), *(service.option(flag) for service in services)]))
 
 
-def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapshot:
-    disk = Disk(root)
-    reader, process = Recorder(disk), proc.kubelet_process(disk)
+class _Kubelet(NamedTuple):
+    """What starts the kubelet, and where its credentials may be."""
+
+    unit: str
+    certificates: list[str]
+    kubeconfig: str
+    data_dirs: dict[str, str]
+    program: str = ""
+
+
+def _find_supervisor(disk: Disk, probe: Probe, process: Process | None) -> Supervisor | None:
+    if process and process["unit"] == USUAL:
+        return None
+    return supervisor.find(disk, probe["supervisors"], rival=any(map(disk.exists, _USUAL_KUBECONFIGS)))
+
+
+def _supervised(reader: Recorder, found: Supervisor) -> _Kubelet:
+    """A host whose data folder was moved without its contents has joined all the same."""
+    program = found["program"]
+    data_dir = supervisor.read(reader, program, found["unit"])
+    certificates = [f"{each}/{supervisor.CERTIFICATE}" for each in (data_dir, supervisor.default_data_dir(program))]
+    return _Kubelet(found["unit"], certificates, f"{data_dir}/{supervisor.KUBECONFIG}", {program: data_dir})
+
+
+def _unsupervised(reader: Recorder, probe: Probe, process: Process | None) -> _Kubelet:
+    """A host without a unit may yet get a supervisor, or run one outside systemd."""
+    disk = reader.disk
     # An installer that keeps the certificate in a place of its own starts the kubelet itself.
     unit = USUAL if any(map(disk.exists, probe["certificates"])) else _kubelet_unit(disk, process)
     services, installed = _read_kubelet(reader, unit, probe["stock_units"])
-    _read_others(reader, probe["files"])
+    data_dirs = {} if installed else {each: supervisor.read(reader, each, "") for each in probe["supervisors"]}
     cert_dir = next(iter(_given(process, services, "cert-dir")), "/var/lib/kubelet/pki")
     kubeconfig = _kubeconfig(disk, _given(process, services, "kubeconfig"), installed)
-    kubelet = services[0].command[0] if installed and services and services[0].command else ""
+    moved = [f"{data_dir}/{supervisor.CERTIFICATE}" for data_dir in data_dirs.values()]
+    certificates = [f"{cert_dir}/kubelet-client-current.pem", *moved, *probe["certificates"]]
+    program = services[0].command[0] if installed and services and services[0].command else ""
+    return _Kubelet(unit, certificates, kubeconfig, data_dirs, program)
+
+
+def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapshot:
+    disk = Disk(root)
+    reader, process = Recorder(disk), proc.kubelet_process(disk)
+    found = _find_supervisor(disk, probe, process)
+    kubelet = _supervised(reader, found) if found else _unsupervised(reader, probe, process)
+    _read_others(reader, probe["files"])
     landmarks = (*_LANDMARKS, *probe["landmarks"], *probe["certificates"])
-    programs = {tool: find_program(tool, os.path.dirname(kubelet) or bin_dir, root) for tool in tools}
-    certificate = _certificate(reader, cert_dir, kubeconfig, probe["certificates"])
+    programs = {tool: find_program(tool, os.path.dirname(kubelet.program) or bin_dir, root) for tool in tools}
+    certificate = _certificate(reader, kubelet.certificates, kubelet.kubeconfig)
+    dated = _in_data_dirs(probe["dated"], kubelet.data_dirs)
     return {
         "hostname": _first_line(reader, "/proc/sys/kernel/hostname", "/etc/hostname"),
         "machine_id": _first_line(reader, "/etc/machine-id"),
@@ -198,11 +241,13 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
         "addresses": proc.addresses(disk),
         "machine": os.uname().machine,
         "rpm": uses_rpm(reader),
-        "unit": unit,
+        "unit": kubelet.unit,
+        "supervisor": found,
+        "data_dirs": kubelet.data_dirs,
         "apiserver": apiserver_endpoint(reader.peek(APISERVER_MANIFEST) or ""),
         "certificate": certificate,
-        "dates": _dates(disk, probe["dated"], certificate) if probe["dated"] else {},
-        "has_kubeconfig": disk.exists(kubeconfig),
+        "dates": _dates(disk, dated, certificate) if dated else {},
+        "has_kubeconfig": disk.exists(kubelet.kubeconfig),
         "process": process,
         "lock": read_holder(disk),
         "present": [path for path in landmarks if disk.exists(path)],

@@ -20,6 +20,8 @@ class Probe(TypedDict):
     """What the installers want read: `files` whole, `landmarks` for whether they exist, `certificates` for a name.
 
     `dated` are patterns of certificates and kubeconfigs. If there are any, their dates and the kubelet's are read.
+    `supervisors` are the programs that run a kubelet themselves. A pattern may start with the {PROGRAM} of one, which
+    stands for its data folder.
     """
 
     stock_units: list[StockUnit]
@@ -27,6 +29,7 @@ class Probe(TypedDict):
     landmarks: list[str]
     certificates: list[str]
     dated: list[str]
+    supervisors: list[str]
 
 
 class FileCopy(TypedDict):
@@ -53,6 +56,14 @@ class Dates(TypedDict, total=False):
     error: str
 
 
+class Supervisor(TypedDict):
+    """A program that runs the kubelet itself, and the unit that starts it."""
+
+    program: str
+    unit: str
+    running: bool
+
+
 class Snapshot(TypedDict, total=False):
     """Empty for a host that could not be read."""
 
@@ -63,6 +74,8 @@ class Snapshot(TypedDict, total=False):
     machine: str
     rpm: bool
     unit: str
+    supervisor: Supervisor | None
+    data_dirs: dict[str, str]
     apiserver: str
     certificate: Certificate | None
     dates: dict[str, Dates]

@@ -18,6 +18,7 @@ from .._core.wait import every, wait_until
 from .disk import Disk, digest
 
 JOURNAL_SCHEMA = 1
+_KUBELET = "kubelet"
 # A kubelet with a bad setting can answer its health check for a moment before it exits.
 _STEADY_SECONDS = 5
 _FIRST_TO_VALIDATE = 28
@@ -67,8 +68,8 @@ def validate_kubeadm(kubeadm: str, text: str, version: str) -> list[str]:
     return []
 
 
-def _healthy_pid(port: int) -> str | None:
-    state = run(["systemctl", "show", "kubelet", "--property=MainPID,SubState"])
+def _healthy_pid(port: int, unit: str) -> str | None:
+    state = run(["systemctl", "show", unit, "--property=MainPID,SubState"])
     pid = re.search(r"MainPID=([1-9]\d*)", state)
     if not pid or "SubState=running" not in state:
         return None
@@ -84,19 +85,21 @@ def _healthy_pid(port: int) -> str | None:
         connection.close()
 
 
-def _restart_kubelet(port: int, timeout: float) -> bool:
-    """Whether one and the same process stayed healthy."""
+def _restart_kubelet(port: int, timeout: float, unit: str) -> bool:
+    """Whether one and the same new process stayed healthy."""
     run(["systemctl", "daemon-reload"])
-    run(["systemctl", "reset-failed", "kubelet"], check=False)
-    run(["systemctl", "restart", "kubelet"], check=False)
+    run(["systemctl", "reset-failed", unit], check=False)
+    # systemctl would wait until a supervisor says that it is ready, which its unit lets take for ever.
+    old, options = (None, []) if unit == _KUBELET else (_healthy_pid(0, unit), ["--no-block"])
+    run(["systemctl", "restart", *options, unit], check=False)
     seen, since = None, 0.0
 
     def steady() -> bool:
         nonlocal seen, since
-        pid = _healthy_pid(port)
+        pid = _healthy_pid(port, unit)
         if pid != seen:
             seen, since = pid, time.monotonic()
-        return bool(pid) and time.monotonic() - since >= _STEADY_SECONDS
+        return pid not in (None, old) and time.monotonic() - since >= _STEADY_SECONDS
 
     return wait_until(steady, bool, every(0.5, timeout))
 
@@ -120,25 +123,26 @@ def _journal(disk: Disk) -> dict[str, str | None]:
 
 
 def write_and_restart(
-    disk: Disk, new: Mapping[str, str], old: Mapping[str, str | None], port: int, timeout: float
+    disk: Disk, new: Mapping[str, str], old: Mapping[str, str | None], port: int, timeout: float, unit: str = _KUBELET
 ) -> None:
+    """`unit` is the one that runs the kubelet."""
     previous = {**old, **_journal(disk)}
     written = {path: digest(new[path] if path in new else current_text(disk, path) or "") for path in previous}
     journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous, "written": written})
     # The journal takes its place first, and only once every file has been staged.
     disk.write({paths.RESTART_JOURNAL: journal, **new}, {paths.RESTART_JOURNAL: 0o600})
-    if _restart_kubelet(port, timeout):
+    if _restart_kubelet(port, timeout, unit):
         disk.remove(paths.RESTART_JOURNAL)
         return
-    log = output_tail(run(["journalctl", "--unit=kubelet", "--lines=4", "--output=cat"], check=False))
+    log = output_tail(run(["journalctl", f"--unit={unit}", "--lines=4", "--output=cat"], check=False))
     disk.write({path: text for path, text in previous.items() if text is not None})
     for path in (path for path, text in previous.items() if text is None):
         disk.remove(path)
-    outcome = "runs again" if _restart_kubelet(port, timeout) else "is still down"
+    outcome = "runs again" if _restart_kubelet(port, timeout, unit) else "is still down"
     disk.remove(paths.RESTART_JOURNAL)
     raise NodenameError(
         f"the kubelet did not come back within {timeout:g} s. Its previous files were restored "
-        f"({', '.join(previous) or 'none had changed'}) and it {outcome}. Read `journalctl -u kubelet`: {log}"
+        f"({', '.join(previous) or 'none had changed'}) and it {outcome}. Read `journalctl -u {unit}`: {log}"
     )
 
 

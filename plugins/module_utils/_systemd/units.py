@@ -46,10 +46,13 @@ class Given(NamedTuple):
 
 
 class Service(NamedTuple):
+    """`passed` are flags that the program gets from another program, which starts it."""
+
     command: list[str]
     command_file: str
     environment: dict[str, Variable]
     environment_files: list[str]
+    passed: tuple[Given, ...] = ()
 
     @property
     def variables(self) -> list[str]:
@@ -59,7 +62,8 @@ class Service(NamedTuple):
     def value_of(self, variable: str) -> str:
         return self.environment[variable].value if variable in self.environment else ""
 
-    def flags(self) -> list[Given]:
+    def arguments(self) -> list[tuple[str, str, str]]:
+        """Each word after the program, with the file and the variable that it comes from."""
         args: list[tuple[str, str, str]] = []
         for word in self.command[1:]:
             if not re.fullmatch(r"\$\w+", word):
@@ -68,8 +72,12 @@ class Service(NamedTuple):
             elif word[1:] in self.environment:
                 value, file = self.environment[word[1:]]
                 args.extend((text, file, word[1:]) for text in command_line.split(value))
+        return args
+
+    def flags(self) -> list[Given]:
+        args = self.arguments()
         parsed = command_line.parse([arg[0] for arg in args])
-        return [Given(flag.name, flag.value, *args[flag.first][1:]) for flag in parsed]
+        return [*self.passed, *(Given(flag.name, flag.value, *args[flag.first][1:]) for flag in parsed)]
 
     def last(self, name: str) -> Given | None:
         return next((flag for flag in reversed(self.flags()) if flag.name == name), None)

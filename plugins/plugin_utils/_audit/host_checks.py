@@ -12,10 +12,13 @@ from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import valid_name
 from ...module_utils._kube.nodes import Node
+from .._components import kubelet_plan
+from .._installers.base import Claim, Installer
 from .._installers.registry import known_layout
+from .._model.decision import Decision
 from .._model.findings import Finding, finding
 from .._model.host import Host
-from .._naming.identity import Claim, Identity, Servers
+from .._naming.identity import Identity, Servers
 from . import expiry_checks
 
 # How operating systems join several DHCP domains into one word.
@@ -35,12 +38,35 @@ class Subject(NamedTuple):
     def expected(self) -> str:
         return f"{self.origin} says {shown(self.name)}"
 
+    @property
+    def installer(self) -> Installer:
+        return known_layout(self.host).installer
+
+    @property
+    def unit(self) -> str:
+        """The one that runs its kubelet."""
+        return self.host.snapshot["unit"] or self.installer.unit
+
+    def _obstacle(self) -> str:
+        """Why configure would refuse a supervisor, whose own settings can beat what it writes."""
+        decision = Decision(self.name, "", self.host.ec2.get("provider_id") or "", self.host.instance_id)
+        decision.lacks_provider_id = bool(self.node and not self.node["provider_id"])
+        try:
+            kubelet_plan.plan(self.host, decision)
+        except NodenameError as error:
+            return f"{error} Then: "
+        return ""
+
     def command(self, playbook: str = "configure", options: str = "") -> str:
+        """The playbook's command, with what has to come before it, or else what takes its place."""
+        if by_hand := self.installer.by_hand(self.host, playbook):
+            return by_hand
         chosen = "-e nodename_hosts=" if playbook == "rename" else "--limit "
-        return f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
+        command = f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
+        return self._obstacle() + command if self.installer.supervises else command
 
     def fix(self, playbook: str = "configure", options: str = "", component: str = "") -> str:
-        return f"Fix: {known_layout(self.host).installer.fix(self.host, component) or self.command(playbook, options)}"
+        return f"Fix: {self.installer.fix(self.host, component) or self.command(playbook, options)}"
 
 
 def is_valid(name: str) -> bool:
@@ -58,7 +84,7 @@ def _next_start(subject: Subject) -> Iterator[Finding]:
     for claim in subject.identity.claims("kubelet"):
         # The OS hostname is unknown in a folder, and may yet change on a host that has not joined.
         differs = claim.name not in ("", subject.name) and (claim.explicit or subject.host.joined)
-        lost = "lose its Node" if subject.host.joined else "register under the wrong name"
+        lost = subject.installer.when_renamed if subject.host.joined else "register under the wrong name"
         if differs and not is_valid(claim.name):
             message = f"The kubelet's next start uses {_says(claim)}, which is no valid name, and {subject.expected}."
             yield finding("name_invalid", "kubelet", f"{message} It will crash or not register. {subject.fix()}")
@@ -69,16 +95,18 @@ def _next_start(subject: Subject) -> Iterator[Finding]:
             yield finding(
                 "name_not_pinned",
                 "kubelet",
-                f"The kubelet has no fixed --hostname-override, so it uses {_says(claim)}; {subject.expected}. "
-                f"Under any other hostname it will {lost}. {subject.fix()}",
+                f"The kubelet has no fixed {subject.installer.name_setting}, so it uses {_says(claim)}; "
+                f"{subject.expected}. Under any other hostname it will {lost}. {subject.fix()}",
             )
 
 
 def _running(subject: Subject) -> Iterator[Finding]:
     host, claims = subject.host, subject.identity.claims("kubelet_running")
-    # An installer with a certificate of its own runs the kubelet inside its own process.
-    if not claims and host.joined and not known_layout(host).installer.certificates and not host.settings.sandbox:
-        message = "The kubelet is not running. Fix: read its journal, then on the host: systemctl start kubelet"
+    # A supervisor may have the kubelet inside its own process.
+    supervisor = host.snapshot["supervisor"]
+    stopped = not supervisor["running"] if supervisor else not subject.installer.supervises
+    if stopped and not claims and host.joined and not host.settings.sandbox:
+        message = f"The kubelet is not running. Fix: read its journal, then on the host: systemctl start {subject.unit}"
         yield finding("not_checked", "kubelet_running", message, "warning")
     for claim in claims:
         # Without the flag it goes by the hostname that it started with, which only its Node can tell.
@@ -102,7 +130,7 @@ def _others(subject: Subject) -> Iterator[Finding]:
         "kube_proxy": (
             "kube_proxy_name_mismatch",
             "Services with a Local traffic policy do not answer here.",
-            subject.fix(options="-e nodename_kube_proxy=host"),
+            subject.fix(options="" if subject.installer.supervises else "-e nodename_kube_proxy=host"),
         ),
         "cni": (
             "cni_name_mismatch",
@@ -132,7 +160,7 @@ def invalid_servers(servers: list[str], source: str, fix: str) -> Iterator[Findi
 
 
 def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Finding]:
-    invalid = list(invalid_servers(found.servers, found.source, subject.fix()))
+    invalid = list(invalid_servers(found.servers, found.source, subject.fix(component="dns")))
     yield from invalid
     if invalid or not subject.host.joined:
         return
@@ -143,12 +171,12 @@ def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Findi
     # A cache on a link-local address forwards to the Service.
     local = bool(servers) and all(ipaddress.ip_address(server).is_link_local for server in servers)
     if service and not local and not set(servers[:3]) & set(service):
-        fix = subject.fix(options=f"-e nodename_cluster_dns={','.join(service)}")
+        fix = subject.fix(options=f"-e nodename_cluster_dns={','.join(service)}", component="dns")
         message = f"{held}, but the DNS Service is at {', '.join(service)}. Pods cannot resolve Services."
         yield finding("cluster_dns_mismatch", "dns", f"{message} {fix}")
     elif wanted and servers != wanted:
         message = f"{held}, but nodename_cluster_dns is {', '.join(wanted)}. Pods ask the wrong servers."
-        yield finding("cluster_dns_mismatch", "dns", f"{message} {subject.fix()}")
+        yield finding("cluster_dns_mismatch", "dns", f"{message} {subject.fix(component='dns')}")
 
 
 def mangled(raw: str, hostname: str, searched: list[str]) -> list[str]:

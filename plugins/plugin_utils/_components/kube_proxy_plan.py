@@ -9,6 +9,7 @@ from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError
 from .._edit import yaml_files
 from .._edit.flag_files import FlagFiles
+from .._installers.registry import layout_of
 from .._model.host import Host
 from .._naming import identity
 from .._naming.identity import PROXY_KIND
@@ -71,7 +72,7 @@ def _service(host: Host, config: str, name: str) -> dict[str, str]:
 
 def plan(host: Host, name: str) -> dict[str, str]:
     """The flag beats the file. A pod always gets it, since it may see another file under the same path."""
-    if host.settings.kube_proxy != "host":
+    if host.settings.kube_proxy != "host" or layout_of(host).installer.supervises:
         return {}
     proxies = identity.host_proxies(host)
     used = next((proxy.config for proxy in proxies if proxy.config), paths.KUBE_PROXY_CONFIG)

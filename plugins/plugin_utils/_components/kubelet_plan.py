@@ -119,10 +119,22 @@ def _refuse_glued_flags(files: FlagFiles) -> None:
             )
 
 
+def _passed_flags(host: Host, layout: Layout, decision: Decision) -> dict[str, str]:
+    """For a supervisor. A Node keeps the providerID that it has, so one is added only where it can still count."""
+    flags = _flags(host, layout, decision)
+    del flags[OVERRIDE]
+    if host.joined and not (decision.lacks_provider_id or layout.provider_id()):
+        flags.pop("provider-id", None)
+    return {**flags, **({_DNS: ",".join(host.settings.cluster_dns)} if host.settings.cluster_dns else {})}
+
+
 def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     """The files to write, and the service as they will leave it."""
     layout = layout_of(host)
     layout.installer.require_writable(host, layout.service)
+    if layout.installer.supervises:
+        texts, service = layout.installer.with_settings(host, decision.name, _passed_flags(host, layout, decision))
+        return host.differing(texts), service
     files = FlagFiles(layout.installer.unit, host.files, layout.base, host.joined or bool(host.snapshot["process"]))
     files.tidy()
     _refuse_glued_flags(files)
@@ -139,6 +151,8 @@ def runs_otherwise(host: Host, service: Service) -> bool:
     running = process["flags"] if process else {}
     for flag in running.keys() & {OVERRIDE, "provider-id", "cloud-provider", _DNS}:
         planned = [each.value for each in service.flags() if each.name == flag]
+        if not planned and layout_of(host).installer.supervises:  # it adds flags of its own
+            continue
         if (planned != running[flag]) if flag == _DNS else (planned[-1:] != running[flag][-1:]):
             return True
     return False

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple, Sequence
 
-from ...module_utils._core.files import Files
+from ...module_utils._core.files import FileCopies, Files
 from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
 from .._model.inventory import Variables
+
+OS_HOSTNAME = "the OS hostname"
 
 
 class Installer:
@@ -38,12 +40,26 @@ class Installer:
     has_kubeadm_files = False
     # Its hosts joined through kubeadm, whoever ran that.
     uses_kubeadm = False
-    # The unit that is restarted for new settings.
     unit = USUAL
+    # It is a program that runs the kubelet and kube-proxy itself, and passes them their flags.
+    supervises = False
+    # For messages: what fixes the name, and what becomes of a joined host that starts under another.
+    name_setting = "--hostname-override"
+    when_renamed = "lose its Node"
+    # How its providerIDs start, if they only repeat the Node's name and so leave open which machine it is.
+    nominal_provider = ""
 
     def starts(self, service: Service) -> bool:
         """Whether kubelet.service is this installer's."""
         return False
+
+    def left_its_sign(self, files: FileCopies) -> bool:
+        """Whether a host without a unit is this installer's."""
+        return bool(self.sign) and files.read(self.sign) is not None
+
+    def kubelet(self, host: Host, service: Service) -> Service:
+        """The kubelet's own flags, given the service that was found for it."""
+        return service
 
     def unit_for(self, files: Files) -> str:
         """The stock unit for this host."""
@@ -60,6 +76,22 @@ class Installer:
         """What gives the kubelet's next start its name, or None if that cannot be read."""
         return service
 
+    def passed_names(self, host: Host) -> list[Claim]:
+        """The names that a supervisor's next start gives to what it runs."""
+        return []
+
+    def with_settings(self, host: Host, name: str, flags: Mapping[str, str]) -> tuple[dict[str, str], Service]:
+        """A supervisor's files with this name and these flags of the kubelet, and the kubelet as they leave it."""
+        raise NotImplementedError
+
+    def adds_to_name(self, host: Host) -> bool:
+        """Whether a name that the host is given is only the start of its node name."""
+        return False
+
+    def is_ec2_node(self, host: Host, service: Service) -> bool:
+        """False if the cluster does not know the host as an EC2 instance, whatever it runs on."""
+        return True
+
     def required_name(self, host: Host, service: Service) -> RequiredName | None:
         """The one name that the host's credentials may register, where they decide it."""
         return None
@@ -75,22 +107,46 @@ class Installer:
         """The audit's advice for a wrong name in a component, where a playbook of this collection is not it."""
         return ""
 
+    def by_hand(self, host: Host, playbook: str) -> str:
+        """The audit's advice in place of a playbook that would refuse the host."""
+        return ""
+
+    def reset_of_copy(self, host: Host) -> str:
+        """What makes a copy of a joined machine forget the original, and leaves the original unharmed."""
+        # A plain reset on the copy of a control plane would remove the original's etcd member.
+        return "stop its kubelet, run `kubeadm reset --skip-phases=remove-etcd-member` on this host alone"
+
     def renewal(self, host: Host, path: str, days_left: float) -> str:
         """How to renew a certificate, where kubeadm's way is not it."""
         return ""
+
+    def needs_inventory_name(self, host: Host, installed: Installer | None) -> list[str]:
+        """Like the next, for this host itself. `installed` has set it up, if anything has."""
+        return []
 
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
         """A warning for each feature in the inventory that would not go by the decided name."""
         return []
 
 
+class Claim(NamedTuple):
+    """The name that a component holds. It is not `explicit` where it rests on the hostname."""
+
+    component: str
+    name: str
+    source: str
+    explicit: bool = True
+
+
 class RequiredName(NamedTuple):
     """`origin` says what requires it, and `refusal` is for another name, which takes the place of its {}.
 
     `doubt` is the remedy where only the cluster could confirm the name. It is empty if the user has vouched for it.
+    A name that is `assigned` was chosen when the credentials were made, so it takes the strategy's place.
     """
 
     name: str
     origin: str
     refusal: str
     doubt: str
+    assigned: bool = False

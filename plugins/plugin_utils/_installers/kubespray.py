@@ -48,6 +48,13 @@ ExecStart=kubelet --config={paths.KUBERNETES}/kubelet-config.yaml \\
     def fix(self, host: Host, component: str) -> str:
         return "run kubespray's cluster.yml with nodename.kube.names imported first" if component == "kubeadm" else ""
 
+    def needs_inventory_name(self, host: Host, installed: Installer | None) -> list[str]:
+        text = (
+            "if you use kubespray, use 2.30 or later. From 2.18 to 2.29 it takes a control plane's node name for an "
+            "inventory host (first_kube_control_plane), so a second run fails where the two differ."
+        )
+        return [text] if host.control_plane and installed in (None, self) else []
+
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
         plugin = str(variables.first("kube_network_plugin") or "calico").strip().lower()
         reflectors = _on(variables, "peer_with_calico_rr") or groups.get("calico_rr") or groups.get("calico-rr")

@@ -22,6 +22,7 @@ from .kubeadm import KubeadmInstaller
 from .kubespray import Kubespray
 from .layout import Layout
 from .other import Other
+from .rke2 import Rke2
 
 _DEFAULT, _OTHER = KubeadmInstaller(), Other()
 # The first that recognises a host has it.
@@ -31,6 +32,7 @@ INSTALLERS: tuple[Installer, ...] = (
     _DEFAULT,
     Kubespray(),
     K3s(),
+    Rke2(),
     _OTHER,
 )
 ADMIN_KUBECONFIGS = [path for installer in INSTALLERS for path in installer.admin_kubeconfigs]
@@ -50,7 +52,9 @@ def _named(wanted: str) -> list[Installer]:
 def probe(settings: Settings, dates: bool = False) -> Probe:
     """What a host has to read, so that `find_layout` works on the copies. With `dates`, its certificates' too."""
     wanted, auto = _named(settings.layout), settings.layout == "auto"
-    stock_units = [StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted]
+    stock_units = [
+        StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted if each.stock_unit
+    ]
     files = [settings.kube_proxy_config, *(path for each in INSTALLERS for path in (each.sign, *each.other_files))]
     certificates = [path for each in INSTALLERS for path in each.certificates]
     return Probe(
@@ -59,25 +63,40 @@ def probe(settings: Settings, dates: bool = False) -> Probe:
         landmarks=[*ADMIN_KUBECONFIGS, *([CA_KEY] if dates else [])],
         certificates=certificates,
         dated=[pattern for each in INSTALLERS for pattern in each.dated] if dates else [],
+        supervisors=[each.name for each in INSTALLERS if each.supervises],
     )
 
 
-def _without_unit(files: FileCopies, wanted: str) -> Layout:
+def _without_unit(files: FileCopies, wanted: str, expected: str) -> Layout:
     allowed = _named(wanted)
-    signed = (each for each in allowed if each.sign and files.read(each.sign) is not None)
-    installer = next(signed, _DEFAULT if _DEFAULT in allowed else allowed[-1])
+    signed = (each for each in allowed if each.left_its_sign(files))
+    usual = [each for name in (expected, _DEFAULT.name) for each in allowed if each.name == name]
+    installer = next(signed, usual[0] if usual else allowed[-1])
     base = installer.unit_for(files)
     return Layout(installer, load_service(USUAL, files, base), files, installed=False, base=base)
 
 
-def find_layout(files: FileCopies, wanted: str = "auto", present: Collection[str] = (), unit: str = USUAL) -> Layout:
-    """`present` are the landmarks that the host has. `unit` starts its kubelet, and is empty if none does."""
+def _require_wanted(found: Installer, wanted: str, starter: str) -> None:
+    if found not in _named(wanted):
+        raise NodenameError(
+            f"nodename_layout is {shown(wanted)}, but {starter} starts the kubelet the {found.name} way. "
+            f"Set it to auto or {found.name}."
+        )
+
+
+def find_layout(
+    files: FileCopies, wanted: str = "auto", present: Collection[str] = (), unit: str = USUAL, expected: str = ""
+) -> Layout:
+    """`present` are the landmarks that the host has. `unit` starts its kubelet, and is empty if none does.
+
+    `expected` is the layout that the inventory suggests, for a host that shows none.
+    """
     service = kubelet_service(unit, files) if unit else Service([], "", {}, [])
     if unit != USUAL:
         return Layout(_OTHER, service, files)
     if not service.command:
         own = next((each for each in INSTALLERS if set(each.certificates).intersection(present)), None)
-        return Layout(own, service, files) if own else _without_unit(files, wanted)
+        return Layout(own, service, files) if own else _without_unit(files, wanted, expected)
     found = next((installer for installer in INSTALLERS if installer.starts(service)), None)
     if found is None and wanted == "auto":
         raise NodenameError(
@@ -85,17 +104,25 @@ def find_layout(files: FileCopies, wanted: str = "auto", present: Collection[str
             f"environment files {service.environment_files}, which is not how kubeadm, kubespray or EKS start it. "
             "Install kubeadm's drop-in, or set nodename_layout to the one that this unit follows."
         )
-    if found and found not in _named(wanted):
-        raise NodenameError(
-            f"nodename_layout is {shown(wanted)}, but {service.command_file} starts the kubelet the {found.name} way. "
-            f"Set it to auto or {found.name}."
-        )
+    if found:
+        _require_wanted(found, wanted, service.command_file)
     return Layout(found or _named(wanted)[0], service, files)
+
+
+def _found_on(host: Host) -> Layout:
+    snapshot, wanted = host.snapshot, host.settings.layout
+    if supervisor := snapshot["supervisor"]:
+        (installer,) = _named(supervisor["program"])
+        _require_wanted(installer, wanted, f"{supervisor['unit']}.service")
+        return Layout(installer, Service([], "", {}, []), host.files)
+    expected = "" if host.joined else host.known.get("layout", "")
+    return find_layout(host.files, wanted, snapshot["present"], snapshot["unit"], expected)
 
 
 def layout_of(host: Host) -> Layout:
     if host not in _layouts:
-        _layouts[host] = find_layout(host.files, host.settings.layout, host.snapshot["present"], host.snapshot["unit"])
+        layout = _found_on(host)
+        _layouts[host] = layout._replace(service=layout.installer.kubelet(host, layout.service))
     return _layouts[host]
 
 
@@ -108,6 +135,11 @@ def known_layout(host: Host) -> Layout:
     return Layout(Installer(), Service([], "", {}, []), host.files)
 
 
+def is_nominal(provider_id: str) -> bool:
+    """Whether a providerID only repeats the Node's name, so that the Node may well be an EC2 instance."""
+    return any(each.nominal_provider and provider_id.startswith(each.nominal_provider) for each in INSTALLERS)
+
+
 def is_flag_file(path: str) -> bool:
     """Whether any installer expects flags in this environment file."""
     return any(installer.reads_flags_from(path) for installer in INSTALLERS)
@@ -115,3 +147,10 @@ def is_flag_file(path: str) -> bool:
 
 def features_ignoring_the_name(variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
     return [text for installer in INSTALLERS for text in installer.features_ignoring_the_name(variables, groups)]
+
+
+def needs_inventory_name(host: Host) -> list[str]:
+    """Any installer may yet set up a host that has not joined, unless it is meant for a supervisor."""
+    installer = known_layout(host).installer if host.snapshot else None
+    installed = installer if installer and (host.joined or installer.supervises) else None
+    return [text for each in INSTALLERS for text in each.needs_inventory_name(host, installed)]

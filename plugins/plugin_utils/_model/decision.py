@@ -25,6 +25,8 @@ class Decision:
     old_names: list[str] = field(default_factory=list)
     # The parts of a JoinConfiguration that it keeps from its earlier join.
     join_settings: dict[str, Any] = field(default_factory=dict)
+    # The cluster was asked, and has no Node of this name with a providerID.
+    lacks_provider_id: bool = False
 
 
 @dataclass

@@ -17,7 +17,10 @@ from .settings import Settings
 
 
 class Known(TypedDict, total=False):
-    """What the inventory and the EC2 API tell of a host. `warnings` apply if its name is not the inventory's."""
+    """What the inventory and the EC2 API tell of a host. `warnings` apply if its name is not the inventory's.
+
+    `layout` is the one that its groups stand for.
+    """
 
     instance_id: str | None
     region: str | None
@@ -26,6 +29,7 @@ class Known(TypedDict, total=False):
     ec2: Ec2Names
     ec2_error: str
     warnings: list[str]
+    layout: str
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Collection, Mapping, NamedTuple, Sequence
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.names import normalise
@@ -13,9 +13,27 @@ from .host import Known
 from .setting import Setting
 from .settings import Settings
 
+
+class Grouping(NamedTuple):
+    """Another tool's groups. Those with everyday names count only for the hosts that are also in `parent`."""
+
+    servers: str
+    agents: str
+    parent: str = "all"
+
+
+K3S_ANSIBLE = Grouping("server", "agent", "k3s_cluster")
+RKE2_ANSIBLE = Grouping("rke2_servers", "rke2_agents")
+LABLABS_RKE2 = Grouping("masters", "workers", "k8s_cluster")
+# playbooks/vars/hosts.yml has the same rules as host patterns.
+_GROUPINGS = (K3S_ANSIBLE, RKE2_ANSIBLE, LABLABS_RKE2)
+OWN_CONTROL_PLANES = ("kube_control_plane", "kube-master", "kube_master", "kube-control-plane")
+_OWN_GROUPS = (*OWN_CONTROL_PLANES, "kube_node", "kube-node", "calico_rr", "calico-rr")
+# These two are for `members`, which knows when another tool's group counts.
+CONTROL_PLANE_GROUPS = (*OWN_CONTROL_PLANES, *(each.servers for each in _GROUPINGS))
+NODE_GROUPS = (*_OWN_GROUPS, *(group for each in _GROUPINGS for group in (each.servers, each.agents)))
+
 PINS = ("kube_node_name", "kube_override_hostname")
-CONTROL_PLANE_GROUPS = ("kube_control_plane", "kube-master", "kube_master", "kube-control-plane")
-NODE_GROUPS = (*CONTROL_PLANE_GROUPS, "kube_node", "kube-node", "calico_rr", "calico-rr")
 # Written beside a generated kube_override_hostname, which is therefore no pin.
 GENERATED = "nodename_generated_name"
 _NAMES = ("ansible_host", "ip", "access_ip", "private_ip_address", "private_dns_name")
@@ -48,8 +66,23 @@ class Variables:
         return None
 
 
+def _inside(groups: Mapping[str, Sequence[str]], grouping: Grouping, names: Collection[str]) -> list[str]:
+    parent = set(groups.get(grouping.parent, ()))
+    named = [group for group in (grouping.servers, grouping.agents) if group in names]
+    return [host for group in named for host in groups.get(group, ()) if host in parent]
+
+
+def grouping_of(groups: Mapping[str, Sequence[str]]) -> Grouping | None:
+    """The first that has hosts, in an inventory that has none in kubespray's groups."""
+    if any(map(groups.get, _OWN_GROUPS)):
+        return None
+    return next((each for each in _GROUPINGS if _inside(groups, each, NODE_GROUPS)), None)
+
+
 def members(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(str(host) for name in names for host in groups.get(name, ())))
+    grouping = grouping_of(groups)
+    own = [host for name in names if name in _OWN_GROUPS for host in groups.get(name, ())]
+    return list(dict.fromkeys(map(str, _inside(groups, grouping, names) if grouping else own)))
 
 
 def read_settings(variables: Variables) -> Settings:
@@ -62,9 +95,12 @@ def read_settings(variables: Variables) -> Settings:
     return Settings(values, errors)
 
 
-def read_pins(task: Variables, inventory: Variables) -> dict[str, object]:
-    """kube_override_hostname is read from the inventory alone, since a role's default for it is no pin."""
-    pins = {PINS[0]: task.get(PINS[0]), PINS[1]: inventory.get(PINS[1])}
+def read_pins(task: Variables, inventory: Variables, others: Mapping[str, object] | None = None) -> dict[str, object]:
+    """kube_override_hostname is read from the inventory alone, since a role's default for it is no pin.
+
+    `others` are the names in the variables of another tool.
+    """
+    pins = {PINS[0]: task.get(PINS[0]), PINS[1]: inventory.get(PINS[1]), **(others or {})}
     if pins[PINS[1]] == inventory.get(GENERATED):
         del pins[PINS[1]]
     # An earlier resolution in this run has put its result in place of the pins.

@@ -10,6 +10,7 @@ from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id, provider_id
 from ...module_utils._kube.nodes import Node
+from .._installers.registry import known_layout
 from .._model.cluster import Cluster
 from .._model.decision import Decision, Plan
 from .._model.host import Host
@@ -122,8 +123,13 @@ def _check_name_is_free(host: Host, name: str, owned: Ownership, cluster: Cluste
 
 
 def decision_for(host: Host, cluster: Cluster, naming: precedence.Naming) -> Decision:
-    ec2 = host.ec2 if host.unreachable else host.require_ec2()
-    return Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id, cluster.route)
+    layout = None if host.unreachable else known_layout(host)
+    if layout and not layout.installer.is_ec2_node(host, layout.service):
+        return Decision(naming.name, naming.source, route=cluster.route)
+    ec2, node = host.ec2 if host.unreachable else host.require_ec2(), cluster.node(naming.name)
+    decision = Decision(naming.name, naming.source, ec2.get("provider_id") or "", host.instance_id, cluster.route)
+    decision.lacks_provider_id = cluster.live and not (node and node["provider_id"])
+    return decision
 
 
 def _provider_id_of(node: Node | None) -> str:

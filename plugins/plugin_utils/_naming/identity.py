@@ -12,19 +12,14 @@ from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
 from ...module_utils._systemd.units import check_comments, load_service
 from .._edit import yaml_files
+from .._installers import base
+from .._installers.base import Claim
 from .._installers.registry import layout_of
 from .._model.host import Host
 from . import calico
 
-OS_HOSTNAME = "the OS hostname"
+OS_HOSTNAME = base.OS_HOSTNAME
 PROXY_KIND = "KubeProxyConfiguration"
-
-
-class Claim(NamedTuple):
-    component: str
-    name: str
-    source: str
-    explicit: bool = True
 
 
 class Servers(NamedTuple):
@@ -73,12 +68,17 @@ def _kubelet(host: Host) -> Iterator[Claim | Servers]:
     service = layout.installer.next_start(layout.service)
     if not service:
         return
+    dns = [each for each in service.flags() if each.name == "cluster-dns"]
+    if layout.installer.supervises:
+        yield from layout.installer.passed_names(host)
+        # Without the flag, the kubelet gets the DNS servers that the cluster's servers were given.
+        yield from [_servers(host, "kubelet", [each.value for each in dns], dns[-1].file)] if dns else []
+        return
     flag = service.last(OVERRIDE)
     claim = _claim(host, "kubelet", flag and flag.value, flag.file if flag else "")
     # systemd fills in %H and %l from the hostname.
     borrowed = flag and re.search(r"""override[= ]["']?%[Hl]""", host.files.read(flag.file) or "")
     yield claim._replace(explicit=False) if borrowed else claim
-    dns = [each for each in service.flags() if each.name == "cluster-dns"]
     yield _servers(host, "kubelet", [each.value for each in dns], dns[-1].file if dns else "")
     check_comments(service, host.files)
 

@@ -16,12 +16,6 @@ from .._model.cluster import Cluster
 from .._model.host import Host
 from .identity import OS_HOSTNAME
 
-# A plain reset on the copy of a control plane would remove the original's etcd member.
-_RESET_COPY = (
-    "If this host was made from an image of that machine, stop its kubelet, run `kubeadm reset --skip-phases="
-    "remove-etcd-member` on this host alone, and join it under a name of its own."
-)
-
 
 class State(enum.Enum):
     NOT_JOINED = "not joined"
@@ -90,12 +84,17 @@ def _conflict(claim: HeldName, node: Node | None, against: str, remedy: str) -> 
     return Ownership(State.CONFLICT, claim, node, problem, remedy)
 
 
-def _anothers(claim: HeldName, node: Node, reason: str) -> Ownership:
-    remedy = f"Leave that Node alone. {_RESET_COPY}"
+def _reset_copy(host: Host) -> str:
+    reset = known_layout(host).installer.reset_of_copy(host)
+    return f"If this host was made from an image of that machine, {reset}, and join it under a name of its own."
+
+
+def _anothers(host: Host, claim: HeldName, node: Node, reason: str) -> Ownership:
+    remedy = f"Leave that Node alone. {_reset_copy(host)}"
     if not node["ready"]:
         remedy = (
-            f"{_RESET_COPY} If this host is that machine, at a new address or on a new instance, restart its kubelet; "
-            "a Node with the providerID of an instance that is terminated has to be deleted first."
+            f"{_reset_copy(host)} If this host is that machine, at a new address or on a new instance, restart its "
+            "kubelet; a Node with the providerID of an instance that is terminated has to be deleted first."
         )
     return _conflict(claim, node, f"the Node of that name is another machine's: {reason}", remedy)
 
@@ -115,7 +114,8 @@ def _copied_provider_id(host: Host, claim: HeldName) -> Ownership | None:
             other = parse_provider_id(flag.name)["instance_id"]
             if other not in (None, host.instance_id):
                 against = f"its kubelet has the providerID of {other} ({flag.origin}), and it is {host.instance_id}"
-                return _conflict(claim, None, against, f"{_RESET_COPY} If that instance is gone, remove the flag.")
+                remedy = f"{_reset_copy(host)} If that instance is gone, remove the flag."
+                return _conflict(claim, None, against, remedy)
     return None
 
 
@@ -125,7 +125,7 @@ def _against_nodes(host: Host, claim: HeldName | None, cluster: Cluster) -> Owne
     if claim and named:
         verdict = weigh(named, machine)
         if verdict.ours is False:
-            return _anothers(claim, named, verdict.reason)
+            return _anothers(host, claim, named, verdict.reason)
         # Only a providerID outweighs a name and an address that agree.
         rivals = [node for node in own if node is not named and (node["instance_id"] or not verdict.ours)]
         if rivals and not (verdict.ours and named["instance_id"]):

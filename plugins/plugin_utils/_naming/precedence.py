@@ -81,6 +81,8 @@ def wanted_name(host: Host) -> Naming:
     """The name that the host would get if it had not joined: its pin, else the strategy's."""
     if pin := pinned_name(host.pins):
         naming = Naming(pin, "pinned", "its pin")
+    elif (required := _required(host)) and required.assigned:
+        naming = Naming(_valid(required.name, required.origin), "registered", required.origin)
     else:
         naming = Naming(strategy_name(host), host.settings.strategy, f"the strategy {host.settings.strategy}")
     if (required := _required(host)) and required.name != naming.name:

@@ -3,3 +3,4 @@
   nodename.kube.step:
     do: configure.kubelet
   become: "{{ __resolve_node.escalate }}"
+  throttle: "{{ __resolve_node.throttle | default(0) }}"

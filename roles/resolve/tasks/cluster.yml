@@ -20,3 +20,16 @@
   any_errors_fatal: true
   register: __resolve_cluster
   no_log: true
+
+- name: Read the hosts whose instances no providerID names # noqa: run-once[task]
+  nodename.kube.step:
+    do: resolve.inspect_instance
+    host: "{{ __resolve_instance }}"
+  loop: "{{ __resolve_cluster.results | default([]) | map(attribute='to_read', default=[]) | flatten }}"
+  loop_control:
+    loop_var: __resolve_instance
+  delegate_to: "{{ __resolve_instance | default(inventory_hostname) }}"
+  become: "{{ hostvars[__resolve_instance | default(inventory_hostname)].nodename_root | default('/') | trim == '/' }}"
+  run_once: true
+  register: __resolve_instances
+  no_log: true

@@ -45,7 +45,7 @@ def write_kubelet(context: Context, restart: bool) -> Result:
     ):
         return write_files(context, texts)
     port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
-    written = write_files(context, texts, restart=layout.installer.unit, healthz_port=port, timeout=timeout)
+    written = write_files(context, texts, restart=host.snapshot["unit"], healthz_port=port, timeout=timeout)
     return {**written, "changed": True}
 
 

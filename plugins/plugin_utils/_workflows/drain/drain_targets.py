@@ -16,8 +16,7 @@ from ....module_utils._kube.evidence import Machine, weigh
 from ....module_utils._kube.match import NoMatch
 from ..._model.cluster import Cluster
 from ..._model.host import Host
-from ..._naming import precedence
-from ..._naming.ownership import ownership, require_own
+from ..._naming.instances import node_of, node_of_instance
 
 MAX_TARGETS = 5000
 
@@ -93,23 +92,8 @@ def inventory_hosts(targets: Iterable[Any], inventory: Iterable[str]) -> dict[st
     return found
 
 
-def _node_of(host: Host, cluster: Cluster) -> tuple[str, str]:
-    """The name of an inventory host's Node, and how it was found."""
-    owned = ownership(host, cluster).agreed()
-    if host.joined or host.pins:
-        naming = precedence.decide(host, owned) if host.joined else None
-        name, source = (naming.name, naming.source) if naming else (precedence.pinned_name(host.pins), "pinned")
-        match = cluster.index.match({"exact_name": name, "instance_id": host.instance_id})
-        reason = f"name ({source} name of the host {host.name})"
-    else:
-        match = cluster.index.match(precedence.identifier(host))
-        reason = f"{match['matched_by']} (from {'the inventory' if host.error else 'the host'})"
-    require_own(host, cluster.index.by_name[match["name"]], proof=False)
-    return match["name"], reason
-
-
 def match_host(given: str, host: Host, cluster: Cluster) -> Target:
-    name, reason = _node_of(host, cluster)
+    name, reason = node_of(host, cluster)
     if cluster.node(normalise(given)) and normalise(given) != name:
         raise NodenameError(
             f"it names both a Node and the inventory host whose Node is {shown(name)}. "
@@ -148,13 +132,30 @@ def _match_instance(given: str, instance: Ec2Names, cluster: Cluster) -> Target:
     return Target(given, match["name"], f"{match['matched_by']} (from {source})")
 
 
+def _match_hosts_instance(given: str, instance_id: str, cluster: Cluster, instance: Ec2Names | None) -> Target | None:
+    """Through the inventory's host with that id, unless what EC2 says of the `instance` speaks against its Node."""
+    tie = node_of_instance(instance_id, cluster)
+    if not tie:
+        return None
+    node, state = cluster.index.by_name[tie.node], instance.get("state") if instance else None
+    addresses = [instance["private_ipv4"], instance.get("private_ipv6")] if instance else []
+    verdict = weigh(node, Machine(instance_id, list(filter(None, addresses))))
+    if verdict.ours is False or (state == "terminated" and node["ready"]):
+        against = verdict.reason or "it is Ready, and the instance is terminated"
+        raise NodenameError(f"the inventory gives it the Node {shown(tie.node)}, but {against}. Correct the inventory.")
+    return Target(given, *tie)
+
+
 def match_other(target: object, cluster: Cluster, instances: Mapping[str, Ec2Names]) -> Target:
     try:
         match = cluster.index.match(target)
     except NoMatch:
-        if instance_of(target) not in instances:
+        instance_id = instance_of(target) or ""
+        if found := _match_hosts_instance(_given(target), instance_id, cluster, instances.get(instance_id)):
+            return found
+        if instance_id not in instances:
             raise
-        return _match_instance(_given(target), instances[str(instance_of(target))], cluster)
+        return _match_instance(_given(target), instances[instance_id], cluster)
     return Target(_given(target), match["name"], match["matched_by"])
 
 

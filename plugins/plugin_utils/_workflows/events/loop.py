@@ -18,7 +18,9 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.wait import wait_until
 from ....module_utils._kube.drain import Progress
 from ..._model.cluster import Cluster
+from ..._model.host import Host
 from ..._model.settings import Settings
+from ..._naming.instances import HOSTS
 from ..base import drain_options
 from ..base.context import Answer
 from .inbox import Inbox, repeating
@@ -56,8 +58,9 @@ class Outcome:
 class Loop:
     """Only the main thread uses the cluster, because Ansible cannot run modules from several."""
 
-    def __init__(self, services: Services, settings: Settings) -> None:
-        self._services, self._settings = services, settings
+    def __init__(self, services: Services, settings: Settings, hosts: Mapping[str, list[Host]] | None = None) -> None:
+        """`hosts` are the inventory's, by instance id."""
+        self._services, self._settings, self._hosts = services, settings, hosts or {}
         self._inbox = Inbox(services.queue, self._complain)
         self._outcome = Outcome()
         self._polls_until = time.monotonic() + settings.queue_time
@@ -119,6 +122,7 @@ class Loop:
                 jobs.append(Job(message.id, reasons_to_stay=[f"it cannot be read. {error}"]))
         notices = [notice for found in readable.values() for notice in found]
         cluster = Cluster(**self._services.api("read", {"parts": []})["cluster"]) if notices else Cluster()
+        cluster.parts[HOSTS] = self._hosts
         instances, unasked = self._ask_ec2(notices, cluster)
         for message, found in readable.items():
             jobs.append(plan_job(message, found, cluster, instances, time.time()))

@@ -10,10 +10,11 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ..._model.values import plain
+from ..._naming.instances import HOSTS
 from ..base.context import Context
 from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
 from ..resolve.gather import cluster_of
+from ..resolve.instances import AboutAnyInstance
 from .loop import Loop, Services
 
 _LISTED = 10
@@ -58,7 +59,8 @@ def _some(lines: list[str]) -> list[str]:
 
 @step("events.handle_queue", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def handle_queue(context: Context) -> Result:
-    loop = Loop(_services(context, plain(context.task_vars["__events_route"]["route"])), context.settings)
+    services = _services(context, plain(context.task_vars["__events_route"]["route"]))
+    loop = Loop(services, context.settings, cluster_of(context).parts.get(HOSTS))
     outcome = loop.preview() if context.check else loop.run()
     context.notes += _some([f"The message {key} stays in the queue: {why}" for key, why in outcome.left.items()])
     if outcome.problems:
@@ -66,9 +68,9 @@ def handle_queue(context: Context) -> Result:
     return {"changed": bool(outcome.done), "done": outcome.done, "left": list(outcome.left)}
 
 
-class Events(Workflow):
+class Events(AboutAnyInstance):
     name = "events"
     steps = (check_settings, choose_route, handle_queue)
-    reads_hosts = False
+    asks_hosts = True
     always_reads_cluster = True
     named_kubeconfig_only = True

@@ -10,12 +10,17 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._audit import tables
 from ..._audit.report import Report, Row
+from ..._installers.deployers import Deployer, deployer_of
+from ..._installers.registry import known_layout, needs_inventory_name
+from ..._model.host import Host
+from ..._model.inventory import grouping_of
 from ..._naming import host_vars
-from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
+from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names, sentences
 from ..base.context import Answer, Context
 from ..base.output import diff, save_report, write_on_controller
 from ..base.step import Effect, Place, step
 from ..base.workflow import Workflow
+from ..resolve.gather import inspected
 
 
 def _host_vars_folder(context: Context, host: str) -> Path:
@@ -47,20 +52,61 @@ def _write_host_vars(context: Context, results: Mapping[str, Answer]) -> Result:
 @step("names.report", Place.CONTROLLER, Effect.PREVIEWS, for_batch=True)
 def report_names(context: Context) -> Result:
     results = {str(host): json.loads(text) for host, text in context.task_vars["__resolve_fleet"]["hosts"].items()}
+    _, warnings, problems = _for_deployers(context)
+    if problems:
+        raise NodenameError(" ".join([*sentences(problems), "Nothing was changed."]))
+    context.notes += sentences(warnings)
     rows = [(host, result["name"], result["source"]) for host, result in results.items()]
     context.runner.show(tables.table(("HOST", "NODE NAME", "SOURCE"), rows))
     save_report(context, Report({host: Row(name, source) for host, name, source in rows}))
     return _write_host_vars(context, results) if context.settings.write_host_vars else {}
 
 
+def deployer_variables(deployer: Deployer, host: Host, name: str) -> tuple[dict[str, object], list[str]]:
+    """What to set for a host, and the warnings."""
+    if deployer.adds_id or (host.snapshot and known_layout(host).installer.adds_to_name(host)):
+        return {}, ["with-node-id would add to its name, so no variable is set for it. Run nodename.kube.configure."]
+    doubts = [
+        f"{source} cannot be evaluated yet. A node-name in it may beat the name that is decided here."
+        for source in deployer.unknown()
+    ]
+    return deployer.naming(name), doubts
+
+
+def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]], dict[str, list[str]]]:
+    """The variables, and the hosts by warning and by problem."""
+    variables: list[Result] = []
+    warnings: dict[str, list[str]] = {}
+    problems: dict[str, list[str]] = {}
+    for name, host in inspected(context).items() if grouping_of(context.groups) else ():
+        inventory = context.inventory(name)
+        if deployer := deployer_of(context.groups, name, inventory):
+            try:
+                values, doubts = deployer_variables(deployer, host, inventory.get("__resolve_node")["name"])
+            except NodenameError as error:
+                problems.setdefault(str(error), []).append(name)
+                continue
+            variables += [{"host": name, "name": key, "value": value} for key, value in values.items()]
+            for doubt in doubts:
+                warnings.setdefault(doubt, []).append(name)
+    return variables, warnings, problems
+
+
+@step("names.list_variables", Place.CONTROLLER, Effect.READS, for_batch=True)
+def list_variables(context: Context) -> Result:
+    """The user's own values may hold a token, so the task hides its result. `report_names` has told of any problem."""
+    return {"variables": _for_deployers(context)[0]}
+
+
 class Names(Workflow):
     name = "names"
-    steps = (report_names,)
+    steps = (report_names, list_variables)
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         """A dead host gets a name too, so that another tool can remove it."""
         decide_names(fleet, others, allow_unreachable=True)
         check_nodes_exist(fleet, fatal=True)
         for host, decision in fleet.decided():
-            for warning in host.known.get("warnings", []) if decision.name != host.name else []:
-                fleet.note(host.name, warning)
+            if decision.name != host.name:
+                for warning in (*host.known.get("warnings", []), *needs_inventory_name(host)):
+                    fleet.note(host.name, warning)

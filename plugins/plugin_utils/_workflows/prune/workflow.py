@@ -16,11 +16,12 @@ from ..._naming.fleet import listed
 from ..base.context import Context
 from ..base.etcd import kubeadm_runs_etcd
 from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
 from ..remove import proof
 from ..remove.proof import Fate
 from ..remove.removal import Removal, inspected_hosts, member_query, staying_control_plane
 from ..resolve.gather import cluster_of
+from ..resolve.instances import AboutAnyInstance
+from .inferred import with_instances
 
 _NO_ETCD_HOST = "but its etcd member has to go first: list a control plane that answers in kube_control_plane"
 
@@ -58,6 +59,7 @@ def plan_prune(context: Context) -> Result:
     if problems := settings.problems():
         raise NodenameError(" ".join(problems))
     cluster.require()
+    cluster = with_instances(cluster, settings, context.notes)
     fates = fates_in(cluster, settings, time.time())
     _require_few(fates, cluster, settings.prune_max)
     removal = Removal(cluster.route, strict=False, witnesses=proof.witnesses_in(cluster.nodes))
@@ -77,10 +79,9 @@ def plan_prune(context: Context) -> Result:
     return removal.result(context)
 
 
-class Prune(Workflow):
+class Prune(AboutAnyInstance):
     name = "prune"
     steps = (plan_prune,)
     cluster_parts = ("kubeadm_config",)
-    reads_hosts = False
     needs_cluster = True
     named_kubeconfig_only = True

@@ -10,7 +10,7 @@ from ....module_utils._core.results import Result
 from ..._components import fleet_plan
 from ..._model.decision import Decision, Plan
 from ..._model.host import Host
-from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_pins
+from ..._model.inventory import NODE_GROUPS, OWN_CONTROL_PLANES, members, read_pins
 from ..._naming import ec2_fleet, precedence
 from ..._naming.fleet import Claims, Fleet, sentences
 from ..base.context import Context
@@ -44,7 +44,7 @@ def claims_outside(context: Context) -> Claims:
 def fleet_of(context: Context) -> Fleet:
     hosts = inspected(context)
     ec2_fleet.ask(hosts.values())
-    return Fleet(hosts, cluster_of(context), members(context.groups, CONTROL_PLANE_GROUPS))
+    return Fleet(hosts, cluster_of(context), members(context.groups, OWN_CONTROL_PLANES))
 
 
 def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision) -> str:
@@ -58,6 +58,8 @@ def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision)
         "flags": precedence.kubelet_flags(host, decision.provider_id),
         "pins": host.pins,
         "via": decision.route or host.name,
+        # A supervisor takes its API server and its etcd member down with it, so those restart one at a time.
+        "throttle": int(host.control_plane and bool(host.snapshot.get("supervisor"))),
         "escalate": not host.settings.sandbox,
         "plan": {key: value for key, value in plan.items() if isinstance(value, int)},
         "whole_plan": json.dumps(plan),

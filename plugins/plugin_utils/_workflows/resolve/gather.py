@@ -11,12 +11,14 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
 from ....module_utils._host.snapshot_types import Snapshot
+from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import ADMIN_KUBECONFIGS, features_ignoring_the_name, probe
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.host import Host
 from ..._model.inventory import (
     CONTROL_PLANE_GROUPS,
     NODE_GROUPS,
+    OWN_CONTROL_PLANES,
     Variables,
     members,
     read_known,
@@ -25,11 +27,12 @@ from ..._model.inventory import (
 )
 from ..._model.settings import Settings
 from ..._model.values import plain
+from ..._naming.instances import HOSTS, by_instance
 from ..base import runs
 from ..base.context import ConnectionFailed, Context, ModuleFailed
 from ..base.step import Effect, Place, step
 from ..base.workflow import Workflow
-from . import misread
+from . import instances, misread
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_SECONDS = 3
@@ -79,14 +82,34 @@ def _look(context: Context, host: Host) -> None:
         host.snapshot = snapshot(context, settings, tools, imds)
 
 
+def _place(context: Context, host: Host, deployer: Deployer) -> None:
+    """Groups with everyday names make no control plane, and choose no host for a change, on their own."""
+    evident = deployer.certain or bool(host.snapshot.get("supervisor"))
+    host.control_plane = deployer.server and evident
+    by_default = "__nodename_pattern" in context.variables and "nodename_hosts" not in context.variables
+    if host.snapshot and by_default and context.workflow.changes_hosts and not evident:
+        groups = deployer.grouping
+        raise NodenameError(
+            f"it is in {groups.servers} or {groups.agents}, but nothing else shows that it is for {deployer.layout}. "
+            f"If it is, set nodename_layout to {deployer.layout}. If not, list it in kube_control_plane or kube_node."
+        )
+
+
 def read_host(context: Context, name: str, variables: Variables) -> Host:
     groups = variables.get("group_names") or []
-    host = Host(name, read_settings(variables), any(group in groups for group in CONTROL_PLANE_GROUPS))
+    host = Host(name, read_settings(variables), any(group in groups for group in OWN_CONTROL_PLANES))
+    inventory = context.inventory(name)
+    deployer = deployer_of(context.groups, name, inventory)
     try:
         host.known = read_known(variables)
         host.known["warnings"] = features_ignoring_the_name(variables, context.groups)
-        host.pins = read_pins(variables, context.inventory(name))
+        host.pins = read_pins(variables, inventory, deployer.pins() if deployer else None)
+        if deployer and deployer.certain:
+            host.control_plane, host.known["layout"] = deployer.server, deployer.layout
+            host.known["warnings"] = deployer.warnings()
         _look(context, host)
+        if deployer:
+            _place(context, host, deployer)
     except (ModuleFailed, ConnectionFailed) as error:
         host.error, host.unreachable = _why(error), isinstance(error, ConnectionFailed) and error.unreachable
     except NodenameError as error:
@@ -114,15 +137,28 @@ def _in_sandbox(context: Context, host: str) -> bool:
     return str(context.inventory(host).first("nodename_root") or "/").strip() != "/"
 
 
+def _unread_control_planes(context: Context, hosts: dict[str, Host], certain: bool) -> list[str]:
+    """Those that are `certain` to be control planes, or else those that only a group's everyday name suggests."""
+    found = []
+    for name in members(context.groups, CONTROL_PLANE_GROUPS):
+        if name not in hosts and not _in_sandbox(context, name):
+            deployer = deployer_of(context.groups, name, context.inventory(name))
+            found += [name] if (not deployer or deployer.certain) == certain else []
+    return found
+
+
 def _control_plane_routes(context: Context, hosts: dict[str, Host]) -> tuple[list[str], dict[str, str]]:
     """Those outside the batch come first, since the batch may be about to restart."""
+    real = _unread_control_planes(context, hosts, certain=True)
     names = members(context.groups, CONTROL_PLANE_GROUPS)
-    outside = [name for name in names if name not in hosts]
-    real = [name for name in outside if not _in_sandbox(context, name)]
-    inside = [hosts[name] for name in names if name in hosts]
+    inside = [hosts[name] for name in names if name in hosts and hosts[name].control_plane]
     admins = [host for host in inside if any(map(host.has, ADMIN_KUBECONFIGS))]
     usable = [host.name for host in admins if not host.pending and not host.settings.sandbox]
     return real + usable, {host.name: host.error for host in inside if host.error}
+
+
+def _any_supervised(hosts: dict[str, Host]) -> bool:
+    return any(host.snapshot.get("supervisor") for host in hosts.values())
 
 
 def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[str]) -> bool:
@@ -154,6 +190,8 @@ def find_routes(context: Context) -> Result:
         found = [*found, CONTROLLER] if workflow.prefers_control_planes else [CONTROLLER]
     elif _unnamed_kubeconfig(context, hosts, found):
         found = [*found, CONTROLLER]
+    elif not (found or settings.sandbox) and (not workflow.reads_hosts or _any_supervised(hosts)):
+        found = _unread_control_planes(context, hosts, certain=False)
     return {"routes": found, "failures": failures}
 
 
@@ -171,13 +209,30 @@ def read_cluster(context: Context, route: str) -> Result:
         absent = isinstance(error, ModuleFailed) and error.result.get("no_kubeconfig")
         why = str(error) if isinstance(error, NodenameError) else _why(error)
         return {} if absent else {"failures": {route: why}}
-    return {"answered": True, "cluster": json.dumps({"route": route, **found["cluster"]})}
+    cluster = {"route": route, **found["cluster"]}
+    known, to_read = instances.survey(context, Cluster(**cluster))
+    hosts = json.dumps([host.dumps() for host in known])
+    return {"answered": True, "cluster": json.dumps(cluster), "hosts": hosts, "to_read": to_read}
+
+
+@step("resolve.inspect_instance", Place.DELEGATE, Effect.READS, for_batch=True)
+def inspect_instance(context: Context, host: str) -> Result:
+    return {"host": read_host(context, host, context.inventory(host)).dumps()}
+
+
+def _with_hosts(context: Context, cluster: Cluster, known: list[str]) -> Cluster:
+    """A host that was asked takes the place of what the inventory says about it."""
+    asked = [turn["host"] for turn in context.task_vars.get("__resolve_instances", {}).get("results", [])]
+    hosts = {host.name: host for host in map(Host.loads, [*known, *asked])}
+    if hosts:
+        cluster.parts[HOSTS] = by_instance(hosts.values())
+    return cluster
 
 
 def cluster_of(context: Context) -> Cluster:
     failures = dict(context.task_vars["__resolve_routes"]["failures"])
     for turn in context.task_vars["__resolve_cluster"].get("results", []):
         if "cluster" in turn:
-            return Cluster(**json.loads(turn["cluster"]))
+            return _with_hosts(context, Cluster(**json.loads(turn["cluster"])), json.loads(turn.get("hosts", "[]")))
         failures.update(turn.get("failures", {}))
     return Cluster(failures={str(route): str(why) for route, why in failures.items()})

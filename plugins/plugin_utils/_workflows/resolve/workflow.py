@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..base.workflow import Workflow
 from .decide import decide_batch, take_result
-from .gather import find_routes, inspect_host, read_cluster
+from .gather import find_routes, inspect_host, inspect_instance, read_cluster
 from .locks import lock_control_planes, lock_host, unlock_control_planes, unlock_host
 
 
@@ -16,6 +16,7 @@ class Resolve(Workflow):
         inspect_host,
         find_routes,
         read_cluster,
+        inspect_instance,
         decide_batch,
         take_result,
         lock_host,
