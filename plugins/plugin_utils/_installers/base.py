@@ -120,8 +120,12 @@ class Installer:
         """How to renew a certificate, where kubeadm's way is not it."""
         return ""
 
-    def needs_inventory_name(self, host: Host, installed: Installer | None) -> list[str]:
-        """Like the next, for this host itself. `installed` has set it up, if anything has."""
+    def may_use(self, groups: Mapping[str, Sequence[str]]) -> bool:
+        """Whether an inventory has groups that are made for it."""
+        return False
+
+    def needs_inventory_name(self, host: Host) -> list[str]:
+        """A warning for each thing that breaks if this host's node name is not its inventory name."""
         return []
 
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:

@@ -48,12 +48,15 @@ ExecStart=kubelet --config={paths.KUBERNETES}/kubelet-config.yaml \\
     def fix(self, host: Host, component: str) -> str:
         return "run kubespray's cluster.yml with nodename.kube.names imported first" if component == "kubeadm" else ""
 
-    def needs_inventory_name(self, host: Host, installed: Installer | None) -> list[str]:
+    def may_use(self, groups: Mapping[str, Sequence[str]]) -> bool:
+        return any(group in groups for group in ("etcd", "k8s_cluster", "k8s-cluster"))
+
+    def needs_inventory_name(self, host: Host) -> list[str]:
         text = (
-            "if you use kubespray, use 2.30 or later. From 2.18 to 2.29 it takes a control plane's node name for an "
+            "use kubespray 2.30 or later. From 2.18 to 2.29 it takes a control plane's node name for an "
             "inventory host (first_kube_control_plane), so a second run fails where the two differ."
         )
-        return [text] if host.control_plane and installed in (None, self) else []
+        return [text] if host.control_plane else []
 
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
         plugin = str(variables.first("kube_network_plugin") or "calico").strip().lower()

@@ -13,7 +13,7 @@ from ...module_utils._host.kubelet_unit import USUAL, kubelet_service
 from ...module_utils._host.snapshot_types import Probe, StockUnit
 from ...module_utils._systemd.units import Service, load_service
 from .._model.host import Host
-from .._model.inventory import Variables
+from .._model.inventory import Variables, grouping_of
 from .._model.settings import Settings
 from .base import Installer
 from .eks import BootstrapScript, Nodeadm
@@ -149,8 +149,9 @@ def features_ignoring_the_name(variables: Variables, groups: Mapping[str, Sequen
     return [text for installer in INSTALLERS for text in installer.features_ignoring_the_name(variables, groups)]
 
 
-def needs_inventory_name(host: Host) -> list[str]:
-    """Any installer may yet set up a host that has not joined, unless it is meant for a supervisor."""
-    installer = known_layout(host).installer if host.snapshot else None
-    installed = installer if installer and (host.joined or installer.supervises) else None
-    return [text for each in INSTALLERS for text in each.needs_inventory_name(host, installed)]
+def needs_inventory_name(host: Host, groups: Mapping[str, Sequence[str]]) -> list[str]:
+    """The warnings of the host's installer. Until it has joined, also of those that the groups are made for."""
+    own = known_layout(host).installer if host.snapshot else Installer()
+    settled = host.joined or own.supervises or grouping_of(groups)
+    others = [] if settled else [each for each in INSTALLERS if each.may_use(groups)]
+    return [text for each in dict.fromkeys([own, *others]) for text in each.needs_inventory_name(host)]

@@ -10,10 +10,9 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ..._model.values import plain
-from ..._naming.instances import HOSTS
 from ..base.context import Context
 from ..base.step import Effect, Place, step
-from ..resolve.gather import cluster_of
+from ..resolve.gather import cluster_of, hosts_by_instance
 from ..resolve.instances import AboutAnyInstance
 from .loop import Loop, Services
 
@@ -60,7 +59,7 @@ def _some(lines: list[str]) -> list[str]:
 @step("events.handle_queue", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def handle_queue(context: Context) -> Result:
     services = _services(context, plain(context.task_vars["__events_route"]["route"]))
-    loop = Loop(services, context.settings, cluster_of(context).parts.get(HOSTS))
+    loop = Loop(services, context.settings, hosts_by_instance(context))
     outcome = loop.preview() if context.check else loop.run()
     context.notes += _some([f"The message {key} stays in the queue: {why}" for key, why in outcome.left.items()])
     if outcome.problems:

@@ -13,7 +13,7 @@ from ..._audit.report import Report, Row
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
 from ..._model.host import Host
-from ..._model.inventory import grouping_of
+from ..._model.inventory import CONTROL_PLANE_GROUPS, grouping_of, members
 from ..._naming import host_vars
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names, sentences
 from ..base.context import Answer, Context
@@ -55,6 +55,9 @@ def report_names(context: Context) -> Result:
     _, warnings, problems = _for_deployers(context)
     if problems:
         raise NodenameError(" ".join([*sentences(problems), "Nothing was changed."]))
+    for host in inspected(context, members(context.groups, CONTROL_PLANE_GROUPS)).values():
+        for warning in needs_inventory_name(host, context.groups) if results[host.name]["name"] != host.name else []:
+            warnings.setdefault(warning, []).append(host.name)
     context.notes += sentences(warnings)
     rows = [(host, result["name"], result["source"]) for host, result in results.items()]
     context.runner.show(tables.table(("HOST", "NODE NAME", "SOURCE"), rows))
@@ -107,6 +110,5 @@ class Names(Workflow):
         decide_names(fleet, others, allow_unreachable=True)
         check_nodes_exist(fleet, fatal=True)
         for host, decision in fleet.decided():
-            if decision.name != host.name:
-                for warning in (*host.known.get("warnings", []), *needs_inventory_name(host)):
-                    fleet.note(host.name, warning)
+            for warning in host.known.get("warnings", []) if decision.name != host.name else []:
+                fleet.note(host.name, warning)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from typing import cast
+from typing import Collection, cast
 
 from ....module_utils._aws.imds import choose_endpoint
 from ....module_utils._core.errors import NodenameError
@@ -20,6 +20,7 @@ from ..._model.inventory import (
     NODE_GROUPS,
     OWN_CONTROL_PLANES,
     Variables,
+    grouping_of,
     members,
     read_known,
     read_pins,
@@ -128,9 +129,10 @@ def inspect_host(context: Context) -> Result:
     return {"host": host.dumps()}
 
 
-def inspected(context: Context) -> dict[str, Host]:
-    hostvars = context.task_vars["hostvars"]
-    return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in context.batch}
+def inspected(context: Context, among: Collection[str] | None = None) -> dict[str, Host]:
+    """The batch's hosts, or only some of them."""
+    hostvars, names = context.task_vars["hostvars"], [name for name in context.batch if among is None or name in among]
+    return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in names}
 
 
 def _in_sandbox(context: Context, host: str) -> bool:
@@ -151,7 +153,8 @@ def _control_plane_routes(context: Context, hosts: dict[str, Host]) -> tuple[lis
     """Those outside the batch come first, since the batch may be about to restart."""
     real = _unread_control_planes(context, hosts, certain=True)
     names = members(context.groups, CONTROL_PLANE_GROUPS)
-    inside = [hosts[name] for name in names if name in hosts and hosts[name].control_plane]
+    borrowed = grouping_of(context.groups)
+    inside = [hosts[name] for name in names if name in hosts and (hosts[name].control_plane or not borrowed)]
     admins = [host for host in inside if any(map(host.has, ADMIN_KUBECONFIGS))]
     usable = [host.name for host in admins if not host.pending and not host.settings.sandbox]
     return real + usable, {host.name: host.error for host in inside if host.error}
@@ -220,19 +223,22 @@ def inspect_instance(context: Context, host: str) -> Result:
     return {"host": read_host(context, host, context.inventory(host)).dumps()}
 
 
-def _with_hosts(context: Context, cluster: Cluster, known: list[str]) -> Cluster:
-    """A host that was asked takes the place of what the inventory says about it."""
-    asked = [turn["host"] for turn in context.task_vars.get("__resolve_instances", {}).get("results", [])]
-    hosts = {host.name: host for host in map(Host.loads, [*known, *asked])}
-    if hosts:
-        cluster.parts[HOSTS] = by_instance(hosts.values())
-    return cluster
+def hosts_by_instance(context: Context) -> dict[str, list[Host]]:
+    """Those that `read_cluster` found a use for. A host that was asked replaces what the inventory says about it."""
+    turns, asked = (
+        context.task_vars.get(f"__resolve_{name}", {}).get("results", []) for name in ("cluster", "instances")
+    )
+    known = [text for turn in turns for text in json.loads(turn.get("hosts", "[]"))]
+    hosts = {host.name: host for host in map(Host.loads, [*known, *(turn["host"] for turn in asked)])}
+    return by_instance(hosts.values())
 
 
 def cluster_of(context: Context) -> Cluster:
     failures = dict(context.task_vars["__resolve_routes"]["failures"])
     for turn in context.task_vars["__resolve_cluster"].get("results", []):
         if "cluster" in turn:
-            return _with_hosts(context, Cluster(**json.loads(turn["cluster"])), json.loads(turn.get("hosts", "[]")))
+            cluster = Cluster(**json.loads(turn["cluster"]))
+            cluster.parts[HOSTS] = hosts_by_instance(context)
+            return cluster
         failures.update(turn.get("failures", {}))
     return Cluster(failures={str(route): str(why) for route, why in failures.items()})
