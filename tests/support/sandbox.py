@@ -22,14 +22,15 @@ from tests.support.metadata import Instance
 CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 
 
-def certificate(common_name):
-    """A certificate followed by its key, as the kubelet keeps them."""
+def certificate(common_name, days=None):
+    """A certificate followed by its key, as the kubelet keeps them. `days` are its start and end, counted from now."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name, _validate=False)])
-    start = datetime.datetime(2024, 1, 1)
-    signed = x509.CertificateBuilder(subject, subject, key.public_key(), 1, start, start.replace(year=2044)).sign(
-        key, hashes.SHA256()
-    )
+    start, end = datetime.datetime(2024, 1, 1), datetime.datetime(2044, 1, 1)
+    if days:
+        now = datetime.datetime.now(datetime.timezone.utc).replace(tzinfo=None)
+        start, end = (now + datetime.timedelta(each) for each in days)
+    signed = x509.CertificateBuilder(subject, subject, key.public_key(), 1, start, end).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
     return (signed.public_bytes(pem) + private).decode()
@@ -68,6 +69,10 @@ class SandboxHost:
         self.write(CERTIFICATE, certificate(f"system:node:{name}"))
         return self.write("/etc/kubernetes/kubelet.conf", f"users:\n- user:\n    client-certificate: {CERTIFICATE}\n")
 
+    def join_supervised(self, name, data_dir="/var/lib/rancher/k3s"):
+        """Leave what k3s or RKE2 would."""
+        return self.write(f"{data_dir}/agent/client-kubelet.crt", certificate(f"system:node:{name}"))
+
     def run_kubelet(self, *flags):
         """Show a kubelet process with these flags in the host's /proc."""
         self.write("/proc/42/stat", "42 (kubelet) S 1 42 42\n")
@@ -77,7 +82,7 @@ class SandboxHost:
         """The host as the controller would see it, without running Ansible."""
         values = {"nodename_root": str(self.root), **self.sandbox.vars, **self.vars}
         settings, instance = Settings(values), self.instance
-        snapshot = take(str(self.root), probe(settings), [], "")
+        snapshot = take(str(self.root), probe(settings, dates=True), [], "")
         if settings.ec2:
             snapshot["ec2"] = ec2_hostnames(
                 instance.local_hostname, instance.instance_id, instance.region, instance.zone, instance.private_ipv4
@@ -93,6 +98,8 @@ class Sandbox:
         self.folder, self.metadata = Path(folder), metadata
         self.hosts = {}
         self.vars = {"kube_version": "1.34.3"}
+        # The groups that hold other groups.
+        self.parents = {}
 
     def add(self, name, group="kube_node", **variables):
         host = self.hosts[name] = SandboxHost(self, name, len(self.hosts) + 1, group, variables)
@@ -109,6 +116,7 @@ class Sandbox:
                 "nodename_imds_endpoint": self.metadata.endpoint(name),
                 **host.vars,
             }
+        groups.update({parent: {"children": dict.fromkeys(inside)} for parent, inside in self.parents.items()})
         path = self.folder / "inventory.json"
         path.write_text(json.dumps({"all": {"vars": self.vars, "children": groups}}))
         return path

@@ -8,11 +8,12 @@ from typing import Collection, Mapping, Sequence
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
+from ...module_utils._core.paths import CA_KEY
 from ...module_utils._host.kubelet_unit import USUAL, kubelet_service
 from ...module_utils._host.snapshot_types import Probe, StockUnit
 from ...module_utils._systemd.units import Service, load_service
 from .._model.host import Host
-from .._model.inventory import Variables
+from .._model.inventory import Variables, grouping_of
 from .._model.settings import Settings
 from .base import Installer
 from .eks import BootstrapScript, Nodeadm
@@ -21,6 +22,7 @@ from .kubeadm import KubeadmInstaller
 from .kubespray import Kubespray
 from .layout import Layout
 from .other import Other
+from .rke2 import Rke2
 
 _DEFAULT, _OTHER = KubeadmInstaller(), Other()
 # The first that recognises a host has it.
@@ -30,6 +32,7 @@ INSTALLERS: tuple[Installer, ...] = (
     _DEFAULT,
     Kubespray(),
     K3s(),
+    Rke2(),
     _OTHER,
 )
 ADMIN_KUBECONFIGS = [path for installer in INSTALLERS for path in installer.admin_kubeconfigs]
@@ -46,33 +49,54 @@ def _named(wanted: str) -> list[Installer]:
     return found
 
 
-def probe(settings: Settings) -> Probe:
-    """What a host has to read, so that `find_layout` works on the copies."""
+def probe(settings: Settings, dates: bool = False) -> Probe:
+    """What a host has to read, so that `find_layout` works on the copies. With `dates`, its certificates' too."""
     wanted, auto = _named(settings.layout), settings.layout == "auto"
-    stock_units = [StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted]
+    stock_units = [
+        StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted if each.stock_unit
+    ]
     files = [settings.kube_proxy_config, *(path for each in INSTALLERS for path in (each.sign, *each.other_files))]
     certificates = [path for each in INSTALLERS for path in each.certificates]
     return Probe(
-        stock_units=stock_units, files=list(filter(None, files)), landmarks=ADMIN_KUBECONFIGS, certificates=certificates
+        stock_units=stock_units,
+        files=list(filter(None, files)),
+        landmarks=[*ADMIN_KUBECONFIGS, *([CA_KEY] if dates else [])],
+        certificates=certificates,
+        dated=[pattern for each in INSTALLERS for pattern in each.dated] if dates else [],
+        supervisors=[each.name for each in INSTALLERS if each.supervises],
     )
 
 
-def _without_unit(files: FileCopies, wanted: str) -> Layout:
+def _without_unit(files: FileCopies, wanted: str, expected: str) -> Layout:
     allowed = _named(wanted)
-    signed = (each for each in allowed if each.sign and files.read(each.sign) is not None)
-    installer = next(signed, _DEFAULT if _DEFAULT in allowed else allowed[-1])
+    signed = (each for each in allowed if each.left_its_sign(files))
+    usual = [each for name in (expected, _DEFAULT.name) for each in allowed if each.name == name]
+    installer = next(signed, usual[0] if usual else allowed[-1])
     base = installer.unit_for(files)
     return Layout(installer, load_service(USUAL, files, base), files, installed=False, base=base)
 
 
-def find_layout(files: FileCopies, wanted: str = "auto", present: Collection[str] = (), unit: str = USUAL) -> Layout:
-    """`present` are the landmarks that the host has. `unit` starts its kubelet, and is empty if none does."""
+def _require_wanted(found: Installer, wanted: str, starter: str) -> None:
+    if found not in _named(wanted):
+        raise NodenameError(
+            f"nodename_layout is {shown(wanted)}, but {starter} starts the kubelet the {found.name} way. "
+            f"Set it to auto or {found.name}."
+        )
+
+
+def find_layout(
+    files: FileCopies, wanted: str = "auto", present: Collection[str] = (), unit: str = USUAL, expected: str = ""
+) -> Layout:
+    """`present` are the landmarks that the host has. `unit` starts its kubelet, and is empty if none does.
+
+    `expected` is the layout that the inventory suggests, for a host that shows none.
+    """
     service = kubelet_service(unit, files) if unit else Service([], "", {}, [])
     if unit != USUAL:
         return Layout(_OTHER, service, files)
     if not service.command:
         own = next((each for each in INSTALLERS if set(each.certificates).intersection(present)), None)
-        return Layout(own, service, files) if own else _without_unit(files, wanted)
+        return Layout(own, service, files) if own else _without_unit(files, wanted, expected)
     found = next((installer for installer in INSTALLERS if installer.starts(service)), None)
     if found is None and wanted == "auto":
         raise NodenameError(
@@ -80,17 +104,25 @@ def find_layout(files: FileCopies, wanted: str = "auto", present: Collection[str
             f"environment files {service.environment_files}, which is not how kubeadm, kubespray or EKS start it. "
             "Install kubeadm's drop-in, or set nodename_layout to the one that this unit follows."
         )
-    if found and found not in _named(wanted):
-        raise NodenameError(
-            f"nodename_layout is {shown(wanted)}, but {service.command_file} starts the kubelet the {found.name} way. "
-            f"Set it to auto or {found.name}."
-        )
+    if found:
+        _require_wanted(found, wanted, service.command_file)
     return Layout(found or _named(wanted)[0], service, files)
+
+
+def _found_on(host: Host) -> Layout:
+    snapshot, wanted = host.snapshot, host.settings.layout
+    if supervisor := snapshot["supervisor"]:
+        (installer,) = _named(supervisor["program"])
+        _require_wanted(installer, wanted, f"{supervisor['unit']}.service")
+        return Layout(installer, Service([], "", {}, []), host.files)
+    expected = "" if host.joined else host.known.get("layout", "")
+    return find_layout(host.files, wanted, snapshot["present"], snapshot["unit"], expected)
 
 
 def layout_of(host: Host) -> Layout:
     if host not in _layouts:
-        _layouts[host] = find_layout(host.files, host.settings.layout, host.snapshot["present"], host.snapshot["unit"])
+        layout = _found_on(host)
+        _layouts[host] = layout._replace(service=layout.installer.kubelet(host, layout.service))
     return _layouts[host]
 
 
@@ -103,6 +135,11 @@ def known_layout(host: Host) -> Layout:
     return Layout(Installer(), Service([], "", {}, []), host.files)
 
 
+def is_nominal(provider_id: str) -> bool:
+    """Whether a providerID only repeats the Node's name, so that the Node may well be an EC2 instance."""
+    return any(each.nominal_provider and provider_id.startswith(each.nominal_provider) for each in INSTALLERS)
+
+
 def is_flag_file(path: str) -> bool:
     """Whether any installer expects flags in this environment file."""
     return any(installer.reads_flags_from(path) for installer in INSTALLERS)
@@ -110,3 +147,11 @@ def is_flag_file(path: str) -> bool:
 
 def features_ignoring_the_name(variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
     return [text for installer in INSTALLERS for text in installer.features_ignoring_the_name(variables, groups)]
+
+
+def needs_inventory_name(host: Host, groups: Mapping[str, Sequence[str]]) -> list[str]:
+    """The warnings of the host's installer. Until it has joined, also of those that the groups are made for."""
+    own = known_layout(host).installer if host.snapshot else Installer()
+    settled = host.joined or own.supervises or grouping_of(groups)
+    others = [] if settled else [each for each in INSTALLERS if each.may_use(groups)]
+    return [text for each in dict.fromkeys([own, *others]) for text in each.needs_inventory_name(host)]
