@@ -32,7 +32,8 @@ def test_one_look_at_each_node_gives_the_table_and_the_report(sandbox):
     lines = [line.split() for line in run.output.splitlines()]
     assert all(row in lines for row in [["HOST", "NODE", "NAME", "SOURCE"], *rows]), run.output
     assert "\\n" not in run.output
-    assert "[WARNING]" not in run.output.partition("PLAY [")[2], run.output
+    warnings = run.output.partition("PLAY [")[2].split("[WARNING]: ")[1:]
+    assert [text.split()[:4] for text in warnings] == [["control:", "use", "kubespray", "2.30"]], run.output
     assert sandbox.files() == before
     assert executions() == 5
     assert sorted(each.key for each in sandbox.metadata.requests) == sorted(["control", "joined", "pinned", "lab"] * 3)

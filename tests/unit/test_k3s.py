@@ -10,12 +10,15 @@ from ansible_collections.nodename.kube.plugins.module_utils._host.tools import f
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import ADMIN_KUBECONFIGS, layout_of
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.configure.workflow import write_kubelet
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.configure import configure, facts, requests
 from tests.support.fleet import cluster
 from tests.support.layouts import NODE_ID, TOKEN, lay, supervisor
 from tests.support.sandbox import certificate
+from tests.support.steps import context_for, host_result
 
 CONFIG, RKE2 = "/etc/rancher/k3s/config.yaml", "/var/lib/rancher/rke2"
 DROP_IN, UNIT = f"{CONFIG}.d/zz-nodename.yaml", "/etc/systemd/system/k3s-agent.service"
@@ -89,6 +92,15 @@ def test_of_rke2s_two_units_the_one_in_use_is_read_and_restarted(host):
     assert restarted() == "rke2-agent"
     run_as(host, "rke2", "rke2-server")
     assert restarted() == "rke2-server"
+
+
+def test_a_supervisor_that_has_yet_to_join_is_not_restarted_but_warned_of(host):
+    run_as(lay(host, supervisor()), "k3s-agent", "k3s-agent")
+    given = {"__resolve_host": {"host": host.inspect().dumps()}, "__resolve_node": host_result(Decision("w", "pinned"))}
+    context = context_for("configure", {"inventory_hostname": "w", **given})
+    write_kubelet(context, restart=False)
+    assert ["restart" in request for request in context.runner.asked] == [False]
+    assert context.notes[0].endswith("systemctl restart k3s-agent")
 
 
 def test_the_flags_that_rke2_adds_to_its_kubelet_cause_no_restart(host):

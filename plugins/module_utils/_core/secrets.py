@@ -52,9 +52,12 @@ _ARGUMENT = r"""(?:"([^"\n]*)|'([^'\n]*)|(?![-$])([^\s"'\\]+))"""
 _JOIN_TOKENS = (
     (("K10",), r"\b(K10[0-9a-f]{64}::[^\s\"'\\]+)"),
     (("-token",), rf"(?<![\w-])--?(?:agent-)?token{_GAP}{_ARGUMENT}"),
-    (("server", "agent"), rf"""\b(?:server|agent)\b(?:.|\\\r?\n){{0,4096}}?[\s"']--?t{_GAP}{_ARGUMENT}"""),
     (
-        ("t:", "token", '"t"'),
+        ("-t ", "-t=", "-t'", '-t"', "-t\t", "-t\\"),
+        rf"""\b(?:server|agent)\b(?:.|\\\r?\n){{0,4096}}?[\s"']--?t{_GAP}{_ARGUMENT}""",
+    ),
+    (
+        ("token", "\nt:", "\ufefft:", "{t:", " t:", '"t"', "'t'"),
         r"""(?m)(?:^\ufeff?|[{,] *(?=["']?t["']?:))["']?(?:t|(?:agent-)?token)\+?["']?[ \t]*:"""
         r"""(?:[ \t]|[&!]\S+ |[|>][+-]?(?=\s)|(?<= )#.*|\r?\n(?= ))+"""
         r"""(?:"([^"\n]*)|'([^'\n]*)|(?![\w-]+:\s)([^\s#&!|>{\[*](?:(?! #|, )[^\r\n}])*))""",
@@ -110,8 +113,9 @@ def _named(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _join_tokens(text: str) -> Iterator[tuple[int, int]]:
+    lines = f"\n{text}"
     for words, shape in _JOIN_TOKENS:
-        if any(word in text for word in words):
+        if any(word in lines for word in words):
             yield from (match.span(match.lastindex or 0) for match in re.finditer(shape, text))
 
 

@@ -8,6 +8,7 @@ import posixpath
 import re
 from typing import Iterator, Mapping
 
+from ...module_utils._core import paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
@@ -239,6 +240,8 @@ class K3s(Installer):
         )
 
     def renewal(self, host: Host, path: str, days_left: float) -> str:
+        if path.startswith(f"{paths.KUBERNETES}/"):  # left by kubeadm
+            return ""
         if re.search(r"-ca(\.nochain)?\.crt$", path):
             return (
                 f"replace the cluster's authorities with `{self.name} certificate rotate-ca`, as its manual describes"

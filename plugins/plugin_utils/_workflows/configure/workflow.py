@@ -40,6 +40,10 @@ def write_kubelet(context: Context, restart: bool) -> Result:
     host, layout = context.host, layout_of(context.host)
     texts, service = kubelet_plan.plan(host, context.decision)
     live = host.fully_joined and layout.installed and not host.settings.sandbox
+    supervisor = host.snapshot["supervisor"]
+    if texts and supervisor and supervisor["running"] and not host.joined:
+        unit = supervisor["unit"]
+        context.notes.append(f"{unit} is trying to join with its old settings. On the host: systemctl restart {unit}")
     if not live or not (
         texts or restart or host.has(paths.RESTART_JOURNAL) or kubelet_plan.runs_otherwise(host, service)
     ):
