@@ -1,5 +1,5 @@
 ---
-- name: Decide the node names and write what needs no restart
+- name: Decide the node names, and which hosts need a change
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
   strategy: linear
@@ -13,6 +13,20 @@
         name: nodename.kube.resolve
         rolespec_validate: false
 
+    - name: Keep the batch sizes
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: batches
+
+- name: Write what needs no restart
+  hosts: "{{ __nodename_sizes.changing | default(__nodename_hosts) }}"
+  gather_facts: false
+  strategy: linear
+  vars_files: [vars/hosts.yml]
+  any_errors_fatal: true
+  vars:
+    __resolve_workflow: configure
+  tasks:
     - name: Configure all hosts at once
       ansible.builtin.import_tasks: tasks/configure_all.yml
 

@@ -23,10 +23,15 @@
         name: nodename.kube.install
         rolespec_validate: false
 
-    - name: Configure all hosts at once
-      ansible.builtin.import_tasks: tasks/configure_all.yml
+    - name: Keep the batch sizes
+      ansible.builtin.import_role:
+        name: nodename.kube.resolve
+        tasks_from: batches
       vars:
         __resolve_later: "{{ __preview_plan.later | default({}) if __resolve_node.check else {} }}"
+
+    - name: Configure all hosts at once
+      ansible.builtin.import_tasks: tasks/configure_all.yml
 
 - name: Configure the hosts in batches
   ansible.builtin.import_playbook: parts/configure_batches.yml

@@ -1,6 +1,6 @@
 ---
 - name: Configure the hosts in batches
-  hosts: ["{{ __nodename_hosts }}", "{{ __nodename_remaining }}"]
+  hosts: "{{ __nodename_sizes.changing | default([__nodename_hosts, __nodename_remaining]) }}"
   gather_facts: false
   strategy: linear
   vars_files: [../vars/hosts.yml]

@@ -1,10 +1,5 @@
 ---
 # What needs no restart, and so no batches.
-- name: Keep the batch sizes
-  ansible.builtin.import_role:
-    name: nodename.kube.resolve
-    tasks_from: batches
-
 - name: Validate kubeadm's files
   ansible.builtin.import_role:
     name: nodename.kube.kubeadm

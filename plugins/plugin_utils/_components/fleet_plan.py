@@ -7,6 +7,7 @@ from typing import Collection
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
 from .._installers.registry import layout_of
+from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
 from .._naming.fleet import Fleet, listed
@@ -28,18 +29,29 @@ def initialises(fleet: Fleet, host: Host) -> bool:
     return host.joined or not any(fleet.hosts[name].joined for name in fleet.control_planes if name in fleet.hosts)
 
 
-def check_hosts(fleet: Fleet, components: Collection[str]) -> None:
+def _has_work(host: Host, decision: Decision, components: Collection[str]) -> bool:
+    """Every plan is made, so that each can refuse. A file with a secret may seem to differ when it does not."""
+    work: list[object] = []
+    if "kubelet" in components:
+        texts, service = kubelet_plan.plan(host, decision)
+        work.append(texts or kubelet_plan.is_behind(host, service))
+    if "kubeadm" in components:
+        work.append(kubeadm_plan.plan(host, decision).texts)
+    if "kube_proxy" in components:
+        work.append(kube_proxy_plan.plan(host, decision.name))
+    return any(work)
+
+
+def check_hosts(fleet: Fleet, components: Collection[str]) -> list[str]:
+    """Returns the hosts on which something may have to be written or restarted."""
+    changing = []
     for host, decision in fleet.decided() if components else ():
         with fleet.about(host.name):
             layout_of(host).installer.require_writable(host, layout_of(host).service)
             if decision.initialises is None:
                 decision.initialises = initialises(fleet, host)
-            if "kubelet" in components:
-                kubelet_plan.plan(host, decision)
-            if "kubeadm" in components:
-                kubeadm_plan.plan(host, decision)
-            if "kube_proxy" in components:
-                kube_proxy_plan.plan(host, decision.name)
+            changing += [host.name] if _has_work(host, decision, components) else []
+    return changing
 
 
 def batches(fleet: Fleet) -> dict[str, list[str]]:

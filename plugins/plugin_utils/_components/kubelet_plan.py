@@ -158,6 +158,15 @@ def runs_otherwise(host: Host, service: Service) -> bool:
     return False
 
 
+def can_restart(host: Host) -> bool:
+    return host.fully_joined and layout_of(host).installed and not host.settings.sandbox
+
+
+def is_behind(host: Host, service: Service) -> bool:
+    """Whether a kubelet whose files are right has yet to be restarted with them."""
+    return can_restart(host) and (host.has(paths.RESTART_JOURNAL) or runs_otherwise(host, service))
+
+
 def healthz_port(host: Host) -> int:
     """0 if the kubelet answers no health check on the loopback address."""
     service = layout_of(host).service

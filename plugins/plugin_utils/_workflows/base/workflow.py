@@ -41,6 +41,8 @@ class Workflow:
     runs_kubeadm = False
     repairs_cluster = False
     has_batches = False
+    # Its later plays leave out the hosts whose files need no change.
+    skips_converged = False
     # It works on hosts that it drains, for someone who may reboot them or finish in another run.
     maintains_hosts = False
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 from typing import Mapping
 
-from ....module_utils._core import paths
 from ....module_utils._core.results import Result
 from ....module_utils._host.writer import PlannedFile
 from ....module_utils._kube.node_changes import Patch
 from ..._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
 from ..._components.cluster_plan import Repair
 from ..._components.kubeadm_config import HEADER
-from ..._installers.registry import layout_of
 from ..base.context import Context
 from ..base.output import diff
 from ..base.step import Effect, Place, step
@@ -37,16 +35,9 @@ def write_files(context: Context, texts: Mapping[str, str], **options: object) -
 
 def write_kubelet(context: Context, restart: bool) -> Result:
     """With `restart`, a joined host's kubelet restarts even if no file changes."""
-    host, layout = context.host, layout_of(context.host)
+    host = context.host
     texts, service = kubelet_plan.plan(host, context.decision)
-    live = host.fully_joined and layout.installed and not host.settings.sandbox
-    supervisor = host.snapshot["supervisor"]
-    if texts and supervisor and supervisor["running"] and not host.joined:
-        unit = supervisor["unit"]
-        context.notes.append(f"{unit} is trying to join with its old settings. On the host: systemctl restart {unit}")
-    if not live or not (
-        texts or restart or host.has(paths.RESTART_JOURNAL) or kubelet_plan.runs_otherwise(host, service)
-    ):
+    if not (kubelet_plan.can_restart(host) if texts or restart else kubelet_plan.is_behind(host, service)):
         return write_files(context, texts)
     port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
     written = write_files(context, texts, restart=host.snapshot["unit"], healthz_port=port, timeout=timeout)
@@ -95,6 +86,7 @@ class Configure(Workflow):
     components = COMPONENTS
     repairs_cluster = True
     has_batches = True
+    skips_converged = True
 
 
 class ConfigureOne(Workflow):

@@ -77,10 +77,12 @@ def decide_batch(context: Context) -> Result:
         for problem in host.settings.problems(workflow.maintains_hosts, workflow.runs_kubeadm):
             fleet.report(host.name, problem)
     workflow.plan(fleet, others, context.check)
-    fleet_plan.check_hosts(fleet, workflow.components)
+    changing = fleet_plan.check_hosts(fleet, workflow.components)
     repairs = fleet_plan.repairs(fleet, workflow.components) if workflow.repairs_cluster else {}
     batches = fleet_plan.batches(fleet) if workflow.has_batches else {}
     fleet.stop_on_problems()
+    if workflow.skips_converged:  # one host stays in any case, for the tasks that repair the cluster
+        batches["changing"] = changing or context.batch[:1]
     context.notes += sentences(fleet.notes)
     results = {host.name: _host_result(context, fleet, host, decision) for host, decision in fleet.decided()}
     for name, why in fleet.left_out.items():
