@@ -15,7 +15,7 @@ export PYTHONWARNINGS ?= ignore:DSA is deprecated
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-DEV_TARGETS := lint test-fast test-molecule test-cluster test-lifecycle test-platforms test-versions kubernetes bench generate
+DEV_TARGETS := lint test-fast test-molecule test-cluster test-failures test-lifecycle test-platforms test-versions kubernetes bench generate
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -47,13 +47,16 @@ lint: $(DEV) ## ruff, mypy and ansible-lint
 	.venv/bin/ansible-lint
 
 test-fast: $(DEV) ## Unit and integration tests
-	.venv/bin/pytest -n $(JOBS) tests/unit tests/integration
+	.venv/bin/pytest -n $(JOBS) --dist worksteal --durations 10 -m "not slow" tests/unit tests/integration
 
 test-molecule: $(DEV) ## The Molecule scenario
 	cd tests && ../.venv/bin/molecule test
 
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 	.venv/bin/pytest -n 2 --dist loadgroup --durations 10 tests/cluster
+
+test-failures: $(DEV) ## Each step of install, upgrade and rename fails in turn. Too long for `make test`
+	.venv/bin/pytest -n $(JOBS) -m slow tests/integration
 
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/lifecycle
@@ -73,7 +76,7 @@ kubernetes: $(DEV) ## Fetch the Kubernetes programs ahead of the tests
 matrix: $(MATRIX:%=matrix-%) ## The integration tests on other releases of ansible-core
 
 matrix-%: .venv-%/.ready $(LINK)
-	.venv-$*/bin/python -m pytest -n $(JOBS) -m "not peers" tests/integration \
+	.venv-$*/bin/python -m pytest -n $(JOBS) --dist worksteal -m "not peers and not slow" tests/integration \
 		$(foreach name,packaging python38,--ignore tests/integration/test_$(name).py)
 
 bench: $(DEV) ## Benchmarks beside amazon.aws and kubernetes.core

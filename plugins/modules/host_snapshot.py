@@ -36,7 +36,6 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._aws.imds import read_hostnames
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._host.snapshot import take
-from ..module_utils._kube.discovery import serves_a_cluster
 
 
 def main() -> None:
@@ -61,6 +60,9 @@ def main() -> None:
     except NodenameError as error:
         snapshot["ec2_error"] = str(error)
     if params["api_endpoint"] and not snapshot["certificate"]:
+        # A host compiles whatever is imported at each run, and few need this.
+        from ..module_utils._kube.discovery import serves_a_cluster
+
         snapshot["endpoint_in_use"] = serves_a_cluster(params["api_endpoint"])
     module.exit_json(changed=False, snapshot=snapshot)
 

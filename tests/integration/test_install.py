@@ -52,6 +52,7 @@ def test_commands_run_in_order(cluster):
     assert cluster.nodes()[cluster.hosts["w1"].ec2_name]["metadata"]["labels"].items() >= LABELS.items()
 
 
+@pytest.mark.slow
 def test_each_step_can_fail_and_be_resumed(cluster):
     fail_each_step(cluster, STEPS, lambda: cluster.play("install"))
     cluster.play("install").ok()

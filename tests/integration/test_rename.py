@@ -57,6 +57,7 @@ def test_commands_run_in_order(cluster):
     assert cluster.tokens() == []
 
 
+@pytest.mark.slow
 def test_each_step_can_fail_and_be_resumed(cluster):
     fail_each_step(cluster, STEPS, lambda: rename(cluster))
     rename(cluster).ok()

@@ -50,6 +50,7 @@ def test_commands_run_in_order(cluster):
     assert_upgraded(cluster)
 
 
+@pytest.mark.slow
 def test_each_step_can_fail_and_be_resumed(cluster):
     fail_each_step(cluster, STEPS, lambda: cluster.play("upgrade"))
     cluster.play("upgrade").ok()
