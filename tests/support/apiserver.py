@@ -185,7 +185,7 @@ class ApiServer:
         self.request("DELETE", removed)
 
     def _write_credentials(self):
-        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test"
+        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=test"
         command += " -addext subjectAltName=IP:127.0.0.1,DNS:localhost"
         files = ["-keyout", self._key, "-out", self._certificate]
         subprocess.run([*command.split(), *files], capture_output=True, check=True)

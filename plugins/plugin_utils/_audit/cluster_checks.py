@@ -31,7 +31,7 @@ def _missing(subject: Subject, cluster: Cluster) -> Finding:
     host = subject.host
     others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
     hint = f" Its instance has the Node {', '.join(others)}." if others else ""
-    restart = "Fix: fix the host's other findings, then on the host: systemctl restart kubelet"
+    restart = f"Fix: fix the host's other findings, then on the host: systemctl restart {subject.unit}"
     fix = restart if host.joined else subject.fix("install")
     return finding(
         "node_missing",

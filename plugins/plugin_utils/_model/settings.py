@@ -130,7 +130,11 @@ class Settings:
         "nodename_layout",
         parse.keyword,
         "auto",
-        Help(Topic.FILES, "resolve", "Where the kubelet reads its settings: `auto`, `kubeadm`, `kubespray` or `eks`."),
+        Help(
+            Topic.FILES,
+            "resolve",
+            "Where the kubelet reads its settings: `auto`, `kubeadm`, `kubespray`, `eks`, `k3s` or `rke2`.",
+        ),
     )
     cluster_dns = Setting(
         "nodename_cluster_dns",

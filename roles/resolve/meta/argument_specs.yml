@@ -58,7 +58,8 @@ argument_specs:
         type: raw
         default: /
       nodename_layout:
-        description: "Where the kubelet reads its settings: C(auto), C(kubeadm), C(kubespray) or C(eks)."
+        description: "Where the kubelet reads its settings: C(auto), C(kubeadm), C(kubespray), C(eks), C(k3s)\
+          \ or C(rke2)."
         type: raw
         default: auto
       nodename_break_lock:

@@ -60,6 +60,7 @@ class Audit(Workflow):
     steps = (run_audit, conclude)
     cluster_parts = _PARTS
     always_reads_cluster = True
+    reads_dates = True
 
 
 class AuditCluster(Workflow):

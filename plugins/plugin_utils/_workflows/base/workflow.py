@@ -26,6 +26,8 @@ class Workflow:
     # What is gathered. `cluster_parts` are read beside the Nodes.
     cluster_parts: tuple[str, ...] = ()
     reads_hosts = True
+    # Reads when the hosts' certificates expire.
+    reads_dates = False
     # Reads the cluster whatever nodename_check_nodes says, and although some host could not be read.
     always_reads_cluster = False
     # Cannot go on without the cluster, and so waits for an API that does not answer.

@@ -32,7 +32,6 @@ from ..._naming.instances import HOSTS, by_instance
 from ..base import runs
 from ..base.context import ConnectionFailed, Context, ModuleFailed
 from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
 from . import instances, misread
 
 # For an API that is not the last hope, or that the playbook can report on.
@@ -47,11 +46,6 @@ def _why(error: Exception) -> str:
     return f"it is unreachable: {text}." if unreachable else f"it cannot be read: {text}."
 
 
-def _reports_on_hosts(workflow: Workflow) -> bool:
-    """Only a workflow that reads every host and the cluster, to change neither, has a use for certificates' dates."""
-    return workflow.reads_hosts and workflow.always_reads_cluster and not workflow.changes_hosts
-
-
 def snapshot(
     context: Context, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_start: bool = False
 ) -> Snapshot:
@@ -60,7 +54,7 @@ def snapshot(
     result = context.module(
         "host_snapshot",
         root=settings.root,
-        probe=probe(settings, _reports_on_hosts(context.workflow)),
+        probe=probe(settings, context.workflow.reads_dates),
         tools=list(tools),
         bin_dir=settings.bin_dir if tools else "",
         imds={"endpoint": settings.imds_endpoint} if imds else None,
