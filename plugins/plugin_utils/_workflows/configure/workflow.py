@@ -37,6 +37,10 @@ def write_kubelet(context: Context, restart: bool) -> Result:
     """With `restart`, a joined host's kubelet restarts even if no file changes."""
     host = context.host
     texts, service = kubelet_plan.plan(host, context.decision)
+    supervisor = host.snapshot["supervisor"]
+    if texts and supervisor and supervisor["running"] and not host.joined:
+        unit = supervisor["unit"]
+        context.notes.append(f"{unit} is trying to join with its old settings. On the host: systemctl restart {unit}")
     if not (kubelet_plan.can_restart(host) if texts or restart else kubelet_plan.is_behind(host, service)):
         return write_files(context, texts)
     port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
