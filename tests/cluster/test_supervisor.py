@@ -1,7 +1,10 @@
-"""configure's restart and rollback of a stand-in for k3s, under real systemd."""
+"""A stand-in for k3s under real systemd: configure's restart and rollback, and the hold that rename puts on it."""
+
+import json
 
 import pytest
 
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.runs import this_run
 from tests.cluster.lab import Lab, unavailable
 from tests.cluster.site import Site
 from tests.support import layouts
@@ -9,6 +12,7 @@ from tests.support.kubernetes import require
 from tests.support.sandbox import certificate
 
 HOST = "w1"
+CERTIFICATE = "/var/lib/rancher/k3s/agent/client-kubelet.crt"
 DROP_IN = "/etc/rancher/k3s/config.yaml.d/zz-nodename.yaml"
 # Like k3s, it tells systemd when it is ready, and waits for ever with settings that do not work.
 STAND_IN = f"""#!/usr/bin/python3
@@ -33,7 +37,7 @@ FILES = {
     **layouts.supervisor("k3s", "agent", "--token", layouts.TOKEN),
     "/etc/systemd/system/k3s-agent.service.d/wait.conf": "[Service]\nType=notify\nTimeoutStartSec=0\n",
     "/usr/local/bin/k3s": STAND_IN,
-    "/var/lib/rancher/k3s/agent/client-kubelet.crt": certificate("system:node:edge"),
+    CERTIFICATE: certificate("system:node:edge"),
 }
 
 
@@ -64,3 +68,27 @@ def test_it_is_restarted_once_and_rolled_back_if_it_never_gets_ready(lone_site):
     run.fails("did not come back within 10 s", "it runs again", "journalctl -u k3s-agent", "starting with agent")
     assert layouts.TOKEN not in run.output
     assert state()[1] == lone_site.output(HOST, f"cat {DROP_IN}") == settings
+
+
+def test_an_agent_that_has_left_stays_down_until_it_is_started(lone_site):
+    def call(operation, **params):
+        agent = {"unit": "k3s-agent", "identity": [CERTIFICATE], "stop_pods": "/usr/local/bin/k3s-killall.sh"}
+        lock = {"run": this_run("rename"), "seconds": 60, "replace": "", "held": False}
+        task = {
+            "nodename.kube.host_agent": {"operation": operation, "params": {"agent": agent, **params}, "lock": lock}
+        }
+        path = lone_site.folder / "call.yml"
+        path.write_text(json.dumps([{"hosts": HOST, "become": True, "gather_facts": False, "tasks": [task]}]))
+        return lone_site.play(path)
+
+    def pid():
+        return int(lone_site.output(HOST, "systemctl show k3s-agent --property=MainPID --value"))
+
+    call("leave").ok()
+    lone_site.lab.run(HOST, "systemctl start k3s-agent")
+    assert (pid(), lone_site.output(HOST, "ls /var/lib/rancher/k3s/agent")) == (0, "")
+    # The stand-in has no server, and so is like an agent that is turned away.
+    call("start", timeout=3).fails("k3s-agent got no certificate within 3 s", "starting with agent")
+    assert pid()
+    call("retire").ok()
+    assert (pid(), lone_site.output(HOST, "ls /etc/systemd/system/k3s-agent.service.d")) == (0, "wait.conf")

@@ -256,9 +256,17 @@ def test_a_stopped_supervisor_is_reported(host):
 
 
 @pytest.mark.parametrize("workflow", ["rename", "remove"])
-def test_a_refusal_has_the_steps_for_agents_and_servers(host, workflow):
+def test_a_server_is_refused_with_the_steps(host, workflow):
+    seen = lay(host, supervisor("rke2", "server")).inspect()
     with pytest.raises(NodenameError, match=r"rke2 layout.*delete node OLD.*OLD\.node-password\.rke2.*etcd member"):
-        layout_of(lay(host, supervisor("rke2")).inspect()).require_allowed(workflow)
+        layout_of(seen).installer.agent(seen, workflow)
+
+
+def test_an_agent_loses_its_identity_in_a_moved_data_folder_too(host):
+    seen = lay(host, supervisor("rke2", config="data-dir: /data")).inspect()
+    agent = layout_of(seen).installer.agent(seen, "rename")
+    assert (agent["unit"], agent["stop_pods"]) == ("rke2-agent", "/usr/local/bin/rke2-killall.sh")
+    assert agent["identity"][::2] == ["/data/agent/client-kubelet.crt", f"{RKE2}/agent/client-kubelet.crt"]
 
 
 @pytest.mark.parametrize(

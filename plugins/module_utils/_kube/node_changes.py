@@ -116,6 +116,7 @@ def wait(
     network_optional: bool = False,
     server: str = "",
     steady: float = 0,
+    unit: str = "kubelet",
 ) -> Result:
     """Wait until the Node, and the API `server` if one is given, have been well for `steady` seconds."""
     started = troubled = time.monotonic()
@@ -136,6 +137,6 @@ def wait(
     if problem:
         raise NodenameError(
             f"waited {timeout:g} s for the Node {shown(name)}, but {problem}. "
-            "Read `journalctl -u kubelet` on the host, then run again."
+            f"Read `journalctl -u {unit}` on the host, then run again."
         )
     return {}

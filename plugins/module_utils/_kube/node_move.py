@@ -12,7 +12,7 @@ from .evidence import Machine, taken, weigh
 from .kubectl import Kubectl
 from .node_changes import delete_object, get_node, patch_node
 from .nodes import CORDONED_BY, HOSTNAME_LABEL, ApiObject, summarise
-from .tokens import create_object
+from .tokens import create_object, delete_secret
 
 OWNER = "rename"
 _WORKLOADS = {
@@ -138,6 +138,18 @@ def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: CarriedNode, e
         "annotations": {**node["annotations"], CORDONED_BY: OWNER},
     }
     create_object(kubectl, {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec})
+    return {"changed": True}
+
+
+def free_passwords(kubectl: Kubectl, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
+    """`passwords` names the Secret that guards each of the host's names. That of another machine's Node stays."""
+    node = summarise(get_node(kubectl, new))
+    verdict = weigh(node, Machine(**machine))
+    if verdict.ours is False or not (verdict.ours or node["cordoned_by"] == OWNER):
+        raise NodenameError(taken(node, verdict))
+    for name, secret in passwords.items():
+        if name == new or not kubectl.get(f"/api/v1/nodes/{name}"):
+            delete_secret(kubectl, secret)
     return {"changed": True}
 
 

@@ -46,5 +46,9 @@ def create_object(kubectl: Kubectl, manifest: object) -> None:
 
 
 def revoke(kubectl: Kubectl, token_id: str) -> Result:
-    kubectl.run("delete", "secret", f"bootstrap-token-{token_id}", "--namespace=kube-system", "--ignore-not-found")
+    return delete_secret(kubectl, f"bootstrap-token-{token_id}")
+
+
+def delete_secret(kubectl: Kubectl, name: str) -> Result:
+    kubectl.run("delete", "secret", name, "--namespace=kube-system", "--ignore-not-found")
     return {"changed": True}

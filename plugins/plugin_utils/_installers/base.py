@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Mapping, NamedTuple, Sequence
 
 from ...module_utils._core.files import FileCopies, Files
+from ...module_utils._host.agent import Agent
 from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
@@ -48,6 +49,8 @@ class Installer:
     when_renamed = "lose its Node"
     # How its providerIDs start, if they only repeat the Node's name and so leave open which machine it is.
     nominal_provider = ""
+    # How the labels and annotations start that it writes on each Node itself.
+    own_keys: tuple[str, ...] = ()
 
     def starts(self, service: Service) -> bool:
         """Whether kubelet.service is this installer's."""
@@ -98,6 +101,18 @@ class Installer:
 
     def require_writable(self, host: Host, service: Service) -> None:
         """Refuse if `configure` may not write the kubelet's settings."""
+
+    def agent(self, host: Host, workflow: str) -> Agent | None:
+        """What is stopped when the host leaves its cluster, or None if kubeadm resets it. Refuses if neither works."""
+        return None
+
+    def password_secret(self, name: str) -> str:
+        """The Secret in kube-system that keeps other machines from an agent's name."""
+        raise NotImplementedError
+
+    def has_cloud_controller(self, labels: Mapping[str, str]) -> bool:
+        """Whether a Node's labels show that the installer's own cloud controller has set it up."""
+        return False
 
     def instead_of(self, workflow: str) -> str:
         """What to do in place of a workflow that it does not allow."""

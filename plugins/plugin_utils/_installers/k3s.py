@@ -13,7 +13,8 @@ from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
 from ...module_utils._host import supervisor
-from ...module_utils._systemd.units import Given, Service
+from ...module_utils._host.agent import Agent
+from ...module_utils._systemd.units import Given, Service, load_service
 from .._edit import yaml_files
 from .._model.host import Host
 from .base import OS_HOSTNAME, Claim, Installer, RequiredName
@@ -56,6 +57,7 @@ def _with_arguments(text: str, path: str, flags: Mapping[str, str]) -> str:
 
 class K3s(Installer):
     name = "k3s"
+    workflows = ("rename", "remove")
     supervises = True
     name_setting = _NAME
     when_renamed = "register a second Node, and leave this one behind"
@@ -65,6 +67,7 @@ class K3s(Installer):
     def __init__(self) -> None:
         data_dir = supervisor.default_data_dir(self.name)
         self.nominal_provider = f"{self.name}://"
+        self.own_keys = (f"{self.name}.io/",)
         self.certificates = (f"{data_dir}/{supervisor.CERTIFICATE}",)
         written = f"{supervisor.SETTINGS}/{self.name}/{self.name}.yaml"
         self.admin_kubeconfigs = (written, f"{data_dir}/server/cred/admin.kubeconfig")
@@ -189,6 +192,28 @@ class K3s(Installer):
         self._verify(host, after, name, flags)
         return texts, self._kubelet(host, after)
 
+    def _is_agent(self, host: Host) -> bool:
+        unit = _unit(host)
+        return bool(unit) and supervisor.role_of(self.name, load_service(unit, host.files)) == supervisor.AGENT
+
+    def agent(self, host: Host, workflow: str) -> Agent | None:
+        if host.control_plane or not self._is_agent(host):
+            found = "is a server" if _unit(host) else "runs without a systemd unit"
+            raise NodenameError(
+                f"it has the {self.name} layout and {found}, and {workflow} works only on agents under systemd. "
+                f"{self.instead_of(workflow)}"
+            )
+        folders = dict.fromkeys([self.start(host).data_dir, supervisor.default_data_dir(self.name)])
+        files = [f"{folder}/{file}" for folder in folders for file in (supervisor.CERTIFICATE, supervisor.KUBECONFIG)]
+        program = load_service(_unit(host), host.files).command[0]
+        return Agent(unit=_unit(host), identity=files, stop_pods=f"{program}-killall.sh")
+
+    def password_secret(self, name: str) -> str:
+        return f"{name}.node-password.{self.name}"
+
+    def has_cloud_controller(self, labels: Mapping[str, str]) -> bool:
+        return labels.get("node.kubernetes.io/instance-type") == self.name
+
     def instead_of(self, workflow: str) -> str:
         leave = (
             f"drain it with nodename.kube.drain, stop {self.name}'s service, and run `kubectl delete node OLD`, which "
@@ -213,7 +238,10 @@ class K3s(Installer):
     def by_hand(self, host: Host, playbook: str) -> str:
         unit = _unit(host)
         if playbook == "rename":
-            return f"follow the steps in this collection's docs/k3s.md, as {self.name} has to be renamed by hand"
+            with contextlib.suppress(NodenameError):
+                self.agent(host, playbook)
+                return ""
+            return "follow the steps in this collection's docs/k3s.md, as this host has to be renamed by hand"
         if playbook == "install":
             start = f"on the host: systemctl start {unit}" if unit else f"install {self.name}"
             return f"run nodename.kube.configure, then {start}"

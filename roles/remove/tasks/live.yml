@@ -52,6 +52,14 @@
       delegate_to: "{{ __remove_node.host }}"
       become: true
 
+    - name: Delete the agent's node password
+      nodename.kube.step:
+        do: remove.delete_password
+        node: "{{ __remove_node.name }}"
+      delegate_to: "{{ __remove_plan.via }}"
+      become: true
+      when: __remove_node.agent
+
     - name: Delete the Node
       nodename.kube.step:
         do: remove.delete

@@ -23,7 +23,7 @@
       nodename.kube.step:
         do: rename.set_aside
       become: true
-      when: __resolve_node.plan.join
+      when: __resolve_node.plan.join and __resolve_node.plan.by_kubeadm
 
     - name: Keep the locks through the drain
       ansible.builtin.import_role:
@@ -67,7 +67,7 @@
     name: nodename.kube.resolve
     tasks_from: lock
 
-- name: Leave and join again
+- name: Leave, and write the new name
   when: __resolve_node.plan.join
   block:
     - name: Remove the etcd member
@@ -98,6 +98,9 @@
         name: nodename.kube.kubelet
         tasks_from: apply
 
+- name: Join through kubeadm
+  when: __resolve_node.plan.join and __resolve_node.plan.by_kubeadm
+  block:
     - name: Configure kubeadm
       ansible.builtin.import_role:
         name: nodename.kube.kubeadm
@@ -113,10 +116,25 @@
         name: nodename.kube.install
         tasks_from: join
 
+- name: Join as an agent
+  when: __resolve_node.plan.join and not __resolve_node.plan.by_kubeadm
+  block:
+    - name: Delete the node passwords of both names
+      nodename.kube.step:
+        do: rename.free_passwords
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+
+    - name: Start the agent under the new name
+      nodename.kube.step:
+        do: rename.start_agent
+      become: true
+
 - name: Put back the user's static pods
   nodename.kube.step:
     do: join.put_back
   become: true
+  when: __resolve_node.plan.by_kubeadm
 
 - name: Read the joined host
   ansible.builtin.import_role:

@@ -4,8 +4,11 @@ import contextlib
 import json
 from pathlib import Path
 
+from tests.support import layouts
 from tests.support.hosts import kubectl, objects
+from tests.support.hosts.agent import Agent
 from tests.support.hosts.background import Background
+from tests.support.hosts.credentials import kubeconfig
 from tests.support.hosts.host import Host
 from tests.support.hosts.kubeadm import Kubeadm
 from tests.support.hosts.kubelet import UNIT, UNIT_TEXT, Kubelet
@@ -61,6 +64,23 @@ class Cluster:
         Kubeadm(host.kubelet).enter(flags["hostname-override"], flags, control_plane)
         return host
 
+    def add_server(self, name, program):
+        """A server of k3s or RKE2, which is only a way to the API."""
+        host = self.add(name, control_plane=True)
+        host.remove("/usr/local/bin/kubeadm")
+        for path, text in layouts.supervisor(program, "server").items():
+            host.write(path, text)
+        host.write(f"/etc/rancher/{program}/{program}.yaml", kubeconfig(self.api, {"token": self.api.token}), 0o600)
+        return host
+
+    def add_agent(self, name, program, node):
+        """An agent that has joined as `node`. It takes the place of the host's `kubelet`."""
+        host = self.add(name, programs=None)
+        host.kubelet = Agent(host, self.api, program)
+        host.kubelet.install(node)
+        host.kubelet.start()
+        return host
+
     def add_pod(self, name, node, labels=None):
         objects.create_pod(self.api, name, node, labels or {})
 
@@ -92,6 +112,11 @@ class Cluster:
 
     def tokens(self):
         return self._names(f"{objects.SYSTEM}/secrets?fieldSelector=type=bootstrap.kubernetes.io/token")
+
+    def passwords(self):
+        """The names that have a node password."""
+        names = self._names(f"{objects.SYSTEM}/secrets")
+        return [name.partition(".node-password.")[0] for name in names if ".node-password." in name]
 
     def version(self):
         """The version in kubeadm's ConfigMap."""

@@ -44,6 +44,8 @@ def wait_until_ready(context: Context, version: str = "") -> Result:
     """A control plane's new kubelet reports Ready and then restarts the static pods, so it is watched for a while."""
     host, decision = context.host, context.decision
     params = {"name": decision.name, "timeout": context.settings.ready_timeout, "version": version}
+    if supervisor := host.snapshot.get("supervisor"):
+        params.update(unit=supervisor["unit"])
     if host.control_plane and host.snapshot["apiserver"] and decision.route:
         params.update(server=f"https://{host.snapshot['apiserver']}", steady=_STEADY_SECONDS)
     context.api_by(decision.route, "wait", params, retry_seconds=0)

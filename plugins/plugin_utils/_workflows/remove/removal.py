@@ -8,6 +8,7 @@ from typing import Iterable, Mapping
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._host.agent import Agent
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kubeadm.etcd import MemberQuery
@@ -38,6 +39,9 @@ class Removal:
     live: list[Node] = field(default_factory=list)
     hosts: dict[str, str] = field(default_factory=dict)
     sockets: dict[str, str] = field(default_factory=dict)
+    # The hosts that a supervisor runs, and the Secrets with their node passwords.
+    agents: dict[str, Agent] = field(default_factory=dict)
+    passwords: dict[str, str] = field(default_factory=dict)
     live_members: dict[str, MemberQuery] = field(default_factory=dict)
 
     def result(self, context: Context) -> Result:
@@ -55,6 +59,7 @@ class Removal:
                     "host": self.hosts[node["name"]],
                     "control_plane": node["control_plane"],
                     "member": node["name"] in self.live_members,
+                    "agent": node["name"] in self.agents,
                 }
                 for node in self.live
             ],

@@ -92,7 +92,7 @@ def _check_live(host: Host, node: Node, cluster: Cluster) -> None:
         )
     require_real(host, OWNER)
     layout_of(host).require_allowed(OWNER)
-    if not host.tool("kubeadm"):
+    if not (layout_of(host).installer.agent(host, OWNER) or host.tool("kubeadm")):
         raise NodenameError(f"{host.name} has no kubeadm to reset it with. Install it.")
     if node["control_plane"]:
         require_not_endpoint(host, node["name"], cluster)
@@ -182,6 +182,11 @@ def plan(targets: Sequence[Target], hosts: Mapping[str, Host], cluster: Cluster,
         hosts={node["name"]: host.name for node, host in live},
         sockets={node["name"]: runtime_socket(host) or "" for node, host in live},
     )
+    for node, host in live:
+        installer = layout_of(host).installer
+        if agent := installer.agent(host, OWNER):
+            removal.agents[node["name"]] = agent
+            removal.passwords[node["name"]] = installer.password_secret(node["name"])
     _plan_control_planes(removal, hosts, cluster)
     return removal
 
@@ -192,6 +197,8 @@ def in_words(target: Target, removal: Removal, reasons: Mapping[str, str]) -> tu
         return target.given, "-", "already removed"
     name = target.node["name"]
     member = ["leave etcd"] if name in {**removal.live_members, **removal.dead_members} else []
+    if target.host and name in removal.agents:
+        return target.given, name, f"drain, stop {target.host.name}'s agent, delete the node password and the Node"
     if target.host:
         return target.given, name, ", ".join(["drain", *member, f"reset {target.host.name}", "delete the Node"])
     return target.given, name, f"{reasons[name]}: {', '.join(['mark out of service', *member, 'delete the Node'])}"

@@ -143,8 +143,20 @@ def remove_member(context: Context, node: str) -> Result:
 def reset(context: Context, node: str) -> Result:
     removal = removal_of(context)
     host = inspected_hosts(context, [removal.hosts[node]])[removal.hosts[node]]
-    given = {"operation": "retire", "params": {"socket": removal.sockets[node]}, "bin_dir": host.settings.bin_dir}
-    context.with_lock(lambda request: context.module("host_kubeadm", lock=request, **given), _HOST_LOCK)
+    given: dict[str, object] = {"params": {"socket": removal.sockets[node]}, "bin_dir": host.settings.bin_dir}
+    module = "host_kubeadm"
+    if node in removal.agents:
+        module, given = "host_agent", {"params": {"agent": removal.agents[node]}}
+    context.with_lock(lambda request: context.module(module, operation="retire", lock=request, **given), _HOST_LOCK)
+    return {"changed": True}
+
+
+@step("remove.delete_password", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def delete_password(context: Context, node: str) -> Result:
+    """So that another machine can take the name at once."""
+    removal, planned = _planned(context, node)
+    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
+    context.api_by(removal.route, "delete_secret", {"name": removal.passwords[node]})
     return {"changed": True}
 
 
@@ -181,6 +193,7 @@ class Remove(Workflow):
         wait_for_volumes,
         remove_member,
         reset,
+        delete_password,
         delete,
         unlock_control_planes,
         unlock_host,

@@ -8,6 +8,7 @@ from typing import Iterator
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._host.agent import Agent
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.node_move import OWNER, CarriedNode
@@ -42,6 +43,9 @@ class RenamePlan(JoinPlan):
     # The Node that the kubelet runs pods for: the old one, or the new one if an interrupted join got that far.
     in_use: str = ""
     in_use_ready: bool = False
+    # A supervisor's agent is restarted, where another host is reset and joins through kubeadm.
+    agent: Agent | None = None
+    by_kubeadm: bool = True
 
 
 def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
@@ -111,6 +115,7 @@ def _has_join_files(host: Host) -> bool:
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -> RenamePlan:
     """A record says only which rename was begun, and keeps what has been destroyed. The rest is looked at anew."""
     cluster, new, saved = fleet.cluster, decision.name, host.snapshot["rename_record"]
+    agent = layout_of(host).installer.agent(host, OWNER)
     owned = ownership(host, cluster).agreed()
     record = rename_record.load(saved) if saved else _start(host, owned, new)
     if saved:
@@ -142,14 +147,15 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
     if node and node["upgrading_to"]:
         raise NodenameError(f"its upgrade to {node['upgrading_to']} is unfinished. Run nodename.kube.upgrade first.")
     _check_new_name(host, new, cluster, resumed=bool(saved))
-    if not host.settings.sandbox:
+    if not (host.settings.sandbox or agent):
         _check_can_rejoin(host, cluster)
     rejoined = host.registered == new and not host.pending
     in_use = owned.node["name"] if owned.state is State.OWNS and owned.node and not rejoined else ""
-    fresh = not saved or (in_use == record.old and _has_join_files(host))
     decision.old_names = [record.old, *([node["hostname_label"]] if node and node["hostname_label"] else [])]
-    decision.join_settings = rename_record.join_settings(host) if fresh else record.join_settings
-    decision.version = host.tool("kubeadm") or cluster_version(cluster)
+    if not agent:
+        fresh = not saved or (in_use == record.old and _has_join_files(host))
+        decision.join_settings = rename_record.join_settings(host) if fresh else record.join_settings
+        decision.version = host.tool("kubeadm") or cluster_version(cluster)
     return RenamePlan(
         pending=True,
         resumed=bool(saved),
@@ -163,6 +169,8 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
         member=etcd_member(host, cluster, in_use or record.old, record.address, may_be_gone=bool(saved)),
         join=not rejoined,
         creates_node=True,
+        agent=agent,
+        by_kubeadm=not agent,
     )
 
 
@@ -206,8 +214,10 @@ def in_words(plan: RenamePlan, new: str, control_plane: bool) -> list[str]:
         ),
         (plan.drain, f"drain {plan.in_use}"),
         (plan.remove_member, "save a snapshot of etcd, and remove the host's member"),
-        (plan.join, "stop the kubelet and drop the old identity with kubeadm reset"),
+        (plan.join and plan.by_kubeadm, "stop the kubelet and drop the old identity with kubeadm reset"),
+        (plan.join and not plan.by_kubeadm, "stop the agent and drop its certificate"),
         (plan.has_old_node, f"delete the Node {plan.old}"),
+        (plan.join and not plan.by_kubeadm, "delete the node passwords of both names"),
         (plan.join, f"join as the {'control plane' if control_plane else 'worker'} {new}"),
         (True, f"wait until {new} is Ready, restore what was recorded, and verify the names"),
     ]

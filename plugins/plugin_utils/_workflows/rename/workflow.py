@@ -9,7 +9,7 @@ from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.node_move import OWNER, CarriedNode, carried_labels
 from ..._edit import yaml_files
-from ..._installers.registry import layout_of
+from ..._installers.registry import is_nominal, layout_of
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, listed
 from ..._naming.identity import identify
@@ -88,11 +88,19 @@ def plan_renames(context: Context, sizes: object) -> Result:
     if len(pending) == 1:
         more += ["Steps:", *plain(context.task_vars["hostvars"][pending[0]]["__rename_check"]["steps"])]
     elif pending:
-        more.append(
-            "Each host is drained and reset, and joins again. Its Node is replaced, with its labels and taints."
-        )
+        more.append("Each host is drained, leaves and joins again. Its Node is replaced, with its labels and taints.")
     planned = rollout.plan(context, cluster_of(context).route, parts, sizes, title, ("HOST: FROM -> TO",), more)
     return {**planned, "later": {"planned_on": context.name, "left_out": ["all"]}}
+
+
+def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str) -> CarriedNode:
+    """Without what the installer has made of the old name."""
+    return {
+        **node,
+        "labels": {key: value for key, value in node["labels"].items() if not key.startswith(own_keys)},
+        "annotations": {key: value for key, value in node["annotations"].items() if not key.startswith(own_keys)},
+        "provider_id": provider_id if is_nominal(node["provider_id"]) else node["provider_id"] or provider_id,
+    }
 
 
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
@@ -104,8 +112,7 @@ def read_node(context: Context) -> Result:
     if not plan.has_old_node:
         return {"record": host.snapshot["rename_record"], "uid": ""}
     found = context.api("describe_node", name=plan.old, machine=machine_of(host)._asdict())
-    node: CarriedNode = plain(found["node"])
-    node["provider_id"] = node["provider_id"] or decision.provider_id
+    node = _for_new_name(plain(found["node"]), layout_of(host).installer.own_keys, decision.provider_id)
     record = Record(plan.old, decision.name, plan.address, decision.join_settings, node)
     return {"record": record.dumps(), "uid": found["uid"]}
 
@@ -146,6 +153,9 @@ def remove_old_member(context: Context) -> Result:
 
 @step("rename.leave", Place.HOST, Effect.CHANGES)
 def leave(context: Context) -> Result:
+    if agent := context.plan(RenamePlan).agent:
+        context.change_host("host_agent", operation="leave", params={"agent": agent})
+        return {"changed": True}
     return context.kubeadm("leave", socket=runtime_socket_of(context))
 
 
@@ -158,8 +168,25 @@ def _has_external_provider(context: Context) -> bool:
 @step("rename.replace_node", Place.DELEGATE, Effect.CHANGES)
 def replace_node(context: Context) -> Result:
     record, uid = _record(context), str(context.task_vars["__rename_record"]["uid"])
-    external = _has_external_provider(context)
+    embedded = layout_of(context.host).installer.has_cloud_controller(record.node["labels"])
+    external = embedded or _has_external_provider(context)
     context.api("replace_node", old=record.old, uid=uid, new=record.new, node=record.node, external=external)
+    return {"changed": True}
+
+
+@step("rename.free_passwords", Place.DELEGATE, Effect.CHANGES)
+def free_passwords(context: Context) -> Result:
+    """A password that an earlier machine has left under the new name would keep the agent out."""
+    record, installer = _record(context), layout_of(context.host).installer
+    passwords = {name: installer.password_secret(name) for name in (record.old, record.new)}
+    context.api("free_passwords", new=record.new, machine=machine_of(context.host)._asdict(), passwords=passwords)
+    return {"changed": True}
+
+
+@step("rename.start_agent", Place.HOST, Effect.CHANGES)
+def start_agent(context: Context) -> Result:
+    params = {"agent": context.plan(RenamePlan).agent, "timeout": context.settings.ready_timeout}
+    context.change_host("host_agent", operation="start", params=params)
     return {"changed": True}
 
 
@@ -177,10 +204,12 @@ def restore_node(context: Context) -> Result:
 
 @step("rename.verify", Place.CONTROLLER, Effect.ACCOMPANIES)
 def verify_name(context: Context) -> Result:
+    """An agent's kubelet may have no process of its own."""
     name, found = context.decision.name, identify(context.host)
+    optional = () if context.plan(RenamePlan).by_kubeadm else ("kubelet_running",)
     for component in ("certificate", "kubelet_running", "kubelet"):
         held = [claim.name for claim in found.claims(component)]
-        if held != [name]:
+        if set(held) != {name} and (held or component not in optional):
             raise NodenameError(f"after the rename, {component} has {json.dumps(held)}, not {shown(name)}. Run audit.")
     return {}
 
@@ -205,6 +234,8 @@ class Rename(Workflow):
         remove_old_member,
         leave,
         replace_node,
+        free_passwords,
+        start_agent,
         wait_for_new_node,
         restore_node,
         verify_name,
