@@ -24,6 +24,7 @@ REMOVE = [
     Step("w1 systemctl stop rke2-agent", host="localhost", then=["w1 systemctl start rke2-agent"]),
     Step("w1 systemctl disable rke2-agent", host="localhost"),
     Step("cp1 kubectl delete secret old.node-password.rke2", host="localhost"),
+    Step("cp1 kubectl create configmap", host="localhost"),
     Step("cp1 kubectl delete node old", host="localhost"),
 ]
 

@@ -17,7 +17,7 @@ def describe(args, stdin):
         return None
     if words and words[0].startswith("/api"):
         kind, name = words[0].partition("?")[0].split("/")[-2:]
-        words = [kind[:-1], name]
+        words = [name[:-1]] if verb == "create" else [kind[:-1], name]
     elif words:
         words = [*words[0].split("/"), *words[1:]]
     elif stdin:
