@@ -15,7 +15,8 @@ export PYTHONWARNINGS ?= ignore:DSA is deprecated
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-DEV_TARGETS := lint test-fast test-molecule test-cluster test-failures test-lifecycle test-platforms test-versions kubernetes bench generate
+DEV_TARGETS := lint test-fast test-molecule test-cluster test-failures test-lifecycle test-platforms test-versions \
+	test-kubespray kubernetes bench generate
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -67,6 +68,9 @@ test-platforms: $(DEV) ## A real cluster with dnf, a reboot, CoreDNS and no inve
 test-versions: $(DEV) ## A real cluster that is upgraded across three minor versions. Too long for `make test`
 	.venv/bin/pytest tests/versions
 
+test-kubespray: $(DEV) .venv-kubespray/.ready ## The whole playbooks of the checkout in KUBESPRAY_DIR. Too long for `make test`
+	.venv/bin/pytest --durations 10 tests/kubespray
+
 generate: $(DEV) ## Write the settings into docs/settings.md and the argument specs
 	PYTHONPATH=.collections .venv/bin/python -m scripts.generate
 
@@ -94,6 +98,10 @@ $(LINK):
 
 .venv-demo/.ready: $(REQUIREMENTS)
 	$(call install,$(PYTHON),-r requirements/run.txt)
+
+.venv-kubespray/.ready: $(if $(KUBESPRAY_DIR),$(KUBESPRAY_DIR)/requirements.txt)
+	$(if $(KUBESPRAY_DIR),,$(error Set KUBESPRAY_DIR to a checkout of kubespray 2.31))
+	$(call install,$(PYTHON),-r "$(KUBESPRAY_DIR)/requirements.txt")
 
 .venv-%/.ready: $(REQUIREMENTS)
 	$(if $(MATRIX_PYTHON),,$(error Python 3.12 is neither on PATH nor in pyenv. Set MATRIX_PYTHON))

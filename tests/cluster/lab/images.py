@@ -75,7 +75,7 @@ def _build(releases, folder):
 
     node, control_plane = {BUSYBOX_IMAGE: ("pause", [base])}, {}
     for version, programs in releases.items():
-        for reference in _references(programs, version):
+        for reference in references(programs, version):
             name = reference.rpartition("/")[2].partition(":")[0]
             if name in ("pause", "coredns"):
                 node[reference] = (name, [base])
@@ -92,7 +92,7 @@ def _build(releases, folder):
     (folder / "sandbox").write_text(next(reference for reference in node if "/pause:" in reference))
 
 
-def _references(programs, version):
+def references(programs, version):
     listing = (programs / "kubeadm", "config", "images", "list", "--kubernetes-version", version)
     return commands.run("unshare", "--net", *listing).stdout.split()
 

@@ -3,6 +3,7 @@
 import fcntl
 import re
 import shlex
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -179,6 +180,11 @@ class Lab:
         kubectl.chmod(0o755)
         return {"nodename_kubeconfig": str(kubeconfig), "nodename_kubectl": str(kubectl)}
 
+    def publish(self, path):
+        """Serve a file on the mirror, and return its URL."""
+        shutil.copy(path, self._state / "mirror")
+        return f"{self.binary_url}/{path.name}"
+
     def preinstall(self, host, version, tools=TOOLS):
         """Put the packages' files on `host`, without telling dpkg. An existing /etc/default/kubelet stays."""
         debs = " ".join(f"/opt/lab/downloads/{downloads.deb_path(version, tool)}" for tool in tools)
@@ -219,8 +225,12 @@ class Lab:
         log = self._state / "switch.log"
         commands.start(*self._cgroups.inside(SWITCH), "unshare", "--net", "sh", "-ec", SWITCH_SETUP, log=log)
         _await_ready(log)
+        mirror = self._state / "mirror"
+        mirror.mkdir()
+        for entry in files.iterdir():
+            (mirror / entry.name).symlink_to(entry)
         log = self._state / "services.log"
-        services = (sys.executable, "-m", f"{__package__}.services", files, self._state, *self.hosts)
+        services = (sys.executable, "-m", f"{__package__}.services", mirror, self._state, *self.hosts)
         commands.start("sh", "-c", f'exec {self._on_switch()} "$@"', "sh", *services, log=log, cwd=HERE.parents[2])
         _await_ready(log)
 
