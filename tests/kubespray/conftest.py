@@ -40,8 +40,11 @@ SETTINGS = {
     "eviction_hard": {"nodefs.available": "0%", "imagefs.available": "0%"},
     "kube_cpu_reserved": "0",
     "system_cpu_reserved": "0",
-    **{f"kube_{name}_leader_elect_lease_duration": "30s" for name in ("controller_manager", "scheduler")},
-    **{f"kube_{name}_leader_elect_renew_deadline": "25s" for name in ("controller_manager", "scheduler")},
+    # There is one control plane. After a restart, the wait for its own lease would outlast kubeadm's health check.
+    "kube_kubeadm_controller_extra_args": {"leader-elect": "false"},
+    "kube_scheduler_leader_elect_extra_opts": {"leaderElect": False},
+    # The test pods ignore the signal to stop, and the default gives them five minutes.
+    "drain_grace_period": 10,
     "unsafe_show_logs": True,
 }
 
