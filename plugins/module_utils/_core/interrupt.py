@@ -22,12 +22,15 @@ def hung_up() -> bool:
 @contextlib.contextmanager
 def interrupted_when(abandoned: Callable[[], bool]) -> Iterator[None]:
     """Send the main thread a SIGINT, on which `subprocess.run` kills its program."""
-    done, main = threading.Event(), threading.get_ident()
+    done, main, number = threading.Event(), threading.get_ident(), signal.SIGINT
+    if signal.getsignal(number) == signal.SIG_IGN:  # as in a script's background job, which Ctrl-C must not reach
+        number = signal.SIGUSR1
+        signal.signal(number, signal.default_int_handler)
 
     def watch() -> None:
         while not done.wait(_LOOK_SECONDS):
             if abandoned():
-                signal.pthread_kill(main, signal.SIGINT)
+                signal.pthread_kill(main, number)
                 return
 
     threading.Thread(target=watch, daemon=True).start()
