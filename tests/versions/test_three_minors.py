@@ -5,12 +5,23 @@ from tests.cluster.site import Site, cordoned
 from tests.support.kubernetes import LEGACY, OLD, require
 
 VERSIONS = (LEGACY, "v1.31.4", "v1.32.3", OLD)
+# kubeadm before 1.31 asks crictl whether the runtime answers and has an image. Debian has no crictl.
+CRICTL = """#!/bin/sh
+for last; do :; done
+case " $* " in
+  *" inspecti "*) ctr --namespace k8s.io images list --quiet | grep -qFx "$last" ;;
+  *" info "*) ctr version >/dev/null ;;
+  *) exit 1 ;;
+esac
+"""
 
 
 def test_a_cluster_keeps_its_names_across_three_minors(tmp_path):
     reason = unavailable()
     require(not reason, reason)
     with Lab(tmp_path / "lab", ("cp1", "w1"), VERSIONS) as lab:
+        for host in lab.hosts:
+            lab.run(host, "install <(cat) /usr/local/bin/crictl", stdin=CRICTL)
         hosts = {"cp1": {"nodename_kube_source": "binary"}, "w1": {"nodename_kube_source": "package"}}
         site = Site(lab, tmp_path, hosts, nodename_api_endpoint=lab.api_endpoint)
         site.play("install", kube_version=LEGACY).ok()
