@@ -195,7 +195,9 @@ def find_routes(context: Context) -> Result:
 @step("resolve.read_cluster", Place.DELEGATE, Effect.READS, for_batch=True)
 def read_cluster(context: Context, route: str) -> Result:
     """One turn of a loop over the routes. Within a loop, the registered variable holds the turn before."""
-    if context.task_vars.get("__resolve_cluster", {}).get("answered"):
+    # From ansible-core 2.21 on, that variable is an expression, which has to be evaluated.
+    before = context.variables.get("__resolve_cluster")
+    if isinstance(before, dict) and before.get("answered"):
         return {"answered": True}
     workflow, last = context.workflow, route == context.task_vars["__resolve_routes"]["routes"][-1]
     limited = _RESTARTING_SECONDS if workflow.runs_kubeadm else _SHORT_SECONDS
