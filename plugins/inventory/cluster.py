@@ -91,8 +91,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         rules = [self.get_option(option) for option in ("compose", "groups", "keyed_groups")]
         for entry in found:
             inventory.add_host(entry["name"], entry["group"])
+            # The inventory's own set_variable copies every label to tag it, which doubles the plugin's cost.
+            host = inventory.get_host(entry["name"])
             for name, value in entry["variables"].items():
-                inventory.set_variable(entry["name"], name, _as_text(value))
+                host.set_variable(name, _as_text(value))
             if any(rules):
                 self._construct(entry["name"], *rules)
 
