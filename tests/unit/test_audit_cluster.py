@@ -4,9 +4,10 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_instances import instance_names
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import api_audit, metrics, tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.instance_checks import Instances
+from ansible_collections.nodename.kube.plugins.plugin_utils._audit.node_checks import if_gone
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.object_checks import KubeletConfig, Request
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
@@ -211,3 +212,8 @@ def test_an_instance_is_missing_only_where_its_neighbours_are_found(monkeypatch)
     unsure = ask("eu-west-1a", "", "eu-north-1a", "ap-south-1a")
     assert unsure.missing == set()
     assert ["may be wrong" in unsure.errors[0], "denied" in unsure.errors[1]] == [True, True]
+
+
+@pytest.mark.parametrize("labels", [{}, {"node-role.kubernetes.io/control-plane": ""}])
+def test_the_advice_for_a_dead_node_speaks_of_etcd_for_a_control_plane(labels):
+    assert ("etcd member" in if_gone(summarise(node_object("n", labels=labels)))) == bool(labels)

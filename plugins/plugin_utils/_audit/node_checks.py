@@ -19,9 +19,9 @@ def is_off_ec2(node: Node) -> bool:
 
 
 def if_gone(node: Node) -> str:
-    return (
-        f"If the machine is gone, run nodename.kube.prune, or nodename.kube.remove -e nodename_targets={node['name']}"
-    )
+    remove = f"nodename.kube.remove -e nodename_targets={node['name']}"
+    etcd = ", take out its etcd member too, which would block the next join:" if node["control_plane"] else ","
+    return f"If the machine is gone{etcd} run nodename.kube.prune, or {remove}"
 
 
 def _is_malformed(provider: str) -> bool:
