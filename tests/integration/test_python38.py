@@ -52,8 +52,8 @@ def test_using_the_api(sandbox, python38, api):
     play(sandbox, tasks).ok().says('"matched_by": "provider_id"', "uncordon node-1")
 
 
-@pytest.mark.parametrize("module", ["host_agent", "host_kubeadm"])
-def test_a_module_for_real_hosts_loads(sandbox, python38, module):
+@pytest.mark.parametrize(("module", "missing"), [("host_agent", "lock, operation"), ("host_kubeadm", "operation")])
+def test_a_module_for_real_hosts_loads(sandbox, python38, module, missing):
     """It gets only as far as checking its arguments."""
     sandbox.add("worker", ansible_python_interpreter=python38)
-    play(sandbox, [{f"nodename.kube.{module}": {}}]).fails("missing required arguments:", "operation")
+    play(sandbox, [{f"nodename.kube.{module}": {}}]).fails(f"missing required arguments: {missing}")
