@@ -33,6 +33,10 @@ def run(argv: Sequence[str], timeout: float = 120, check: bool = True) -> str:
     return done.stdout
 
 
+def log_tail(unit: str) -> str:
+    return output_tail(run(["journalctl", f"--unit={unit}", "--lines=4", "--output=cat"], check=False))
+
+
 def version_of(program: str) -> str:
     """Such as v1.34.3, or "" if the program does not say."""
     args = {"kubeadm": ["version", "-o", "short"], "kubectl": ["version", "--client"]}

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from .._core import paths
 from .._core.errors import NodenameError
-from .._core.programs import output_tail, run
+from .._core.programs import log_tail, run
 from .._core.results import Result
 from .._core.wait import every, wait_until
 from .disk import Disk
@@ -59,7 +59,7 @@ def start(disk: Disk, agent: Agent, timeout: float) -> Result:
     _release(disk, agent)
     run(["systemctl", "start", "--no-block", unit])
     if not wait_until(lambda: disk.exists(agent["identity"][0]), bool, every(1, timeout)):
-        log = output_tail(run(["journalctl", f"--unit={unit}", "--lines=4", "--output=cat"], check=False))
+        log = log_tail(unit)
         raise NodenameError(
             f"{unit} got no certificate within {timeout:g} s. Check that its token is still valid and that its server "
             f"answers, then run again. Read `journalctl -u {unit}`: {log}"

@@ -12,7 +12,7 @@ from typing import Mapping, Sequence, TypedDict
 
 from .._core import paths
 from .._core.errors import NodenameError
-from .._core.programs import output_tail, run, version_of
+from .._core.programs import log_tail, run, version_of
 from .._core.secrets import reveal
 from .._core.wait import every, wait_until
 from .disk import Disk, digest
@@ -134,7 +134,7 @@ def write_and_restart(
     if _restart_kubelet(port, timeout, unit):
         disk.remove(paths.RESTART_JOURNAL)
         return
-    log = output_tail(run(["journalctl", f"--unit={unit}", "--lines=4", "--output=cat"], check=False))
+    log = log_tail(unit)
     disk.write({path: text for path, text in previous.items() if text is not None})
     for path in (path for path, text in previous.items() if text is None):
         disk.remove(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 from typing import Iterable, NamedTuple, Sequence
 
-from .._core.errors import shown
+from .._core.errors import NodenameError, shown
 from .nodes import Node
 
 
@@ -70,3 +70,10 @@ def taken(node: Node, verdict: Verdict) -> str:
         f"{verdict.reason or 'nothing ties it to this host'}. "
         f"{'That Node is Ready, so leave it alone and pin another kube_node_name.' if node['ready'] else remedy}"
     )
+
+
+def require_joinable(node: Node, machine: Machine, proven: bool) -> None:
+    """`proven` says that the run has made the Node, or has seen that it is the host's."""
+    verdict = weigh(node, machine)
+    if verdict.ours is False or not (verdict.ours or proven):
+        raise NodenameError(taken(node, verdict))

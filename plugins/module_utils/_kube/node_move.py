@@ -8,7 +8,7 @@ from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 from .._core.errors import NodenameError
 from .._core.results import Result
 from .drain import TAINTED_WITH, must_leave
-from .evidence import Machine, taken, weigh
+from .evidence import Machine, require_joinable, taken, weigh
 from .kubectl import Kubectl
 from .node_changes import delete_object, get_node, patch_node
 from .nodes import CORDONED_BY, HOSTNAME_LABEL, ApiObject, summarise
@@ -144,9 +144,7 @@ def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: CarriedNode, e
 def free_passwords(kubectl: Kubectl, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
     """`passwords` names the Secret that guards each of the host's names. That of another machine's Node stays."""
     node = summarise(get_node(kubectl, new))
-    verdict = weigh(node, Machine(**machine))
-    if verdict.ours is False or not (verdict.ours or node["cordoned_by"] == OWNER):
-        raise NodenameError(taken(node, verdict))
+    require_joinable(node, Machine(**machine), proven=node["cordoned_by"] == OWNER)
     for name, secret in passwords.items():
         if name == new or not kubectl.get(f"/api/v1/nodes/{name}"):
             delete_secret(kubectl, secret)

@@ -19,8 +19,7 @@ from .._host.tools import find_program
 from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
-from .._kube.evidence import Machine, taken, weigh
-from .._kube.nodes import Node
+from .._kube.evidence import Machine, require_joinable
 from .._kube.operations import on_host
 from . import stash
 
@@ -111,7 +110,7 @@ class Kubeadm:
             check_join_version(version_of(self._program()), api.cluster_version())
             node = api.node(name)
         if node:
-            _require_own(node, Machine(**joiner["machine"]), joiner["proven"])
+            require_joinable(node, Machine(**joiner["machine"]), joiner["proven"])
         if self.disk.exists(paths.JOIN_PENDING):
             if node and node["ready"] and self._has_certificate() and not joiner["drained"]:
                 return self._accept_joined(name)
@@ -220,10 +219,3 @@ def _missed_health_check(error: Exception) -> bool:
 def _enable_kubelet() -> None:
     run(["systemctl", "daemon-reload"])
     run(["systemctl", "enable", "kubelet"])
-
-
-def _require_own(node: Node, machine: Machine, proven: bool) -> None:
-    """`proven` says that the run has made the Node, or has seen that it is the host's."""
-    verdict = weigh(node, machine)
-    if verdict.ours is False or not (verdict.ours or proven):
-        raise NodenameError(taken(node, verdict))

@@ -192,21 +192,18 @@ class K3s(Installer):
         self._verify(host, after, name, flags)
         return texts, self._kubelet(host, after)
 
-    def _is_agent(self, host: Host) -> bool:
-        unit = _unit(host)
-        return bool(unit) and supervisor.role_of(self.name, load_service(unit, host.files)) == supervisor.AGENT
-
     def agent(self, host: Host, workflow: str) -> Agent | None:
-        if host.control_plane or not self._is_agent(host):
-            found = "is a server" if _unit(host) else "runs without a systemd unit"
+        unit = _unit(host)
+        service = load_service(unit, host.files) if unit else supervisor.NO_UNIT
+        if host.control_plane or supervisor.role_of(self.name, service) != supervisor.AGENT:
+            found = "is a server" if unit else "runs without a systemd unit"
             raise NodenameError(
                 f"it has the {self.name} layout and {found}, and {workflow} works only on agents under systemd. "
                 f"{self.instead_of(workflow)}"
             )
         folders = dict.fromkeys([self.start(host).data_dir, supervisor.default_data_dir(self.name)])
         files = [f"{folder}/{file}" for folder in folders for file in (supervisor.CERTIFICATE, supervisor.KUBECONFIG)]
-        program = load_service(_unit(host), host.files).command[0]
-        return Agent(unit=_unit(host), identity=files, stop_pods=f"{program}-killall.sh")
+        return Agent(unit=unit, identity=files, stop_pods=f"{service.command[0]}-killall.sh")
 
     def password_secret(self, name: str) -> str:
         return f"{name}.node-password.{self.name}"
