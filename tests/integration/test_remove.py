@@ -36,6 +36,26 @@ def test_each_step_can_fail_and_be_resumed(cluster, cp1):
     assert cluster.play("remove", nodename_hosts="w1").ok().says("already removed").changed == 0
 
 
+def test_a_local_volume_is_warned_of(cluster, cp1):
+    name, volumes = cluster.add_joined("w1").ec2_name, "/api/v1/persistentvolumes"
+    term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [name]}]}
+    spec = {
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "local": {"path": "/data"},
+        "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
+    }
+    cluster.api.request("POST", volumes, {"metadata": {"name": "data"}, "spec": spec})
+    try:
+        run = cluster.play("remove", "--check", nodename_hosts="w1")
+    finally:
+        # No controller runs here that would take the finalizer off.
+        cluster.api.request("PATCH", f"{volumes}/data", {"metadata": {"finalizers": None}})
+        cluster.api.request("DELETE", f"{volumes}/data")
+    run.ok().says("cannot move to another: PersistentVolume data")
+    assert cluster.api.find(f"{volumes}/data") is None
+
+
 def test_install_replaces_a_dead_node_and_goes_on_without_silent_hosts(cluster, cp1):
     new = cluster.add("w1")
     cluster.add("silent", **UNREACHABLE)
