@@ -1,4 +1,5 @@
 import signal
+import threading
 import time
 
 import pytest
@@ -14,4 +15,24 @@ def test_abandoned_work_stops_even_in_a_background_job(inherited):
             time.sleep(30)
         assert signal.getsignal(signal.SIGINT) == inherited
     finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def test_a_ctrl_c_that_reaches_another_thread_stops_the_work():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    work_ended = threading.Event()
+    work = threading.Timer(30, work_ended.set)
+    ctrl_c = threading.Timer(0.1, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGINT))
+    work.start()
+
+    def wait():
+        ctrl_c.start()
+        work_ended.wait()
+
+    try:
+        with pytest.raises(KeyboardInterrupt), interrupted_when(lambda: False):
+            wait()
+        assert not work_ended.is_set()
+    finally:
+        work.cancel()
         signal.signal(signal.SIGINT, before)
