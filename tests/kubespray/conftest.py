@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.cluster.lab import Lab, images, network, unavailable
 from tests.cluster.site import Site
@@ -42,7 +43,7 @@ SETTINGS = {
     "system_cpu_reserved": "0",
     # There is one control plane. After a restart, the wait for its own lease would outlast kubeadm's health check.
     "kube_kubeadm_controller_extra_args": {"leader-elect": "false"},
-    "kube_scheduler_leader_elect_extra_opts": {"leaderElect": False},
+    "kube_kubeadm_scheduler_extra_args": {"leader-elect": "false"},  # kubeadm's flag beats the scheduler's file
     # The test pods ignore the signal to stop, and the default gives them five minutes.
     "drain_grace_period": 10,
     "unsafe_show_logs": True,
@@ -50,7 +51,7 @@ SETTINGS = {
 
 
 class Sprayed(Site):
-    def spray(self, playbook, version, *args, **variables):
+    def spray(self, playbook, version, *args, inventory=None, **variables):
         """Run one of kubespray's playbooks behind the line from the manual, with the Ansible that it asks for."""
         checkout = Path(os.environ["KUBESPRAY_DIR"]).resolve()
         path = self.folder / "with-names.yml"
@@ -66,9 +67,19 @@ class Sprayed(Site):
         given = json.dumps({"sysctl_minimum_values": {}, **mirror.release(version), **variables})
         program = ansible.ROOT / ".venv-kubespray/bin/ansible-playbook"
         options = ("--become", "--skip-tags=system-packages", "-e", given, *args)
-        run = ansible.run(program, path, "-i", self.inventory(), *options, env=env, timeout=2400)
+        run = ansible.run(program, path, "-i", inventory or self.inventory(), *options, env=env, timeout=2400)
         assert run.code == 0, run.output[-20000:]
         return run
+
+    def live_inventory(self):
+        """The manual's example of the inventory plugin, with the site's settings as the variables of all hosts."""
+        folder, access = self.folder / "live", self.lab.write_access(self.folder)
+        example = yaml.safe_load((ansible.ROOT / "docs/examples/live-nodes/blue.nodename.yml").read_text())
+        example.update(kubeconfig=access["nodename_kubeconfig"], kubectl=access["nodename_kubectl"], compose={})
+        (folder / "group_vars").mkdir(parents=True)
+        (folder / "group_vars/all.json").write_text(json.dumps({**self.vars, **self.lab.ssh.ansible_vars()}))
+        (folder / "blue.nodename.yml").write_text(json.dumps(example))
+        return folder / "blue.nodename.yml"
 
 
 @pytest.fixture(scope="session")

@@ -67,3 +67,11 @@ def test_remove_node(scaled):
     scaled.rolled_out("deployment/web")
     assert set(web_pods(scaled).values()) == {NAMES["w2"]}
     assert_named(scaled, NEW)
+
+
+def test_cluster_again_without_an_inventory(site):
+    """Nothing but the Node remembers the pin."""
+    before = {name: node["metadata"]["uid"] for name, node in site.nodes().items()}
+    site.spray("cluster.yml", NEW, inventory=site.live_inventory()).says(f"ok: [{NAMES['w2']}]")
+    assert {name: node["metadata"]["uid"] for name, node in site.nodes().items()} == before
+    assert_named(site, NEW)
