@@ -33,6 +33,11 @@ snapshot: {description: What the host holds., returned: success, type: dict}
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core.startup import speed_up
+
+if __name__ == "__main__":
+    speed_up()
+
 from ..module_utils._aws.imds import read_hostnames
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._host.snapshot import take

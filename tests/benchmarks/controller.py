@@ -16,7 +16,7 @@ from tests.support.steps import Runner
 
 SIZES = (500, 5000)
 _INSPECT = [("resolve.inspect", "__resolve_host"), ("resolve.find_routes", "__resolve_routes")]
-_DECIDE = [*_INSPECT, ("resolve.decide", "__resolve_fleet"), ("resolve.take_result", "__resolve_node")]
+_DECIDE = [*_INSPECT, ("resolve.decide", "__resolve_fleet")]
 # Each step, and the variable that its task registers.
 PLAYBOOKS = {
     "names": [*_DECIDE, ("names.report", None)],
@@ -74,6 +74,8 @@ def _cpu(playbook, snapshots, cluster, settings):
             assert not result.get("changed")
             assert not result.get("failing")
             (shared if STEPS[step].for_batch else hostvars[name])[variable or "unused"] = result
+            for host, text in result["hosts"].items() if step == "resolve.decide" else ():
+                hostvars[host]["__resolve_node"] = json.loads(text)
     return time.process_time() - start
 
 

@@ -19,9 +19,7 @@ _BEFORE_HOSTNAME = (
     r"provider-?id\W{1,4}\w+://\S{0,200}/",
     r"(?:https?|socks5h?|tcp)://(?:\S{0,512}@)?",
 )
-_HOSTNAME = re.compile(
-    rf"(?i:{'|'.join(_BEFORE_HOSTNAME)})({_TOKEN_SHAPE})(?![\w@-]|\.\w)|(?<![\w.-])({_TOKEN_SHAPE}):\d{{2,5}}\b"
-)
+_HOSTNAME = rf"(?i:{'|'.join(_BEFORE_HOSTNAME)})({_TOKEN_SHAPE})(?![\w@-]|\.\w)|(?<![\w.-])({_TOKEN_SHAPE}):\d{{2,5}}\b"
 # As in "the token of this node: ...".
 _ABOUT_TOKEN = re.compile(r"(?i:token)(?:[a-zA-Z' _]|-(?!-))*\Z")
 _PROXY = r"""(?i:proxy(?:[-_]?(?:url|server))?)(?:=|["']: *|: +| +(?=\S{1,12}://))\\?["']?"""
@@ -29,21 +27,21 @@ _USER = r"""[^\s/:"\[]{0,256}:"""
 # Any character, up to where the next flag, assignment or JSON entry begins.
 _IN_PASSWORD = r"""(?:(?! --|["'] +["']|",\s*"|"[}\]])[^\r\n])"""
 _UNSPACED = rf"(?:(?!\s){_IN_PASSWORD}){{0,512}}"
-# Secrets that are known by their shape. The first group is the secret.
-_SHAPES = tuple(
-    re.compile(shape)
-    for shape in (
-        r"""(?:://|(?i:proxy)=["']?)([^\s/:="]*:[^\s/"]{1,512})@""",  # a password in a URL
-        rf"://({_USER}(?!\d+/){_UNSPACED})@",  # one with a slash, unless that reads as a port and a path
-        rf"""{_PROXY}(?:\w+://|(?!\w+://))([^\s:"]{{0,256}}:{_UNSPACED})@""",  # a proxy has no path
-        rf"""{_PROXY}\w+://({_USER}(?!\d+/?[\s"',])(?:(?!@){_IN_PASSWORD}){{1,512}}(?:@{_UNSPACED})?)@""",  # blanks
-        r"(?i:bearer) (?=[a-zA-Z]*[\d._-])([\w+/=.~-]{8,})",
-        r"(?i:authorization\W{1,4}(?:basic|bearer)) ([\w+/=.~-]+)",
-        r"(?i:certificate.key)\W{1,12}([0-9a-f]{64})",
-        r"PRIVATE KEY-----((?:[^-]|-(?!----))*)",
-        # Text that already looks like a placeholder must come back as it was.
-        f"({_PLACEHOLDER.pattern})",
-    )
+# Secrets that are known by their shape. The first group is the secret. A password ends in "@", and few files have one,
+# so few hosts need to compile its shapes.
+_PASSWORDS = (
+    r"""(?:://|(?i:proxy)=["']?)([^\s/:="]*:[^\s/"]{1,512})@""",  # a password in a URL
+    rf"://({_USER}(?!\d+/){_UNSPACED})@",  # one with a slash, unless that reads as a port and a path
+    rf"""{_PROXY}(?:\w+://|(?!\w+://))([^\s:"]{{0,256}}:{_UNSPACED})@""",  # a proxy has no path
+    rf"""{_PROXY}\w+://({_USER}(?!\d+/?[\s"',])(?:(?!@){_IN_PASSWORD}){{1,512}}(?:@{_UNSPACED})?)@""",  # blanks
+)
+_SHAPES = (
+    r"(?i:bearer) (?=[a-zA-Z]*[\d._-])([\w+/=.~-]{8,})",
+    r"(?i:authorization\W{1,4}(?:basic|bearer)) ([\w+/=.~-]+)",
+    r"(?i:certificate.key)\W{1,12}([0-9a-f]{64})",
+    r"PRIVATE KEY-----((?:[^-]|-(?!----))*)",
+    # Text that already looks like a placeholder must come back as it was.
+    f"({_PLACEHOLDER.pattern})",
 )
 # Where k3s and RKE2 have their join token, each with words without which it need not be compiled. Their installer
 # puts every word of a command into quotes, on a line of its own.
@@ -123,7 +121,7 @@ def hostnames(text: str) -> set[str]:
     """The words of a bootstrap token's shape that `text` uses as the name of a host or Node."""
     if not re.search(_TOKEN_SHAPE, text):
         return set()
-    found = _HOSTNAME.finditer(text)
+    found = re.finditer(_HOSTNAME, text)
     return {m[1] or m[2] for m in found if not _ABOUT_TOKEN.search(text, max(0, m.start() - 60), m.start())}
 
 
@@ -131,7 +129,8 @@ def _spans(text: str, names: Collection[str]) -> list[tuple[int, int]]:
     """Where the secrets are, in order and without overlaps."""
     known = {*names, *hostnames(text)}
     tokens = (match.span() for match in _BOOTSTRAP_TOKEN.finditer(text) if match.group() not in known)
-    shaped = (match.span(1) for shape in _SHAPES for match in shape.finditer(text))
+    shapes = (*_PASSWORDS, *_SHAPES) if "@" in text else _SHAPES
+    shaped = (match.span(1) for shape in shapes for match in re.finditer(shape, text))
     merged: list[tuple[int, int]] = []
     for start, end in sorted([*_named(text), *tokens, *shaped, *_join_tokens(text)]):
         if merged and start <= merged[-1][1]:

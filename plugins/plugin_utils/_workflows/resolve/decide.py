@@ -1,4 +1,4 @@
-"""The step that decides for the whole batch at once, and the one that hands each host its result."""
+"""The step that decides for the whole batch at once."""
 
 from __future__ import annotations
 
@@ -51,6 +51,7 @@ def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision)
     """What becomes the host's `__resolve_node`. Tasks for the API are delegated to `via`."""
     plan = asdict(fleet.plans.get(host.name, Plan()))
     result = {
+        "host": host.name,
         "work": context.workflow.name,
         "check": context.check,
         "name": decision.name,
@@ -86,7 +87,7 @@ def decide_batch(context: Context) -> Result:
     context.notes += sentences(fleet.notes)
     results = {host.name: _host_result(context, fleet, host, decision) for host, decision in fleet.decided()}
     for name, why in fleet.left_out.items():
-        results[name] = json.dumps({"left_out": why, "missed": name in fleet.missed})
+        results[name] = json.dumps({"host": name, "left_out": why, "missed": name in fleet.missed})
     return {
         "hosts": results,
         "left_out": list(fleet.left_out),
@@ -95,8 +96,3 @@ def decide_batch(context: Context) -> Result:
         "repairs": json.dumps(repairs),
         "batches": batches,
     }
-
-
-@step("resolve.take_result", Place.CONTROLLER, Effect.READS)
-def take_result(context: Context) -> Result:
-    return dict(json.loads(context.task_vars["__resolve_fleet"]["hosts"][context.name]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..base.workflow import Workflow
-from .decide import decide_batch, take_result
+from .decide import decide_batch
 from .gather import find_routes, inspect_host, inspect_instance, read_cluster
 from .locks import lock_control_planes, lock_host, unlock_control_planes, unlock_host
 
@@ -18,7 +18,6 @@ class Resolve(Workflow):
         read_cluster,
         inspect_instance,
         decide_batch,
-        take_result,
         lock_host,
         lock_control_planes,
         unlock_control_planes,
