@@ -1,16 +1,14 @@
 """The test files with a number share one cluster, and run in that order."""
 
-import contextlib
 import copy
-import os
 
 import pytest
 import yaml
 
 from tests.cluster import main_cluster
-from tests.cluster.lab import Lab, unavailable
+from tests.cluster.session import session_lab
 from tests.cluster.site import Site
-from tests.support.kubernetes import OLD, require
+from tests.support.kubernetes import OLD
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -23,11 +21,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def main_lab(tmp_path_factory):
-    """NODENAME_LAB names the folder of a lab that is already up. It is then left running."""
-    reason = unavailable()
-    require(not reason, reason)
-    folder = os.environ.get("NODENAME_LAB")
-    with contextlib.nullcontext(Lab.attach(folder)) if folder else Lab(tmp_path_factory.mktemp("lab")) as lab:
+    with session_lab(tmp_path_factory) as lab:
         yield lab
 
 

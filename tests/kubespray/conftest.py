@@ -1,6 +1,5 @@
 """One cluster that the checkout in KUBESPRAY_DIR builds. The tests run in the order in which they are written."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -9,7 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.cluster.lab import Lab, images, network, unavailable
+from tests.cluster.lab import images, network
+from tests.cluster.session import session_lab
 from tests.cluster.site import Site
 from tests.kubespray import mirror
 from tests.support import ansible, kubernetes
@@ -84,13 +84,9 @@ class Sprayed(Site):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """NODENAME_LAB names the folder of a lab with these hosts that is already up. It is then left running."""
-    reason = unavailable()
-    require(not reason, reason)
     require(os.environ.get("KUBESPRAY_DIR"), "KUBESPRAY_DIR names no checkout of kubespray")
     require(all(map(shutil.which, ("dbus-daemon", "lsattr", "modinfo"))), "install tests/kubespray/packages.txt")
-    folder = os.environ.get("NODENAME_LAB")
-    with contextlib.nullcontext(Lab.attach(folder)) if folder else Lab(tmp_path_factory.mktemp("lab"), HOSTS) as lab:
+    with session_lab(tmp_path_factory, HOSTS) as lab:
         (etcd,) = [each for each in images.references(kubernetes.install(OLD), OLD) if "/etcd:" in each]
         yield Sprayed(
             lab,

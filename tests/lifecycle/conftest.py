@@ -1,26 +1,19 @@
 """The files share one cluster of three control planes and two workers, and run in the order of their numbers."""
 
-import contextlib
-import os
-
 import pytest
 import yaml
 
 from tests.cluster import main_cluster
-from tests.cluster.lab import Lab, unavailable
+from tests.cluster.session import session_lab
 from tests.cluster.site import Site
-from tests.support.kubernetes import NEW, require
+from tests.support.kubernetes import NEW
 
 HOSTS = ("cp1", "cp2", "cp3", "w1", "w2")
 
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
-    """NODENAME_LAB names the folder of a lab with these hosts that is already up. It is then left running."""
-    reason = unavailable()
-    require(not reason, reason)
-    folder = os.environ.get("NODENAME_LAB")
-    with contextlib.nullcontext(Lab.attach(folder)) if folder else Lab(tmp_path_factory.mktemp("lab"), HOSTS) as up:
+    with session_lab(tmp_path_factory, HOSTS) as up:
         yield up
 
 

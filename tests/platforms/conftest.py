@@ -1,12 +1,10 @@
 """The files share one cluster, and run in the order of their numbers. Its worker is like Amazon Linux."""
 
-import contextlib
-import os
 import shutil
 
 import pytest
 
-from tests.cluster.lab import Lab, unavailable
+from tests.cluster.session import session_lab
 from tests.cluster.site import Site
 from tests.platforms import amazon_linux
 from tests.support.kubernetes import OLD, require
@@ -14,13 +12,8 @@ from tests.support.kubernetes import OLD, require
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
-    """NODENAME_LAB names the folder of a lab with cp1 and w1 that is already up. It is then left running."""
-    reason = unavailable()
-    require(not reason, reason)
     require(all(map(shutil.which, ("dnf", "rpmbuild", "createrepo_c"))), "install tests/platforms/packages.txt")
-    folder = os.environ.get("NODENAME_LAB")
-    new = None if folder else Lab(tmp_path_factory.mktemp("lab"), ("cp1", "w1"))
-    with new or contextlib.nullcontext(Lab.attach(folder)) as up:
+    with session_lab(tmp_path_factory, ("cp1", "w1")) as up:
         if up.run("w1", "test -e /srv/rpm", check=False).returncode:
             amazon_linux.convert(up, "w1")
         yield up

@@ -1,0 +1,15 @@
+"""The lab that a session of tests runs on."""
+
+import contextlib
+import os
+
+from tests.cluster.lab import Lab, unavailable
+from tests.support.kubernetes import require
+
+
+def session_lab(tmp_path_factory, *options):
+    """Use as a context manager. NODENAME_LAB names the folder of a lab that is already up, and is left running."""
+    reason = unavailable()
+    require(not reason, reason)
+    folder = os.environ.get("NODENAME_LAB")
+    return contextlib.nullcontext(Lab.attach(folder)) if folder else Lab(tmp_path_factory.mktemp("lab"), *options)
