@@ -104,6 +104,23 @@ def test_a_resumed_rename_drains_again_and_keeps_a_new_label(cluster, worker):
     assert [taint["key"] for taint in node["spec"]["taints"]] == ["node.cloudprovider.kubernetes.io/uninitialized"]
 
 
+def test_a_resumed_upgrade_drains_again(cluster):
+    cluster.vars.update(drain_retries=0, nodename_kube_source="binary")
+    cluster.add_joined("cp1", control_plane=True)
+    host = cluster.add_joined("w1", version=OLD, node="old")
+    cluster.add_pod("app", "old")
+    cluster.commands.fail("w1 download kubelet")
+    cluster.play("upgrade", "--limit=w1").fails()
+    assert "cp1 kubectl drain old" in cluster.commands.take()
+    cluster.api.kubectl("uncordon", "old")
+    cluster.add_pod("db", "old", {"app": "db"})
+    protect(cluster.api, "db")
+
+    cluster.play("upgrade", "--limit=w1", drain_timeout="1s").fails("These pods block it: default/db")
+    assert "w1 systemctl restart kubelet" not in cluster.commands.take()
+    assert (host.version("kubelet"), cluster.pods()) == (OLD, ["db"])
+
+
 def test_install_resets_no_host_whose_join_has_since_finished(cluster, worker):
     worker.write("/var/lib/nodename/join-pending", "")
     cluster.play("install").ok()

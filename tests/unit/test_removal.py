@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import multiprocessing
+import os
 import random
 
 import pytest
@@ -108,6 +110,22 @@ def snapshot(generator):
 def sent(data, size=700):
     blobs = [base64.b64encode(data[start : start + size]).decode() for start in range(0, len(data), size)]
     return [json.dumps({"result": {"blob": blob}}).encode() + b"\n" for blob in blobs]
+
+
+def test_a_killed_snapshot_counts_for_nothing_and_is_cleared_away(tmp_path):
+    wanted, lines = {"folder": str(tmp_path), "keep": 1, "reason": "upgrade"}, sent(snapshot(random.Random(1)))
+    earlier = backup.store(lines, wanted)
+
+    def until_killed():
+        yield lines[0]
+        os._exit(9)
+
+    process = multiprocessing.get_context("fork").Process(target=backup.store, args=(until_killed(), wanted))
+    process.start()
+    process.join()
+    assert (process.exitcode, list(tmp_path.glob("etcd-*")), len(os.listdir(tmp_path))) == (9, [earlier], 2)
+    later = backup.store(lines, wanted)
+    assert list(tmp_path.iterdir()) == [later]
 
 
 def test_whole_snapshots_are_kept_in_rotation_and_damaged_ones_displace_none(tmp_path):
