@@ -24,7 +24,7 @@ class Script:
         self.calls = []
         self.now = 0.0
 
-    def run(self, argv, **_options):
+    def run(self, argv, _stdin, _timeout):
         self.calls.append(argv)
         answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
         if isinstance(answer, str):
@@ -42,7 +42,7 @@ class Script:
 @pytest.fixture
 def script(monkeypatch):
     fake = Script()
-    monkeypatch.setattr(kubectl_module.subprocess, "run", fake.run)
+    monkeypatch.setattr(kubectl_module, "ProgramGroup", lambda: fake)
     for module in (kubectl_module, wait):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: fake.now, sleep=fake.sleep))
     return fake

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, Iterable, Sequence, TypedDict, TypeVar, cast
 
 from .._core.errors import NodenameError, shown
@@ -231,17 +229,15 @@ def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) 
 
 
 def _at_once(kubectl: Kubectl, work: Callable[[Kubectl, T], Progress], items: Sequence[T]) -> list[Progress]:
-    """Start in the order given. One item's error stops no other, and an interrupt starts no further item."""
+    """One item's error stops no other."""
 
-    def attempt(item: T) -> Progress:
+    def attempt(own: Kubectl, item: T) -> Progress:
         try:
-            # A Kubectl reorders its servers as it goes, so threads cannot share one.
-            return work(copy.deepcopy(kubectl), item)
+            return work(own, item)
         except NodenameError as error:
             return Progress(done=[], blocked="", error=str(error))
 
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        return list(pool.map(attempt, items))
+    return kubectl.at_once(attempt, items, _AT_ONCE)
 
 
 def cordon_groups(kubectl: Kubectl, groups: Sequence[Sequence[str]], owner: str, taint: str) -> Result:

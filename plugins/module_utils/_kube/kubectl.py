@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import os
 import re
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 from urllib.parse import urlencode
 
 from .._core import wait
 from .._core.errors import NodenameError, shown
+from .._core.programs import ProgramGroup
 from .._core.secrets import hostnames
 from .._core.wait import every
 from .nodes import ApiObject, Node, summarise
@@ -60,6 +64,9 @@ _SYMPTOMS = (
 _OBJECT_NOT_FOUND = re.compile(r'" not found$', re.MULTILINE)
 _TOKEN = re.compile(r"(?<=Bearer )\S+|(?<=--token=)\S+|(?<![\w.-])([a-z0-9]{6}\.[a-z0-9]{16})(?![\w-]|\.\w)")
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 
 class ApiError(NodenameError):
     """kubectl failed. `reason` is the API's own, such as NotFound, a key of `REMEDIES`, or Unknown."""
@@ -93,6 +100,7 @@ class Kubectl:
         # None is the kubeconfig's own. The one that answered last comes first.
         self._servers: list[str | None] = [None, *dict.fromkeys(servers)]
         self._retry_seconds = retry_seconds
+        self._programs = ProgramGroup()
 
     def run(self, *args: str, stdin: str | None = None, timeout: float | None = None, retry: bool = True) -> str:
         """Run kubectl and return what it printed. `timeout` limits each attempt, in seconds.
@@ -139,6 +147,22 @@ class Kubectl:
     def nodes(self) -> list[Node]:
         return [summarise(node) for node in self.items("/api/v1/nodes")]
 
+    def at_once(self, work: Callable[[Kubectl, T], R], items: Iterable[T], limit: int) -> list[R]:
+        """Work on up to `limit` items at a time, starting in the order given. An interrupt stops all of them."""
+        programs = ProgramGroup()
+
+        def in_thread(item: T) -> R:
+            # A Kubectl reorders its servers as it goes, so threads cannot share one.
+            own = copy.copy(self)
+            own._servers, own._programs = list(self._servers), programs
+            return work(own, item)
+
+        with ThreadPoolExecutor(limit) as pool:
+            try:
+                return list(pool.map(in_thread, items))
+            finally:
+                programs.stop()
+
     def _is_kubernetes(self) -> bool:
         """kubectl words a 404 for an unknown kind of resource and one from any other web server alike."""
         return "gitVersion" in self._read("/version")
@@ -177,15 +201,7 @@ class Kubectl:
     ) -> str:
         argv = [*self._command, *([f"--server={server}"] if server else []), *flags, *args]
         try:
-            done = subprocess.run(
-                argv,
-                input=stdin or "",
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=timeout,
-                check=False,
-            )
+            done = self._programs.run(argv, stdin or "", timeout)
         except OSError as error:
             raise ApiError(
                 f"Cannot run {shown(argv[0])}: {error.strerror}. Install kubectl, or give its path.", reason="NoKubectl"

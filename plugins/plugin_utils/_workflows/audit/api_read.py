@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Callable, Iterable
 
@@ -92,8 +91,7 @@ def _kubelet(kubectl: Kubectl, name: str) -> KubeletConfig | str:
 
 def kubelets(kubectl: Kubectl, nodes: Iterable[Node]) -> dict[str, KubeletConfig | str]:
     names = [node["name"] for node in nodes if node["ready"] and not node["fargate"]]
-    with ThreadPoolExecutor(_KUBELETS_AT_ONCE) as pool:
-        return dict(zip(names, pool.map(lambda name: _kubelet(kubectl, name), names)))
+    return dict(zip(names, kubectl.at_once(_kubelet, names, _KUBELETS_AT_ONCE)))
 
 
 def cluster(kubectl: Kubectl, parts: Iterable[str]) -> Cluster:
