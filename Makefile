@@ -56,7 +56,7 @@ test-molecule: $(DEV) ## The Molecule scenario
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 	.venv/bin/pytest -n 2 --dist loadgroup --durations 10 tests/cluster
 
-test-failures: $(DEV) ## Each step of install, upgrade and rename fails in turn. Too long for `make test`
+test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn. Too long for `make test`
 	.venv/bin/pytest -n $(JOBS) -m slow tests/integration
 
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
