@@ -30,25 +30,33 @@ def _add(api, number):
     api.request("POST", "/apis/storage.k8s.io/v1/csinodes", {"metadata": metadata, "spec": {"drivers": drivers}})
 
 
+def _commands(api, folder):
+    kubectl, source, empty = api.bin / "kubectl", folder / "all.nodename.yml", folder / "empty.yml"
+    options = {"plugin": "nodename.kube.cluster", "kubeconfig": str(api.kubeconfig), "kubectl": str(kubectl)}
+    source.write_text(json.dumps(options))
+    empty.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False}]))
+    variables = json.dumps({**through(api), "nodename_report": str(folder / "report.json")})
+    return {
+        "fetch": [sys.executable, "-c", _FETCH, kubectl, f"--kubeconfig={api.kubeconfig}"],
+        "audit_cluster": ["ansible-playbook", "nodename.kube.audit_cluster", "-e", variables],
+        "The inventory plugin": ["ansible-playbook", empty, "-i", source],
+    }
+
+
+def _beyond_start_up(with_one_node, with_all_nodes):
+    start_up, whole = (measure.command(*argv) for argv in (with_one_node, with_all_nodes))
+    return whole._replace(cpu=whole.cpu - start_up.cpu)
+
+
 def large_cluster(folder):
-    with ApiServer(folder / "api") as api:
-        kubectl, source, empty = api.bin / "kubectl", folder / "all.nodename.yml", folder / "empty.yml"
-        options = {"plugin": "nodename.kube.cluster", "kubeconfig": str(api.kubeconfig), "kubectl": str(kubectl)}
-        source.write_text(json.dumps(options))
-        empty.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False}]))
-        variables = json.dumps({**through(api), "nodename_report": str(folder / "report.json")})
-        commands = {
-            "fetch": [sys.executable, "-c", _FETCH, kubectl, f"--kubeconfig={api.kubeconfig}"],
-            "audit_cluster": ["ansible-playbook", "nodename.kube.audit_cluster", "-e", variables],
-            "The inventory plugin": ["ansible-playbook", empty, "-i", source],
-        }
-        _add(api, 0)
-        start_up = {name: measure.command(*argv, repeats=5) for name, argv in commands.items()}
+    with ApiServer(folder / "small") as small, ApiServer(folder / "large") as large:
+        _add(small, 0)
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda number: _add(api, number), range(1, NODES)))
-        whole = {name: measure.command(*argv, repeats=5) for name, argv in commands.items()}
-    assert json.loads((folder / "report.json").read_text())["totals"]["healthy"] == NODES
-    cpu = {name: whole[name].cpu - start_up[name].cpu for name in commands}
-    for name in list(commands)[1:]:
-        result = f"{cpu[name] / cpu['fetch']:.1f} times the fetch, {whole[name].memory:.0f} MB"
-        row(f"{name} on {NODES} Nodes", result, "3 times, 250 MB")
+            list(pool.map(lambda number: _add(large, number), range(NODES)))
+        one, whole = _commands(small, folder / "small"), _commands(large, folder / "large")
+        rounds = [{name: _beyond_start_up(one[name], whole[name]) for name in whole} for _ in range(measure.ROUNDS)]
+    assert json.loads((folder / "large" / "report.json").read_text())["totals"]["healthy"] == NODES
+    for name in list(whole)[1:]:
+        ratio = measure.median_and_range([costs[name].cpu / costs["fetch"].cpu for costs in rounds], "times the fetch")
+        memory = max(costs[name].memory for costs in rounds)
+        row(f"{name} on {NODES} Nodes", f"{ratio}, {memory:.0f} MB", "3 times, 250 MB")

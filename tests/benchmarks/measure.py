@@ -1,12 +1,15 @@
 """What a command costs, with all the processes that it starts."""
 
 import json
+import statistics
 import sys
 from typing import NamedTuple
 
 from tests.support import ansible
 
 REPEATS = 3
+# Each round measures both sides of a ratio, so that a slow spell of the machine hits both.
+ROUNDS = 5
 # A child starts with its parent's memory on record, so a small process stands between this one and the command.
 _METER = """
 import resource, subprocess, sys
@@ -44,5 +47,9 @@ def write_play(path, tasks, hosts="all"):
     return path
 
 
+def median_and_range(ratios, unit):
+    return f"{statistics.median(ratios):.2f} {unit} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
 def row(work, result, target=""):
-    print(f"{work:<54}{result:<42}{target and 'target: '}{target}".rstrip(), flush=True)
+    print(f"{work:<54}{result:<46}{target and 'target: '}{target}".rstrip(), flush=True)

@@ -1,7 +1,6 @@
 """Cost per host, as the slope between two inventory sizes."""
 
 import contextlib
-import statistics
 
 from tests.benchmarks import measure, peers
 from tests.benchmarks.measure import row
@@ -13,7 +12,6 @@ from tests.support.sandbox import Sandbox
 SIZES = (5, 35)
 # A peer's host costs so much that a few make as clear a slope.
 PEER_SIZES = (1, 5)
-TURNS = 5
 FLEET_SIZES = (5, 50, 500)
 
 
@@ -41,9 +39,8 @@ def _slope(play, sandboxes):
     return (large - small) / (len(sandboxes[1].hosts) - len(sandboxes[0].hosts))
 
 
-def _in_pings(turns, name):
-    ratios = [turn[name] / turn["ping"] for turn in turns]
-    return f"{statistics.median(ratios):.2f} pings ({min(ratios):.2f} to {max(ratios):.2f})"
+def _in_pings(rounds, name):
+    return measure.median_and_range([costs[name] / costs["ping"] for costs in rounds], "pings")
 
 
 def against_peers(folder):
@@ -66,28 +63,30 @@ def against_peers(folder):
         own = _requests(single.metadata, lambda: single.play(plays["facts"]).ok())
         theirs = _requests(browsable, lambda: single.play(plays["peer facts"]).ok())
         between = {name: [fleets[size] for size in (PEER_SIZES if "peer" in name else SIZES)] for name in plays}
-        # Each turn has its own ping, so that a slow spell of the machine hits both sides of a ratio.
-        turns = [{name: _slope(play, between[name]) for name, play in plays.items()} for _ in range(TURNS)]
-    row("Hostname facts", f"{_in_pings(turns, 'facts')}, {own} requests", "1.3 pings, 4 requests")
-    row("  ec2_metadata_facts", f"{_in_pings(turns, 'peer facts')}, {theirs} requests")
-    row("configure on a converged host", _in_pings(turns, "configure"), "1.4 pings")
-    row("  those facts, three templates, two kubectl get node", _in_pings(turns, "peer configure"))
-    row("audit", _in_pings(turns, "audit"), "3 pings")
+        rounds = [{name: _slope(play, between[name]) for name, play in plays.items()} for _ in range(measure.ROUNDS)]
+    row("Hostname facts", f"{_in_pings(rounds, 'facts')}, {own} requests", "1.3 pings, 4 requests")
+    row("  ec2_metadata_facts", f"{_in_pings(rounds, 'peer facts')}, {theirs} requests")
+    row("configure on a converged host", _in_pings(rounds, "configure"), "1.4 pings")
+    row("  those facts, three templates, two kubectl get node", _in_pings(rounds, "peer configure"))
+    row("audit", _in_pings(rounds, "audit"), "3 pings")
+
+
+def _growth(costs):
+    few, some, many = FLEET_SIZES
+    small, middle, large = (cost.cpu for cost in costs)
+    return ((large - small) / (many - few)) / ((middle - small) / (some - few))
 
 
 def growth(folder):
-    costs = {"names": [], "audit": []}
-    for size in FLEET_SIZES:
-        with fleet(folder, size) as sandbox:
-            for name, found in costs.items():
-                repeats = 1 if size == FLEET_SIZES[-1] else measure.REPEATS
-                found.append(measure.playbook(f"nodename.kube.{name}", sandbox.inventory(), repeats=repeats))
     few, some, many = FLEET_SIZES
-    for name, (small, middle, large) in costs.items():
-        ratio = ((large.cpu - small.cpu) / (many - few)) / ((middle.cpu - small.cpu) / (some - few))
-        row(f"{name}: cost per host at {many} hosts against {some}", f"{ratio:.2f} times", "1.3 times")
-        row(
-            f"  peak memory at {few}, {some} and {many} hosts",
-            ", ".join(f"{each.memory:.0f}" for each in (small, middle, large)) + " MB",
-            "linear",
-        )
+    with contextlib.ExitStack() as stack:
+        inventories = [stack.enter_context(fleet(folder, size)).inventory() for size in FLEET_SIZES]
+        for name in ("names", "audit"):
+            rounds = [
+                [measure.playbook(f"nodename.kube.{name}", inventory, repeats=1) for inventory in inventories]
+                for _ in range(measure.ROUNDS)
+            ]
+            ratio = measure.median_and_range([_growth(costs) for costs in rounds], "times")
+            row(f"{name}: cost per host at {many} hosts against {some}", ratio, "1.3 times")
+            memory = ", ".join(f"{cost.memory:.0f}" for cost in rounds[-1])
+            row(f"  peak memory at {few}, {some} and {many} hosts", f"{memory} MB", "linear")
