@@ -31,10 +31,10 @@ def _add(api, number):
 
 
 def _commands(api, folder):
-    kubectl, source, empty = api.bin / "kubectl", folder / "all.nodename.yml", folder / "empty.yml"
+    kubectl, source = api.bin / "kubectl", folder / "all.nodename.yml"
     options = {"plugin": "nodename.kube.cluster", "kubeconfig": str(api.kubeconfig), "kubectl": str(kubectl)}
     source.write_text(json.dumps(options))
-    empty.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False}]))
+    empty = measure.write_play(folder / "empty.yml", [], hosts="localhost")
     variables = json.dumps({**through(api), "nodename_report": str(folder / "report.json")})
     return {
         "fetch": [sys.executable, "-c", _FETCH, kubectl, f"--kubeconfig={api.kubeconfig}"],
