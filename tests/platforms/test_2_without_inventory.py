@@ -43,6 +43,7 @@ def test_the_live_nodes_are_audited_and_upgraded(site):
     play("upgrade", "--check", kube_version="1.34.99").fails("1.34.99")
     play("upgrade", "--check", kube_version=NEW).ok().says(OLD, NEW, WORKER)
     play("upgrade", kube_version=NEW).ok()
+    assert site.output("cp1", "stat -c %a:%U /var/backups/nodename/*-upgrade.db").split() == ["600:root"]
     assert_held_at(site, "w1", NEW)
     nodes = site.nodes()
     assert ({node["status"]["nodeInfo"]["kubeletVersion"] for node in nodes.values()}, cordoned(nodes)) == (
