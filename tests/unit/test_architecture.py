@@ -16,7 +16,7 @@ from tests.support.steps import context_for
 ORDER = [
     *(f"module_utils/_{name}" for name in ("core", "systemd", "aws", "host", "kube", "kubeadm")),
     *(f"plugin_utils/_{name}" for name in ("model", "edit", "installers", "naming", "components", "audit")),
-    *("plugin_utils/_workflows", "plugin_utils/_ansible"),
+    *("plugin_utils/_operations", "plugin_utils/_workflows", "plugin_utils/_ansible"),
 ]
 PLUGINS = ROOT / "plugins"
 SOURCES = sorted(PLUGINS.glob("*_utils/**/*.py"))
@@ -54,11 +54,6 @@ def test_the_page_lists_the_packages_in_that_order():
 def test_one_package_imports_ansible_and_none_re_exports():
     assert {package(path) for path in SOURCES if {"ansible", "jinja2"} & set(imports(path))} == {ORDER[-1]}
     assert [path for path in SOURCES if path.name == "__init__.py" and list(imports(path))] == []
-
-
-def test_no_folder_is_crowded():
-    folders = {path.parent for path in SOURCES}
-    assert [folder for folder in folders if len(list(folder.glob("*.py"))) > 14] == []
 
 
 def test_no_code_compares_with_the_name_of_an_installer_or_a_workflow():

@@ -61,6 +61,9 @@ def test_digest():
         "upgrading_to": "",
         "uid": "1-2",
         "since": "2026-01-02T03:04:05Z",
+        "heartbeat": "",
+        "reasons": {"upgrade": {}},
+        "account": "",
     }
 
 

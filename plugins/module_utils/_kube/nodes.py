@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 from collections.abc import Mapping
-from typing import Any, Dict, TypedDict
+from typing import Any, Dict, TypedDict, cast
 
 from .._core.errors import NodenameError
 from .._core.provider_id import parse_provider_id
 
 CORDONED_BY = "nodename.kube/cordoned-by"
+TAINTED_WITH = "nodename.kube/tainted-with"
+REASONS = "nodename.kube/reasons"
+# The reason for a cordon that was there before any of ours.
+OPERATOR = "operator"
+# The AWS account of the Node's instance.
+ACCOUNT = "nodename.kube/account"
+NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 UPGRADING = "nodename.kube/upgrading-to"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
 COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type"
@@ -17,6 +26,14 @@ CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kube
 
 # As the API gives it.
 ApiObject = Dict[str, Any]
+
+
+class Reason(TypedDict, total=False):
+    """What comes with one reason for a cordon. `event` is whatever the playbook events keeps about it."""
+
+    taint: str
+    exclude_lb: bool
+    event: dict[str, Any]
 
 
 class Node(TypedDict):
@@ -38,6 +55,11 @@ class Node(TypedDict):
     uid: str
     # When it last became Ready or ceased to be, as the API writes times.
     since: str
+    # When its kubelet last reported its status.
+    heartbeat: str
+    # Those that it has on record. They hold only while it is unschedulable.
+    reasons: dict[str, Reason]
+    account: str
 
 
 def summarise(api_node: object) -> Node:
@@ -66,7 +88,23 @@ def summarise(api_node: object) -> Node:
         upgrading_to=_text(_part(metadata, "annotations"), UPGRADING),
         uid=_text(metadata, "uid"),
         since=_text(ready, "lastTransitionTime") or _text(metadata, "creationTimestamp"),
+        heartbeat=_text(ready, "lastHeartbeatTime"),
+        reasons=reasons_of(api_node),
+        account=_text(_part(metadata, "annotations"), ACCOUNT),
     )
+
+
+def reasons_of(api_node: object) -> dict[str, Reason]:
+    """One plain reason is recorded by its name and its taint alone. Those also stand in for a damaged record."""
+    annotations = _part(_part(api_node, "metadata"), "annotations")
+    first, taint = _text(annotations, CORDONED_BY), _text(annotations, TAINTED_WITH)
+    if REASONS in annotations:
+        with contextlib.suppress(ValueError, TypeError, AttributeError):
+            reasons = {name: cast(Reason, {**each}) for name, each in json.loads(_text(annotations, REASONS)).items()}
+            if first in reasons:
+                return reasons
+    # A taint alone was added to the operator's cordon.
+    return {first or OPERATOR: Reason(taint=taint) if taint else Reason()} if first or taint else {}
 
 
 def _provider(provider_id: str) -> tuple[str | None, str | None]:

@@ -1,0 +1,1 @@
+"""The guard, through which every harmful act goes."""
