@@ -456,7 +456,11 @@ class Settings:
         "nodename_metrics",
         parse.text,
         "",
-        Help(Topic.OUTPUT, "audit", "A path on the controller where either audit writes metrics for Prometheus."),
+        Help(
+            Topic.OUTPUT,
+            "audit events",
+            "A path on the controller where either audit, or `events`, writes metrics for Prometheus.",
+        ),
     )
     certificate_days = Setting(
         "nodename_certificate_days",
@@ -484,6 +488,17 @@ class Settings:
             "drain",
             "A taint, as `KEY[=VALUE][:EFFECT]`, that is set with the cordon and lifted with it. `rename` and `install`"
             " set none.",
+        ),
+    )
+    drain_exclude_lb = Setting(
+        "nodename_drain_exclude_lb",
+        parse.boolean,
+        False,
+        Help(
+            Topic.DRAIN,
+            "drain",
+            "Whether a cordon also sets the label `node.kubernetes.io/exclude-from-external-load-balancers`, which is "
+            "lifted with it.",
         ),
     )
     drain_nodes = Setting(
@@ -625,6 +640,43 @@ class Settings:
         parse.seconds,
         0,
         Help(Topic.EVENTS, "events", "How long to keep polling. With 0, the run ends when the queue is empty."),
+    )
+    advice_max = Setting(
+        "nodename_advice_max",
+        parse.number_or_percentage,
+        "20%",
+        Help(
+            Topic.EVENTS,
+            "events",
+            "The most Nodes that rebalance recommendations and scheduled changes may keep cordoned at once, as a "
+            "number or as a percentage of all Nodes, which allows at least one.",
+        ),
+    )
+    on_rebalance = Setting(
+        "nodename_on_rebalance",
+        parse.choice("drain", "cordon", "ignore"),
+        "drain",
+        Help(Topic.EVENTS, "events", "What a rebalance recommendation leads to: `drain`, `cordon` or `ignore`."),
+    )
+    advice_lapse = Setting(
+        "nodename_advice_lapse",
+        parse.seconds,
+        3600,
+        Help(
+            Topic.EVENTS, "events", "How long the cordon for a rebalance recommendation lasts if the instance lives on."
+        ),
+    )
+    maintenance_lead = Setting(
+        "nodename_maintenance_lead",
+        parse.seconds,
+        6 * 3600,
+        Help(Topic.EVENTS, "events", "How long before a scheduled change its Node is drained."),
+    )
+    events_prune = Setting(
+        "nodename_events_prune",
+        parse.boolean,
+        False,
+        Help(Topic.EVENTS, "events", "Whether `events` also deletes a worker's Node once its instance is proven dead."),
     )
 
     snapshots = Setting(

@@ -12,7 +12,7 @@ import yaml
 from ...module_utils._core.errors import NodenameError
 
 MAX_TEXT_LENGTH = 4096
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def plain(value: object) -> Any:
@@ -71,8 +71,8 @@ def number_or_percentage(value: object) -> str:
 
 
 def seconds(value: object) -> int:
-    duration = matching(r"\d{1,6}|(\d{1,6} ?[hms] ?)+", "a duration such as 90, 360s or 5m", lower=True)(value)
-    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+) ?([hms]?)", duration))
+    duration = matching(r"\d{1,6}|(\d{1,6} ?[dhms] ?)+", "a duration such as 90, 360s or 5m", lower=True)(value)
+    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+) ?([dhms]?)", duration))
 
 
 def words(value: object) -> list[str]:

@@ -18,7 +18,7 @@ argument_specs:
         description: Codes to leave out of the audit, and out of the checks before an upgrade.
         type: raw
       nodename_metrics:
-        description: A path on the controller where either audit writes metrics for Prometheus.
+        description: A path on the controller where either audit, or C(events), writes metrics for Prometheus.
         type: raw
       nodename_certificate_days:
         description: How many days before a certificate expires C(audit) warns of it.

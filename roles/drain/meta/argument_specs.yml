@@ -17,6 +17,11 @@ argument_specs:
         description: A taint, as C(KEY[=VALUE][:EFFECT]), that is set with the cordon and lifted with it. C(rename)
           and C(install) set none.
         type: raw
+      nodename_drain_exclude_lb:
+        description: Whether a cordon also sets the label C(node.kubernetes.io/exclude-from-external-load-balancers),
+          which is lifted with it.
+        type: raw
+        default: false
       drain_nodes:
         description: Set it to false to cordon without evicting any pod.
         type: raw
