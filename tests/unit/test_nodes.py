@@ -23,6 +23,9 @@ EMPTY = {
     "upgrading_to": "",
     "uid": "",
     "since": "",
+    "heartbeat": "",
+    "reasons": {},
+    "account": "",
 }
 
 
