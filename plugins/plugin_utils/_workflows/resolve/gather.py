@@ -13,6 +13,7 @@ from ....module_utils._core.secrets import hidden
 from ....module_utils._host.snapshot_types import Snapshot
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import ADMIN_KUBECONFIGS, features_ignoring_the_name, probe
+from ..._model import near_miss
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.host import Host
 from ..._model.inventory import (
@@ -118,6 +119,8 @@ def inspect_host(context: Context) -> Result:
     refusal = context.name == "localhost" and context.variables.get("__nodename_refusal")
     if refusal:
         return {"host": Host(context.name, context.settings, error=refusal).dumps()}
+    if misspelt := near_miss.problems(context.task_vars):
+        return {"host": Host(context.name, context.settings, error=" ".join(misspelt)).dumps(), "misspelt": misspelt}
     host = read_host(context, context.name, context.variables)
     host.earlier_plan = plain(context.task_vars.get("__resolve_node", {}).get("plan", {}))
     return {"host": host.dumps()}
@@ -174,6 +177,8 @@ def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[st
 def find_routes(context: Context) -> Result:
     """Where to try kubectl, and in which order."""
     misread.refuse_cut_lists(context.task_vars)
+    nodes = context.batch if context.workflow.reads_hosts else members(context.groups, NODE_GROUPS)
+    misread.refuse_near_misses(context.task_vars, nodes)
     misread.refuse_byte_order_mark(context.groups["all"], context.task_vars["ansible_inventory_sources"])
     workflow, settings = context.workflow, context.settings
     _ = settings.api_timeout  # read_cluster would take its error for the API's

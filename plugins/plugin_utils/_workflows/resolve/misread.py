@@ -7,6 +7,8 @@ import os
 from typing import Any, Mapping, Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
+from ..._model import near_miss
+from ..._naming.fleet import sentences
 
 _LISTS = (
     *("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore"),
@@ -24,6 +26,18 @@ def refuse_cut_lists(variables: Mapping[str, Any]) -> None:
             f"An -e NAME=VALUE has words after a space, which Ansible drops, so {' or '.join(texts)} may be cut short. "
             "Separate the items with commas alone. Nothing was changed."
         )
+
+
+def refuse_near_misses(variables: Mapping[str, Any], hosts: Sequence[str]) -> None:
+    """In the task's own variables, and in those of the hosts that the run has inspected, which come first."""
+    found: dict[str, list[str]] = {problem: [] for problem in near_miss.problems(variables)}
+    for host in hosts:
+        if not (inspected := variables["hostvars"][host].get("__resolve_host")):
+            break
+        for problem in inspected.get("misspelt", []):
+            found.setdefault(str(problem), []).append(host)
+    if found:
+        raise NodenameError(" ".join([*sentences(found), "Nothing was changed."]))
 
 
 def _has_mark(source: str) -> bool:
