@@ -5,10 +5,13 @@ from __future__ import annotations
 import functools
 from typing import Any, Callable
 
-from ansible.errors import AnsibleFilterError
+from ansible import errors
 from jinja2 import Undefined
 
 from ...module_utils._core.errors import NodenameError
+
+# ansible-core 2.19 renamed it, and the old name is on its way out.
+_FilterError = getattr(errors, "AnsibleTemplatePluginError", None) or errors.AnsibleFilterError
 
 
 def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,6 +28,6 @@ def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
         except NodenameError as error:
             message = str(error)
         # Raised outside the handler, or Ansible would print the message twice.
-        raise AnsibleFilterError(message)
+        raise _FilterError(message)
 
     return wrapper
