@@ -114,6 +114,7 @@ nodes:
       ready_message: kubelet is posting ready status
       unschedulable: false
       kubelet_version: v1.34.3
+      runtime_version: containerd://2.1.4
       machine_id: ec2f0a1b2c3d4e5f60718293a4b5c6d7
       control_plane: false
       fargate: false

@@ -57,10 +57,14 @@ def _dns(kubectl: Kubectl) -> list[str]:
     return [address for service in services for address in service["spec"].get("clusterIPs") or [] if address != "None"]
 
 
+def _images(kubectl: Kubectl, selector: str) -> dict[str, str]:
+    pods = kubectl.items(f"{SYSTEM}/pods", labelSelector=selector)
+    return {pod["spec"].get("nodeName"): pod["spec"]["containers"][0]["image"] for pod in pods}
+
+
 def _apiservers(kubectl: Kubectl) -> dict[str, str]:
     """Each control plane's API server version, by Node."""
-    pods = kubectl.items(f"{SYSTEM}/pods", labelSelector="component=kube-apiserver")
-    tags = {pod["spec"].get("nodeName"): pod["spec"]["containers"][0]["image"] for pod in pods}
+    tags = _images(kubectl, "component=kube-apiserver")
     return {node: found[1] for node, image in tags.items() if (found := re.search(r":(v\d+\.\d+\.\d+)", image))}
 
 
@@ -94,6 +98,7 @@ PARTS: dict[str, Callable[[Kubectl], Any]] = {
     "apiservers": _apiservers,
     "dns": _dns,
     "endpoint": _endpoint,
+    "etcd_images": lambda kubectl: _images(kubectl, "component=etcd,tier=control-plane"),
     "identity": _identity,
     "kube_proxy": _kube_proxy,
     "kube_proxy_config": _kube_proxy_config,

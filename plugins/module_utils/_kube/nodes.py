@@ -47,6 +47,7 @@ class Node(TypedDict):
     ready_message: str
     unschedulable: bool
     kubelet_version: str
+    runtime_version: str
     machine_id: str
     control_plane: bool
     fargate: bool
@@ -81,6 +82,7 @@ def summarise(api_node: object) -> Node:
         ready_message=_text(ready, "message"),
         unschedulable=spec.get("unschedulable") is True,
         kubelet_version=_text(info, "kubeletVersion"),
+        runtime_version=_text(info, "containerRuntimeVersion"),
         machine_id=_text(info, "machineID"),
         control_plane=any(label in labels for label in CONTROL_PLANE_LABELS),
         fargate=kind == "fargate" or labels.get(COMPUTE_TYPE_LABEL) == "fargate",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Mapping
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsiblePromptNoninteractive
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
 from jinja2 import Undefined, UndefinedError
@@ -48,6 +48,14 @@ class AnsibleRunner:
     def show(self, text: str) -> None:
         """The callbacks json and jsonl need the standard output for themselves."""
         Display().display(f"\n{text}\n", stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK).rpartition(".")[2])
+
+    def can_ask(self) -> bool:
+        """Only the main process has the terminal, so it is given an empty question with no time to answer."""
+        try:
+            Display().prompt_until("", seconds=0)
+        except AnsiblePromptNoninteractive:
+            return False
+        return True
 
     def paint(self, text: str, tone: str) -> str:
         return str(stringc(text, getattr(constants, _COLOURS[tone]))) if tone else text

@@ -55,6 +55,9 @@ class Runner(Protocol):
     def show(self, text: str) -> None:
         """Print text as it is. A task's result would be printed as JSON, with its newlines escaped."""
 
+    def can_ask(self) -> bool:
+        """Whether the run has a terminal at which a question can be answered."""
+
     def paint(self, text: str, tone: str) -> str:
         """Colour text for a severity, or for "ok"."""
 

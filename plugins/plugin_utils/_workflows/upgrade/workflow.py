@@ -96,7 +96,7 @@ class Upgrade(Workflow):
         uncordon_upgraded,
         end_upgrade,
     )
-    cluster_parts = (*SHARED_PARTS, "version", "dns", "apiservers", "kubeadm_config")
+    cluster_parts = (*SHARED_PARTS, "version", "dns", "apiservers", "etcd_images", "kubeadm_config")
     needs_cluster = True
     components = COMPONENTS
     runs_kubeadm = True
