@@ -27,6 +27,8 @@ EMPTY = {
     "heartbeat": "",
     "reasons": {},
     "account": "",
+    "notes": "",
+    "taints": [],
 }
 
 

@@ -94,17 +94,28 @@ def standing(node: ApiObject) -> dict[str, Reason]:
     return (reasons_of(node) or {OPERATOR: Reason()}) if node.get("spec", {}).get("unschedulable") else {}
 
 
-def cordon(node: ApiObject, name: str, reason: Reason) -> Change:
+def _own_part(node: ApiObject, reason: Reason) -> Reason:
     """A taint that the Node has from someone else does not become ours."""
-    held, reason = standing(node), reason.copy()
-    ours = [each.get("taint") for each in reasons_of(node).values()]
+    reason, ours = reason.copy(), [each.get("taint") for each in reasons_of(node).values()]
     if "taint" in reason and (
         not reason["taint"] or (_has_taint(node, reason["taint"]) and reason["taint"] not in ours)
     ):
         del reason["taint"]
     if not reason.get("exclude_lb"):
         reason.pop("exclude_lb", None)
-    return _to(node, {**held, name: {**held.get(name, Reason()), **reason}})
+    return reason
+
+
+def revise(node: ApiObject, added: Mapping[str, Reason], ended: Collection[str] = ()) -> Change:
+    """Add some reasons and end others in one patch."""
+    held = {name: reason for name, reason in standing(node).items() if name not in ended}
+    for name, reason in added.items():
+        held[name] = {**held.get(name, Reason()), **_own_part(node, reason)}
+    return _to(node, held)
+
+
+def cordon(node: ApiObject, name: str, reason: Reason) -> Change:
+    return revise(node, {name: reason})
 
 
 def lift(node: ApiObject, names: Collection[str] | None) -> Change:

@@ -17,6 +17,8 @@ REASONS = "nodename.kube/reasons"
 OPERATOR = "operator"
 # The AWS account of the Node's instance.
 ACCOUNT = "nodename.kube/account"
+# What the playbook events has noted.
+NOTES = "nodename.kube/events"
 NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 UPGRADING = "nodename.kube/upgrading-to"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
@@ -61,6 +63,9 @@ class Node(TypedDict):
     # Those that it has on record. They hold only while it is unschedulable.
     reasons: dict[str, Reason]
     account: str
+    notes: str
+    # The keys of the taints that keep pods away.
+    taints: list[str]
 
 
 def summarise(api_node: object) -> Node:
@@ -93,6 +98,8 @@ def summarise(api_node: object) -> Node:
         heartbeat=_text(ready, "lastHeartbeatTime"),
         reasons=reasons_of(api_node),
         account=_text(_part(metadata, "annotations"), ACCOUNT),
+        notes=_text(_part(metadata, "annotations"), NOTES),
+        taints=[_text(taint, "key") for taint in _entries(spec, "taints", "NoSchedule", "NoExecute", by="effect")],
     )
 
 
@@ -127,11 +134,11 @@ def _text(parent: Mapping[str, object], key: str) -> str:
     return str(value) if isinstance(value, str) else ""
 
 
-def _entries(parent: Mapping[str, object], key: str, *types: str) -> list[Mapping[str, object]]:
+def _entries(parent: Mapping[str, object], key: str, *types: str, by: str = "type") -> list[Mapping[str, object]]:
     entries = parent.get(key)
     if not isinstance(entries, (list, tuple)):
         return []
-    return [entry for entry in entries if isinstance(entry, Mapping) and entry.get("type") in types]
+    return [entry for entry in entries if isinstance(entry, Mapping) and entry.get(by) in types]
 
 
 def _addresses(status: Mapping[str, object], *types: str) -> list[str]:

@@ -70,6 +70,11 @@ def number_or_percentage(value: object) -> str:
     return matching(r"\d{1,6}|(100|\d\d?) ?%", "a number or a percentage, such as 5 or 20%")(value).replace(" ", "")
 
 
+def allowed(limit: str, nodes: int) -> int:
+    """How many of the Nodes a number or a percentage stands for."""
+    return max(1, nodes * int(limit[:-1]) // 100) if limit.endswith("%") else int(limit)
+
+
 def seconds(value: object) -> int:
     duration = matching(r"\d{1,6}|(\d{1,6} ?[dhms] ?)+", "a duration such as 90, 360s or 5m", lower=True)(value)
     return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"(\d+) ?([dhms]?)", duration))

@@ -12,6 +12,7 @@ from ..._audit import tables
 from ..._model.cluster import Cluster
 from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
+from ..._model.values import allowed
 from ..._naming.fleet import listed
 from ..base.context import Context
 from ..base.etcd import kubeadm_runs_etcd
@@ -30,10 +31,6 @@ def too_recent(node: Node, after: int, now: float) -> str:
     seconds = int(now - datetime.strptime(node["since"], "%Y-%m-%dT%H:%M:%S%z").timestamp())
     young = after and seconds < after
     return f"it has been down for only {max(seconds, 0)} s, and nodename_prune_after is {after} s" if young else ""
-
-
-def allowed(limit: str, nodes: int) -> int:
-    return max(1, nodes * int(limit[:-1]) // 100) if limit.endswith("%") else int(limit)
 
 
 def fates_in(cluster: Cluster, settings: Settings, now: float) -> dict[str, Fate]:
