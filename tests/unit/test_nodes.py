@@ -71,6 +71,8 @@ def test_digest():
         "heartbeat": "",
         "reasons": {"upgrade": {}},
         "account": "",
+        "notes": "",
+        "taints": [],
     }
 
 
