@@ -3,8 +3,8 @@
 Each host has its own namespaces, systemd, sshd and containerd. They share a switch without an uplink, on which a
 metadata server, a download mirror, an apt repository and a load balancer answer.
 
-kubeadm, the kubelet, kube-proxy, the control plane and containerd are the real programs. etcd is Debian's, behind a
-shim for its flags. CoreDNS (which answers no DNS), pause and the Kubernetes debs are stand-ins.
+kubeadm, the kubelet, kube-proxy, the control plane and containerd are the real programs. etcd is Debian's 3.5, behind
+a shim for two flags. CoreDNS (which answers no DNS), pause and the Kubernetes debs are stand-ins.
 
 Every cluster started here must use OVERRIDES.
 """

@@ -120,6 +120,7 @@ configure() {
     /etc/ssh/ssh_host_* /etc/{default,sysconfig}/kubelet /usr/lib/systemd/system/kubelet.service* \
     /usr/bin/{kubeadm,kubectl,kubelet,crictl,docker*} /usr/sbin/policy-rc.d
   cp -r --remove-destination --no-preserve=mode /opt/lab/files/. /
+  ln -sf /opt/lab/images/{etcdctl,etcdutl} /usr/bin/
   chmod 600 /etc/shadow /etc/ssh/ssh_host_ed25519_key
   chmod 440 /etc/sudoers.d/lab
   chown -R 1000:1000 /home/*

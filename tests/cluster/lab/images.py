@@ -4,10 +4,12 @@ import hashlib
 import io
 import json
 import re
+import shutil
 import tarfile
 from functools import partial
 from pathlib import Path
 
+from tests.support import etcd
 from tests.support.kubernetes import SERVERS
 
 from . import commands
@@ -16,23 +18,21 @@ from .cache import cached
 BUSYBOX_IMAGE = "lab.test/busybox:1"
 APPLETS = ("cat", "hostname", "httpd", "sh", "sleep", "wget")
 BUSYBOX = Path("/bin/busybox")
-ETCD = Path("/usr/bin/etcd")
 # conda-forge's programs need the loader even where ldd calls them statically linked.
 LOADER = Path("/lib64/ld-linux-x86-64.so.2")
 NETFILTER = [Path("/usr/sbin", name) for name in ("xtables-nft-multi", "nft", "conntrack")]
 
-# Debian's etcd 3.4 lacks some of the flags that kubeadm passes, and the /livez and /readyz that it probes.
+# kubeadm 1.34 passes two flags in the form of etcd 3.6, and Debian has 3.5.
 # The added flags keep a shared disk and busy cores from costing it its leader.
 ETCD_SHIM = b"""#!/bin/sh
 for flag; do
   shift
   case $flag in
-    --feature-gates=* | --listen-metrics-urls=*) ;;
+    --feature-gates=InitialCorruptCheck=true) set -- "$@" --experimental-initial-corrupt-check=true ;;
     --watch-progress-notify-interval=*) set -- "$@" "--experimental-${flag#--}" ;;
     *) set -- "$@" "$flag" ;;
   esac
 done
-httpd -p 127.0.0.1:2381 -h /www
 exec /usr/bin/etcd --unsafe-no-fsync --heartbeat-interval=250 --election-timeout=2500 "$@"
 """
 # Passes CoreDNS's probes, and answers no DNS.
@@ -51,21 +51,25 @@ wait
 
 
 def build(releases):
-    """A folder with `node.tar` for every host, `control-plane.tar`, and the sandbox image's name in `sandbox`."""
+    """A folder with `node.tar`, `control-plane.tar`, etcd's tools, and the sandbox image's name in `sandbox`."""
     programs = [folder / name for folder in releases.values() for name in ("kubeadm", *SERVERS)]
-    return cached("images", __file__, [BUSYBOX, ETCD, LOADER, *NETFILTER, *programs], partial(_build, releases))
+    programs += [etcd.install() / name for name in etcd.PROGRAMS]
+    return cached("images", __file__, [BUSYBOX, LOADER, *NETFILTER, *programs], partial(_build, releases))
 
 
 def _build(releases, folder):
     base = _layer(
         {"/bin/pause": PAUSE, "/bin/coredns": COREDNS, BUSYBOX: BUSYBOX}
-        | {f"/www/{page}": b"ok\n" for page in ("health", "livez", "ready", "readyz")},
+        | {f"/www/{page}": b"ok\n" for page in ("health", "ready")},
         {f"/bin/{applet}": "busybox" for applet in APPLETS} | {"/pause": "bin/pause"},
     )
-    etcd = _layer({"/usr/local/bin/etcd": ETCD_SHIM, **_with_libraries(ETCD)})
-    extensions = sorted(Path("/usr/lib/x86_64-linux-gnu/xtables").glob("*.so"))
+    server = etcd.install() / "etcd"
+    etcd_layer = _layer({"/usr/local/bin/etcd": ETCD_SHIM, "/usr/bin/etcd": server, **_libraries(server)})
+    for tool in ("etcdctl", "etcdutl"):
+        shutil.copy(etcd.install() / tool, folder)
+    filters = [*NETFILTER, *sorted(Path("/usr/lib/x86_64-linux-gnu/xtables").glob("*.so"))]
     netfilter = _layer(
-        {"/etc/protocols": Path("/etc/protocols"), **_with_libraries(*NETFILTER, *extensions)},
+        {path: path for path in (Path("/etc/protocols"), *filters)} | _libraries(*filters),
         {
             f"/usr/sbin/{family}{verb}": "xtables-nft-multi"
             for family in ("iptables", "ip6tables")
@@ -80,7 +84,7 @@ def _build(releases, folder):
             if name in ("pause", "coredns"):
                 node[reference] = (name, [base])
             elif name == "etcd":
-                control_plane[reference] = (name, [base, etcd])
+                control_plane[reference] = (name, [base, etcd_layer])
             else:
                 program = _layer({f"/usr/local/bin/{name}": programs / name, LOADER: LOADER})
                 if name == "kube-proxy":
@@ -97,9 +101,9 @@ def references(programs, version):
     return commands.run("unshare", "--net", *listing).stdout.split()
 
 
-def _with_libraries(*programs):
+def _libraries(*programs):
     libraries = re.findall(r"(/\S+) \(0x", commands.run("ldd", *programs, check=False).stdout)
-    return {path: path for path in (*programs, *map(Path, libraries))}
+    return {path: path for path in map(Path, libraries)}
 
 
 def _layer(files, links=None):
