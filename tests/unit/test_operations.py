@@ -188,6 +188,14 @@ def test_a_join_needs_the_clusters_minor_version(world):
     world.refuses(rename_plan, "w1", because="kubeadm v1.33.4 cannot join a cluster at v1.34.3")
 
 
+def test_a_control_plane_whose_join_would_find_files_of_etcd_is_not_renamed(world):
+    world.join()["cp2"].vars["kube_node_name"] = "fresh"
+    world["cp2"].write(paths.ETCD_MANIFEST, "- --data-dir=/var/lib/etcd").write("/var/lib/etcd/member.old/db", "")
+    assert world.plan(rename_plan, "cp2")["cp2"]["pending"]
+    world["cp2"].write("/var/lib/etcd/notes", "")
+    world.refuses(rename_plan, "cp2", because="cp2: etcd's data folder also holds /var/lib/etcd/notes")
+
+
 def test_labels_are_set_only_on_request_and_where_no_cloud_controller_will(world):
     assert having(world.plan(install_plan), "label") == []
     world.sandbox.vars["nodename_topology_labels"] = True

@@ -33,7 +33,7 @@ from .._core.paths import (
 )
 from .._core.programs import version_of
 from .._systemd.units import Service, load_service, tidied
-from . import proc, supervisor
+from . import etcd_files, proc, supervisor
 from .certificate import common_name, validity
 from .disk import Disk
 from .kubelet_unit import USUAL, candidates, kubelet_service, starts_kubelet
@@ -245,6 +245,7 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
         "supervisor": found,
         "data_dirs": kubelet.data_dirs,
         "apiserver": apiserver_endpoint(reader.peek(APISERVER_MANIFEST) or ""),
+        "etcd_strays": etcd_files.strays(disk),
         "certificate": certificate,
         "dates": _dates(disk, dated, certificate) if dated else {},
         "has_kubeconfig": disk.exists(kubelet.kubeconfig),

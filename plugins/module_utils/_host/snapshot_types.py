@@ -77,6 +77,7 @@ class Snapshot(TypedDict, total=False):
     supervisor: Supervisor | None
     data_dirs: dict[str, str]
     apiserver: str
+    etcd_strays: list[str]
     certificate: Certificate | None
     dates: dict[str, Dates]
     has_kubeconfig: bool

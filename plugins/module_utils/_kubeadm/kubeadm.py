@@ -14,9 +14,9 @@ from .._core.interrupt import hung_up, interrupted_when
 from .._core.programs import output_tail, run, version_of
 from .._core.results import Result
 from .._core.wait import every, retry, wait_until
+from .._host import etcd_files
 from .._host.disk import Disk
 from .._host.tools import find_program
-from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, require_joinable
@@ -136,12 +136,13 @@ class Kubeadm:
 
     def set_aside(self) -> Result:
         stash.save()
+        etcd_files.move_leftovers(self.disk)
         return {"changed": True}
 
     def leave(self, socket: str) -> Result:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
         self._program()
-        stash.save()
+        self.set_aside()
         stash.begin_reset()
         try:
             run(["systemctl", "stop", "kubelet"])
@@ -158,6 +159,7 @@ class Kubeadm:
     def retire(self, socket: str) -> Result:
         """Leave for good. A kubelet that started again would register its Node again."""
         self.disk.remove(f"{paths.KUBERNETES}/super-admin.conf")
+        etcd_files.delete_replaced(self.disk)
         self.leave(socket)
         run(["systemctl", "disable", "kubelet"])
         self.disk.remove(paths.RENAME_RECORD)
@@ -167,16 +169,16 @@ class Kubeadm:
         return bool(self.disk.glob("/var/lib/kubelet/pki/kubelet-client*"))
 
     def _reset(self, socket: str) -> None:
-        data = re.search(r"--data-dir=(/\S+)", current_text(self.disk, paths.ETCD_MANIFEST) or "")
+        data = etcd_files.data_folder(self.disk)
         if data:  # first, because reset deletes the manifest that says where it is
-            shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
+            shutil.rmtree(f"{data}/member", ignore_errors=True)
         # Without this, reset does not wait for an API server that may be gone.
         self.disk.remove(paths.ADMIN_KUBECONFIG)
         self.run(
             "reset", "--force", "--skip-phases=remove-etcd-member", *([f"--cri-socket={socket}"] if socket else [])
         )
         if data:  # again, for what a running etcd wrote meanwhile
-            shutil.rmtree(f"{data[1]}/member", ignore_errors=True)
+            shutil.rmtree(f"{data}/member", ignore_errors=True)
         if self._has_certificate():
             raise NodenameError(f"kubeadm reset left the old certificate in place. Read {paths.KUBEADM_LOG}.")
 

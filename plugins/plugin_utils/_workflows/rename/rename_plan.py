@@ -9,11 +9,13 @@ from typing import Iterator
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._host.agent import Agent
+from ....module_utils._host.etcd_files import require_no_strays
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.node_move import OWNER, CarriedNode
 from ....module_utils._kube.nodes import Node, summarise
 from ..._components import programs_plan
+from ..._edit import yaml_files
 from ..._installers.registry import layout_of
 from ..._model import versions
 from ..._model.cluster import Cluster
@@ -156,6 +158,8 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
         fresh = not saved or (in_use == record.old and _has_join_files(host))
         decision.join_settings = rename_record.join_settings(host) if fresh else record.join_settings
         decision.version = host.tool("kubeadm") or cluster_version(cluster)
+        ignored = yaml_files.dig(decision.join_settings, "nodeRegistration", "ignorePreflightErrors") or []
+        require_no_strays([] if rejoined else host.snapshot["etcd_strays"], ignored)
     return RenamePlan(
         pending=True,
         resumed=bool(saved),
