@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Callable, Collection, Sequence, TypedDict, TypeVar
+import socket
+from typing import Callable, Collection, Iterable, Sequence, TypedDict, TypeVar
+from urllib.error import URLError
 from urllib.parse import urlsplit
 
 from .._core.errors import NodenameError, shown
@@ -17,7 +19,10 @@ _REMOVE_SECONDS = 60
 
 
 class Member(TypedDict, total=False):
-    """As etcd lists it, and whether it is `healthy`. One that has not started has no name."""
+    """As etcd lists it, and whether it is `healthy`. One that has not started has no name.
+
+    Only one that answers and is not healthy has a `trouble`.
+    """
 
     ID: str
     name: str
@@ -25,6 +30,7 @@ class Member(TypedDict, total=False):
     clientURLs: list[str]
     isLearner: bool
     healthy: bool
+    trouble: str
 
 
 class MemberQuery(TypedDict):
@@ -35,25 +41,57 @@ class MemberQuery(TypedDict):
     others: list[str] | None
 
 
-def _healthy(member: Member) -> bool:
+def _health(url: str) -> Member:
+    """A member that is out of space still votes, and while one alarm stands, every member reports it."""
     try:
-        return any(gateway.call(f"{url}/health").get("health") == "true" for url in member.get("clientURLs") or [])
+        return {"healthy": gateway.call(f"{url}/health?exclude=NOSPACE").get("health") == "true"}
+    except URLError:
+        return {"healthy": False}
+    # The others come after the handshake, so something with a certificate of this cluster runs there.
+    except gateway.Refused as error:
+        return {"healthy": False, "trouble": str(error)}
+    except socket.timeout:
+        return {"healthy": False, "trouble": "its health check does not finish"}
     except gateway.FAILURES:
-        return False
+        return {"healthy": False, "trouble": f"{url} speaks no HTTP"}
+
+
+def _best_health(urls: Iterable[str]) -> Member:
+    found: Member = {"healthy": False}
+    for url in dict.fromkeys(urls):
+        found = {**_health(url), **({"trouble": found["trouble"]} if "trouble" in found else {})}
+        if found["healthy"]:
+            return {"healthy": True}
+    return found
 
 
 def _members(url: str) -> list[Member]:
-    members: list[Member] = gateway.call(f"{url}/v3/cluster/member/list", {})["members"]
+    """The list has no URLs that are only for HTTP. kubeadm gives all members the same flags, and so the same port."""
+    answer = gateway.call(f"{url}/v3/cluster/member/list", {})
+    members: list[Member] = answer["members"]
     for member in members:
-        member["healthy"] = _healthy(member)
+        advertised = member.get("clientURLs") or []
+        likely = [gateway.moved(url, urlsplit(each).hostname or "") for each in advertised]
+        is_local = member["ID"] == answer["header"]["member_id"]
+        member.update(_best_health([url] if is_local else [*likely, *advertised]))
     return members
+
+
+def _troubles(members: Sequence[Member]) -> str:
+    """What the members that answer have said, with the remedy where one is known."""
+    said = " ".join(f"{each.get('name')}: {each['trouble']}." for each in members if each.get("trouble"))
+    if "ALARM" in said:
+        return f"{said} See `etcdctl alarm list`, and clear the alarm once its cause is gone."
+    if "speaks no HTTP" in said:
+        return f"{said} Let --{gateway.HTTP_URLS} listen on each member's own address, with one port for all."
+    return f"{said} Fix or add control planes first.".lstrip()
 
 
 def check_quorum(staying: Sequence[Member], healthy: Sequence[str]) -> None:
     if len(healthy) <= len(staying) // 2:
         raise NodenameError(
             f"etcd would lose its quorum: of the {len(staying)} other members, {len(healthy)} are healthy "
-            f"({', '.join(healthy) or 'none'}). Fix or add control planes first."
+            f"({', '.join(healthy) or 'none'}). {_troubles(staying)}"
         )
 
 
@@ -98,9 +136,10 @@ def dead_members(
     ]
     if len(own) > 1 or any(each.get("name") == name and each not in own for each in members):
         raise _no_one_member(members, name, addresses)
-    if any(each.get("healthy") for each in own):
+    if any(each.get("healthy") or each.get("trouble") for each in own):
+        state = "is healthy" if own[0].get("healthy") else "answers"
         raise NodenameError(
-            f"the etcd member {named(own)} is healthy, so its machine is not gone. Find out what runs at that address."
+            f"the etcd member {named(own)} {state}, so its machine is not gone. Find out what runs at that address."
         )
     return own
 
