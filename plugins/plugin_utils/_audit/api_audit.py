@@ -17,6 +17,7 @@ from .report import Report, Row
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
 _FIX_MISSING = "Fix: run nodename.kube.audit on the host, which gives the fix for its installer"
+_MAY_BE_GONE = ("instance_gone", "instance_stopped", "node_not_ready")
 
 
 class Rules(NamedTuple):
@@ -133,6 +134,8 @@ def _row(node: Node, cluster: Cluster, instances: Instances, rules: Rules) -> Ro
     _against_objects(node, cluster, state, rules.now, row)
     explained = any(each.code in ("instance_gone", "instance_stopped", "lease_stale") for each in row.findings)
     row.findings += [] if node["ready"] or explained else [state_checks.not_ready(node)]
+    note = node_checks.etcd_member(node)
+    row.findings = [node_checks.noting(each, note) if each.code in _MAY_BE_GONE else each for each in row.findings]
     if not node["fargate"]:  # AWS names, labels and upgrades those
         row.findings += node_checks.hostname_label(node)
         row.findings += state_checks.node_findings(node, cluster)

@@ -71,6 +71,8 @@ def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
 def _conflict(host: Host, owned: Ownership) -> Finding:
     stale = owned.node and host.instance_id and owned.node["instance_id"] not in (None, host.instance_id)
     effect = "The other playbooks refuse the host."
+    if stale and owned.node:
+        effect += f" {node_checks.etcd_member(owned.node)}"
     return finding(
         "node_stale" if stale else "node_conflict", "node", f"{_sentence(owned.problem)} {effect} Fix: {owned.remedy}"
     )

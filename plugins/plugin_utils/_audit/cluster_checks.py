@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Collection, Iterator
 
-from ...module_utils._core import command_line
+from ...module_utils._core import command_line, paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.nodes import Node
@@ -19,6 +19,10 @@ from . import node_checks
 from .host_checks import Subject, invalid_servers
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
+_NODE_DELETED = (
+    "If it has the address of a control plane whose Node was deleted, that one's etcd member may be left, which "
+    "install removes with nodename_replace_dead=true."
+)
 # The table's column for each part of the cluster.
 PART_COMPONENTS = {
     **dict.fromkeys(("kube_proxy", "kube_proxy_config"), "kube_proxy"),
@@ -27,12 +31,25 @@ PART_COMPONENTS = {
 }
 
 
+def _predecessors(subject: Subject, cluster: Cluster) -> str:
+    """What to say of the control planes that are down, and have the name or an address of a host yet to join."""
+    notes = {subject.name: node_checks.etcd_member(subject.node)} if subject.node else {}
+    for address in subject.host.addresses:
+        for node in cluster.by_address.get(address, []):
+            if note := node_checks.etcd_member(node):
+                held = f"The Node {shown(node['name'])} has this host's address {address}, and is not Ready."
+                notes.setdefault(node["name"], f"{held} {note}")
+    return " ".join(filter(None, notes.values()))
+
+
 def _missing(subject: Subject, cluster: Cluster) -> Finding:
     host = subject.host
     others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
     hint = f" Its instance has the Node {', '.join(others)}." if others else ""
     restart = f"Fix: fix the host's other findings, then on the host: systemctl restart {subject.unit}"
     fix = restart if host.joined else subject.fix("install")
+    if not host.joined:
+        hint += f" {_predecessors(subject, cluster) or (_NODE_DELETED if host.control_plane else '')}"
     return finding(
         "node_missing",
         "node",
@@ -52,8 +69,14 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
         except NodenameError as error:
             problem, _, remedy = str(error).partition(". ")
             code = "node_stale" if node["instance_id"] and instance_id else "node_conflict"
-            yield finding(code, "node", f"The host has not joined, and {problem}. It cannot join. Fix: {remedy}")
+            held = f"The host has not joined, and {problem}. It cannot join."
+            yield finding(code, "node", f"{held} {_predecessors(subject, cluster)} Fix: {remedy}")
             return
+        if not (subject.host.pending or subject.host.has(paths.RENAME_RECORD)) and node_checks.etcd_member(node):
+            held = f"The host has not joined, but the control plane {shown(name)} is its Node, and is not Ready."
+            effect = "If it ran etcd, its etcd member may be left, and keeps it from joining."
+            fix = subject.fix("install", "-e nodename_replace_dead=true")
+            yield finding("node_not_ready", "node", f"{held} {effect} {fix}")
     if instance_id:
         yield from node_checks.provider_id(node, instance_id, subject.fix())
     for other in cluster.by_instance.get(instance_id, []):

@@ -24,6 +24,23 @@ def if_gone(node: Node) -> str:
     return f"If the machine is gone{etcd} run nodename.kube.prune, or {remove}"
 
 
+def etcd_member(node: Node) -> str:
+    """What to add about a Node whose machine may be gone. Nothing, unless it is a control plane that is down."""
+    if node["ready"] or not node["control_plane"]:
+        return ""
+    return (
+        f"{shown(node['name'])} is a control plane. If its machine ran etcd and is gone, its etcd member is still "
+        "there and keeps a new control plane from joining, even after `kubectl delete node`. nodename.kube.prune and "
+        "remove take out both, and so does install with nodename_replace_dead=true."
+    )
+
+
+def noting(found: Finding, note: str) -> Finding:
+    """The note goes before the fix, which may end in a command."""
+    held, word, fix = found.message.partition(" Fix: ")
+    return found._replace(message=f"{held} {note}{word}{fix}") if note else found
+
+
 def _is_malformed(provider: str) -> bool:
     try:
         return parse_provider_id(provider)["kind"] == "other" and "://" not in provider
