@@ -73,6 +73,7 @@ def test_it_is_restarted_once_and_rolled_back_if_it_never_gets_ready(lone_site):
 def test_an_agent_that_has_left_stays_down_until_it_is_started(lone_site):
     def call(operation, **params):
         agent = {"unit": "k3s-agent", "identity": [CERTIFICATE], "stop_pods": "/usr/local/bin/k3s-killall.sh"}
+        agent["environment"] = {"K3S_DATA_DIR": "/var/lib/rancher/k3s"}
         lock = {"run": this_run("rename"), "seconds": 60, "replace": "", "held": False}
         task = {
             "nodename.kube.host_agent": {"operation": operation, "params": {"agent": agent, **params}, "lock": lock}

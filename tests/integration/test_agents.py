@@ -57,6 +57,7 @@ def assert_renamed(cluster, host):
 def assert_removed(cluster, host):
     assert (cluster.nodes(), cluster.passwords(), cluster.pods(), host.kubelet.name) == ({}, [], [], None)
     assert [host.has(path) for path in ("/run/pods-stopped", host.kubelet.certificate, host.kubelet.hold)] == [1, 0, 0]
+    assert host.read("/run/pods-stopped") == f"/var/lib/rancher/{host.kubelet.program}\n"
 
 
 def test_an_agent_is_renamed_although_an_earlier_machine_has_left_a_password(cluster):

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import threading
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from .errors import NodenameError
 from .secrets import hidden
@@ -54,11 +54,14 @@ def output_tail(output: str) -> str:
     return " ".join(hidden(output).split())[-_SHOWN_OUTPUT:]
 
 
-def run(argv: Sequence[str], timeout: float = 120, check: bool = True) -> str:
+def run(
+    argv: Sequence[str], timeout: float = 120, check: bool = True, environment: Mapping[str, str] | None = None
+) -> str:
+    env = {**os.environ, **(environment or {})}
     what = " ".join([os.path.basename(argv[0]), *(word for word in argv[1:3] if not word.startswith("--"))])
     try:
         done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False
+            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False, env=env
         )
     except subprocess.TimeoutExpired:
         raise NodenameError(f"{what} did not finish within {timeout:g} s.") from None

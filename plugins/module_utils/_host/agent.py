@@ -16,12 +16,14 @@ from .disk import Disk
 class Agent(TypedDict):
     """`identity` are the files that show it has joined, the certificate first. Each start fetches them anew.
 
-    `stop_pods` is the program's own script that ends the containers, which outlive its unit.
+    `stop_pods` is the program's own script that ends the containers, which outlive its unit. It finds them by
+    the data folder, which it takes only from the variables in `environment`.
     """
 
     unit: str
     identity: list[str]
     stop_pods: str
+    environment: dict[str, str]
 
 
 def _hold(agent: Agent) -> str:
@@ -73,7 +75,7 @@ def retire(disk: Disk, agent: Agent) -> Result:
     run(["systemctl", "disable", agent["unit"]])
     notes = []
     if os.access(agent["stop_pods"], os.X_OK):
-        run([agent["stop_pods"]], timeout=300)
+        run([agent["stop_pods"]], timeout=300, environment=agent["environment"])
     else:
         notes.append(f"there is no {agent['stop_pods']}, so the containers of its DaemonSets run until it reboots.")
     disk.remove(paths.RENAME_RECORD)

@@ -36,7 +36,11 @@ _TOPOLOGY_KEY = re.compile(r"topology|csi|(?:^|/)(?:node|host)[-_]?(?:name|id)$|
 _NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 
 
-class CarriedNode(TypedDict):
+class _Replaced(TypedDict, total=False):
+    old_provider_id: str
+
+
+class CarriedNode(_Replaced):
     """The `node` of a rename record."""
 
     labels: dict[str, str]

@@ -110,8 +110,8 @@ class Installer:
         """The Secret in kube-system that keeps other machines from an agent's name."""
         raise NotImplementedError
 
-    def has_cloud_controller(self, labels: Mapping[str, str]) -> bool:
-        """Whether a Node's labels show that the installer's own cloud controller has set it up."""
+    def has_cloud_controller(self, labels: Mapping[str, str], provider_id: str) -> bool:
+        """Whether a Node shows that the installer's own cloud controller has set it up."""
         return False
 
     def instead_of(self, workflow: str) -> str:

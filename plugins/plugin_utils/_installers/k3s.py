@@ -201,15 +201,19 @@ class K3s(Installer):
                 f"it has the {self.name} layout and {found}, and {workflow} works only on agents under systemd. "
                 f"{self.instead_of(workflow)}"
             )
-        folders = dict.fromkeys([self.start(host).data_dir, supervisor.default_data_dir(self.name)])
+        data_dir = self.start(host).data_dir
+        folders = dict.fromkeys([data_dir, supervisor.default_data_dir(self.name)])
         files = [f"{folder}/{file}" for folder in folders for file in (supervisor.CERTIFICATE, supervisor.KUBECONFIG)]
-        return Agent(unit=unit, identity=files, stop_pods=f"{service.command[0]}-killall.sh")
+        environment = {f"{self.name.upper()}_DATA_DIR": posixpath.normpath(data_dir)}
+        return Agent(unit=unit, identity=files, stop_pods=f"{service.command[0]}-killall.sh", environment=environment)
 
     def password_secret(self, name: str) -> str:
         return f"{name}.node-password.{self.name}"
 
-    def has_cloud_controller(self, labels: Mapping[str, str]) -> bool:
-        return labels.get("node.kubernetes.io/instance-type") == self.name
+    def has_cloud_controller(self, labels: Mapping[str, str], provider_id: str) -> bool:
+        """The controller keeps an instance type or a providerID that the user has set, so either sign counts."""
+        by_label = labels.get("node.kubernetes.io/instance-type") == self.name
+        return by_label or provider_id.startswith(self.nominal_provider)
 
     def instead_of(self, workflow: str) -> str:
         leave = (

@@ -25,7 +25,8 @@ class Agent:
     def install(self, name):
         for path, text in layouts.supervisor(self.program, config=f"node-name: {name}").items():
             self.host.write(path, text)
-        self.host.write(f"/usr/local/bin/{self.program}-killall.sh", "#!/bin/sh\n: >/run/pods-stopped\n", 0o755)
+        script = f'#!/bin/sh\necho "${self.program.upper()}_DATA_DIR" >/run/pods-stopped\n'
+        self.host.write(f"/usr/local/bin/{self.program}-killall.sh", script, 0o755)
 
     def keep_password(self, name, password):
         """The password that is on record for the name, which is this one if there was none."""
@@ -44,7 +45,7 @@ class Agent:
             return
         self.name = name
         host.write(self.certificate, certificate(f"system:node:{name}"))
-        labels = {"node.kubernetes.io/instance-type": self.program}
+        labels = {"node.kubernetes.io/instance-type": "set-by-the-user"}
         more = {"annotations": {f"{self.program}.io/hostname": name}, "machine_id": host.machine_id}
         node = node_object(name, f"{self.program}://{name}", [host.address], labels, **more)
         if not self.api.find(f"/api/v1/nodes/{name}"):

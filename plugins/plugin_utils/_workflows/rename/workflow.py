@@ -100,6 +100,7 @@ def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str
         "labels": {key: value for key, value in node["labels"].items() if not key.startswith(own_keys)},
         "annotations": {key: value for key, value in node["annotations"].items() if not key.startswith(own_keys)},
         "provider_id": provider_id if is_nominal(node["provider_id"]) else node["provider_id"] or provider_id,
+        "old_provider_id": node["provider_id"],
     }
 
 
@@ -168,7 +169,8 @@ def _has_external_provider(context: Context) -> bool:
 @step("rename.replace_node", Place.DELEGATE, Effect.CHANGES)
 def replace_node(context: Context) -> Result:
     record, uid = _record(context), str(context.task_vars["__rename_record"]["uid"])
-    embedded = layout_of(context.host).installer.has_cloud_controller(record.node["labels"])
+    installer = layout_of(context.host).installer
+    embedded = installer.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
     external = embedded or _has_external_provider(context)
     context.api("replace_node", old=record.old, uid=uid, new=record.new, node=record.node, external=external)
     return {"changed": True}
