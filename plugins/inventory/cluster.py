@@ -121,6 +121,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             return list(self._cache[key])
         except NodenameError as error:
             raise AnsibleParserError(f"{path}: the Nodes cannot be listed. {error}") from None
+        finally:
+            kubectl.close()
 
     def _construct(self, name: str, compose: Any, groups: Any, keyed_groups: Any) -> None:
         strict, host = self.get_option("strict"), self.inventory.get_host(name)

@@ -45,7 +45,7 @@ def main() -> None:
     params = module.params
     try:
         kubectl = on_host(params["kubeconfigs"], params["bin_dir"], params["retry_seconds"])
-        with until_hang_up():
+        with kubectl, until_hang_up():
             result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
     except NodenameError as error:
         module.fail_json(msg=str(error), no_kubeconfig=isinstance(error, NoKubeconfig))

@@ -167,7 +167,8 @@ def main() -> None:
     )
     params = module.params
     try:
-        nodes = Kubectl(params["kubectl"], params["kubeconfig"], params["context"]).nodes()
+        with Kubectl(params["kubectl"], params["kubeconfig"], params["context"]) as kubectl:
+            nodes = kubectl.nodes()
         result = match_all(NodeIndex(nodes), params["identifiers"] or [], params["allow_missing"])
     except NodenameError as error:
         module.fail_json(msg=str(error))

@@ -47,8 +47,8 @@ def repair(kubectl, *decisions):
         ({"args": ["--hostname-override", "a"], "env": [OTHER]}, {"args": [FLAG], "env": [OTHER, FROM_NODE]}),
         ({"args": [FLAG], "env": [{"name": "NODE_NAME", "value": "a"}, OTHER]}, {"env": [FROM_NODE, OTHER]}),
         (
-            {"command": ["sh", "-c", "kube-proxy --v=2 1>>/log"]},
-            {"command": ["sh", "-c", f"kube-proxy {FLAG} --v=2 1>>/log"], "env": [FROM_NODE]},
+            {"command": ["sh", "-c", "kube-proxy --v=2 1>>/lög"]},
+            {"command": ["sh", "-c", f"kube-proxy {FLAG} --v=2 1>>/lög"], "env": [FROM_NODE]},
         ),
     ],
 )

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import PAGE_SIZE, ApiError, Kubectl
+from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES, PAGE_SIZE, ApiError
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from tests.support.ansible import playbook
 from tests.support.apiserver import free_ports
 
@@ -107,11 +108,14 @@ def test_reasons_from_a_real_server(api, tmp_path):
     assert kubectl.get("/api/v1/nodes/w2") is None
     assert kubectl.get("/apis/absent.example.com/v1/things/a") is None
     stranger = connect(api, api.write_kubeconfig(tmp_path / "stranger", token="unknown"))
-    fresh = json.dumps({"metadata": {"name": "w1"}})
+    api.put("/api/v1/namespaces/default/serviceaccounts", {"metadata": {"name": "nobody"}})
+    nobody = connect(
+        api, api.write_kubeconfig(tmp_path / "nobody", token=api.kubectl("create", "token", "nobody").strip())
+    )
     calls = {
-        "AlreadyExists": lambda: kubectl.run("create", "--raw", "/api/v1/nodes", "-f", "-", stdin=fresh),
-        "Conflict": lambda: kubectl.run("replace", "--raw", "/api/v1/nodes/w1", "-f", "-", stdin=json.dumps(created)),
-        "Forbidden": lambda: kubectl.run("--as=nobody", "get", "--raw", "/api/v1/nodes"),
+        "AlreadyExists": lambda: kubectl.request("POST", NODES, {"metadata": {"name": "w1"}}),
+        "Conflict": lambda: kubectl.request("PUT", f"{NODES}/w1", created),
+        "Forbidden": nobody.nodes,
         "Unauthorized": stranger.nodes,
         "Unreachable": connect(api, dead_kubeconfig(api, tmp_path)).nodes,
     }
@@ -137,7 +141,7 @@ def test_a_server_lost_in_the_middle_of_a_list(api):
     lost, resumed = (connect(api).items("/api/v1/nodes", limit=1) for _ in range(2))
     next(lost), next(resumed)
     api.stop_api()
-    with pytest.raises(ApiError, match="was refused"):
+    with pytest.raises(ApiError, match="Check that the API server is running"):
         next(lost)
     api.start_api()
     assert [node["metadata"]["name"] for node in resumed] == ["w2"]

@@ -68,6 +68,8 @@ class ApiServer:
         self._certificate = self.folder / "tls.crt"
         self._key = self.folder / "tls.key"
         self._processes = {}
+        # For what lasts until the server is cleared or ends.
+        self.cleanup = ExitStack()
 
     def __enter__(self):
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -81,6 +83,7 @@ class ApiServer:
         return self
 
     def __exit__(self, *_):
+        self.cleanup.close()
         self.stop_api()
         self._stop("etcd")
 
@@ -177,6 +180,7 @@ class ApiServer:
 
     def clear(self):
         """Remove all Nodes and their records, and the pods and disruption budgets in `default`."""
+        self.cleanup.close()
         self.start_api()
         self.request("DELETE", "/apis/policy/v1/namespaces/default/poddisruptionbudgets")
         self.request("DELETE", "/api/v1/namespaces/default/pods", {"gracePeriodSeconds": 0})
@@ -229,9 +233,19 @@ class ApiServer:
     def _send(self, method, path, body=None, token=None):
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": content_type}
+        return self.exchange(method, path, None if body is None else json.dumps(body), headers)
+
+    def serving_context(self):
+        """For a server that the same kubeconfigs are to trust."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self._certificate, self._key)
+        return context
+
+    def exchange(self, method, path, data, headers):
+        """The status and the text of the answer to a request, which is sent as it is given."""
         connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self._tls, timeout=120)
         try:
-            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            connection.request(method, path, data, headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
         finally:

@@ -7,6 +7,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.workflow import handle_queue
 from tests.support.event_queue import instance
 from tests.support.fleet import through
+from tests.support.hosts.relay import Relay
 from tests.support.steps import context_for
 
 PODS = "/api/v1/namespaces/default/pods"
@@ -44,14 +45,9 @@ def handle(api, queue, check=False, **variables):
 
 
 def noting_kubectl(api, folder):
-    """A kubectl that notes its commands, and a function that lists the cordons and drains as (verb, Node)."""
-    log, wrapper = folder / "kubectl.log", folder / "noting-kubectl"
-    log.touch()
-    wrapper.write_text(f'#!/bin/sh\necho "$*" >> "{log}"\nexec "{api.bin / "kubectl"}" "$@"\n')
+    """A kubectl that notes its changes, and a function that lists the cordons and drains as (verb, Node)."""
+    noted, wrapper = [], folder / "noting-kubectl"
+    relay = api.cleanup.enter_context(Relay(api, lambda words, _: noted.append(tuple(words.split()))))
+    wrapper.write_text(f'#!/bin/sh\nexec "{api.bin / "kubectl"}" "$@" --server={relay.url}\n')
     wrapper.chmod(0o755)
-
-    def commands():
-        lines = [[word for word in line.split() if word[0] != "-"] for line in log.read_text().splitlines()]
-        return [("drain", w[1]) if w[0] == "drain" else ("cordon", w[2]) for w in lines if w[0] in ("drain", "patch")]
-
-    return str(wrapper), commands
+    return str(wrapper), lambda: [words for words in noted if words[0] in ("cordon", "drain")]

@@ -1,4 +1,3 @@
-import os
 import signal
 import threading
 import time
@@ -6,7 +5,6 @@ import time
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.interrupt import interrupted_when
-from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 
 
 @pytest.mark.parametrize("inherited", [signal.default_int_handler, signal.SIG_IGN])
@@ -38,26 +36,3 @@ def test_a_ctrl_c_that_reaches_another_thread_stops_the_work():
     finally:
         work.cancel()
         signal.signal(signal.SIGINT, before)
-
-
-@pytest.mark.parametrize("then", ["exec sleep 30", "echo connection refused >&2; exit 1"], ids=["hangs", "is retried"])
-def test_an_interrupt_stops_the_kubectl_of_every_thread(tmp_path, then):
-    program, started, ends = tmp_path / "kubectl", tmp_path / "started", []
-    program.write_text(f'#!/bin/sh\necho "$2" $$ >> "{started}"\n{then}\n')
-    program.chmod(0o755)
-    started.touch()
-
-    def calls():
-        return dict(line.split() for line in started.read_text().splitlines())
-
-    def work(own, name):
-        try:
-            own.run(name)
-        except BaseException as error:
-            ends.append(type(error))
-            raise
-
-    with pytest.raises(KeyboardInterrupt), interrupted_when(lambda: len(calls()) == 2):
-        Kubectl(program, retry_seconds=30).at_once(work, ["a", "b", "c"], 2)
-    assert (set(calls()), ends) == ({"a", "b"}, [KeyboardInterrupt] * 2)
-    assert [pid for pid in calls().values() if os.path.exists(f"/proc/{pid}")] == []

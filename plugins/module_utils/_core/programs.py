@@ -5,48 +5,12 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-import threading
 from typing import Mapping, Sequence
 
 from .errors import NodenameError
 from .secrets import hidden
 
 _SHOWN_OUTPUT = 1500
-
-
-class ProgramGroup:
-    """Programs that several threads run. Only the main thread gets an interrupt, so it stops them for the others."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._running: set[subprocess.Popen[str]] = set()
-        self._stopped = False
-
-    def run(self, argv: Sequence[str], stdin: str, timeout: float) -> subprocess.CompletedProcess[str]:
-        """Like `subprocess.run`. After `stop` it raises KeyboardInterrupt, which no retry catches."""
-        with self._lock:
-            if self._stopped:
-                raise KeyboardInterrupt
-            pipe = subprocess.PIPE
-            process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace")
-            self._running.add(process)
-        with process:
-            try:
-                stdout, stderr = process.communicate(stdin, timeout)
-            finally:
-                with self._lock:
-                    self._running.remove(process)
-                    process.kill()
-        if self._stopped:
-            raise KeyboardInterrupt
-        return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
-
-    def stop(self) -> None:
-        """Kill what runs, and start nothing more."""
-        with self._lock:
-            self._stopped = True
-            for process in self._running:
-                process.kill()
 
 
 def output_tail(output: str) -> str:

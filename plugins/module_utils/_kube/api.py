@@ -16,17 +16,21 @@ JSON_PATCH = "application/json-patch+json"
 # A page takes several times its size in memory once parsed.
 PAGE_SIZE = 1000
 _RACES = 5
+# The reasons for a failure that may pass.
+TRANSIENT = frozenset(
+    {"Unreachable", "Forbidden", "TooManyRequests", "InternalError", "ServiceUnavailable", "Timeout", "ServerTimeout"}
+)
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class ApiError(NodenameError):
-    """`reason` is the API's own, such as NotFound, or else says why there was no answer."""
+    """`reason` is the API's own, such as NotFound, or else says why there was no answer. `said` is the bare cause."""
 
-    def __init__(self, message: str, reason: str = "Unknown") -> None:
+    def __init__(self, message: str, reason: str = "Unknown", said: str = "") -> None:
         super().__init__(message)
-        self.reason = reason
+        self.reason, self.said = reason, said or message
 
 
 def lost_race(error: Exception) -> bool:
@@ -46,6 +50,10 @@ class Api:
     ) -> ApiObject:
         """The API's answer. Anything but success is an ApiError. With `retry`, passing failures are waited out."""
         raise NotImplementedError
+
+    def require_ready(self, server: str) -> None:
+        """Raise unless the API server at that URL is ready. Where there is only one, it is that one."""
+        self.request("GET", "/readyz", retry=False)
 
     def at_once(self, work: Callable[[T], R], items: Iterable[T], limit: int) -> list[R]:
         """Work on up to `limit` items at a time, starting in the order given."""

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from .._core.results import Result
 from .._core.secrets import hidden
+from .api import Api, ApiError
 from .discovery import CLUSTER_INFO, read_cluster_info
-from .kubectl import ApiError, Kubectl
+from .kubectl import Kubectl
 from .nodes import ApiObject
 
 SYSTEM = "/api/v1/namespaces/kube-system"
@@ -34,13 +35,13 @@ class Endpoint(TypedDict):
     names: list[str]
 
 
-def config_map(kubectl: Kubectl, name: str, key: str) -> ConfigMapText | None:
-    data = (kubectl.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}
+def config_map(api: Api, name: str, key: str) -> ConfigMapText | None:
+    data = (api.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}
     return {"name": name, "key": key, "text": data[key]} if key in data else None
 
 
-def _kube_proxy(kubectl: Kubectl) -> ApiObject | None:
-    daemon_set = kubectl.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
+def _kube_proxy(api: Api) -> ApiObject | None:
+    daemon_set = api.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
     if not daemon_set:
         return None
     containers = daemon_set["spec"]["template"]["spec"]["containers"]
@@ -48,28 +49,28 @@ def _kube_proxy(kubectl: Kubectl) -> ApiObject | None:
     return {"index": index, **{key: containers[index].get(key) or [] for key in ("command", "args", "env")}}
 
 
-def _kube_proxy_config(kubectl: Kubectl) -> ConfigMapText | None:
-    return next(filter(None, (config_map(kubectl, name, key) for name, key in _KUBE_PROXY_CONFIGS)), None)
+def _kube_proxy_config(api: Api) -> ConfigMapText | None:
+    return next(filter(None, (config_map(api, name, key) for name, key in _KUBE_PROXY_CONFIGS)), None)
 
 
-def _dns(kubectl: Kubectl) -> list[str]:
-    services = kubectl.items(f"{SYSTEM}/services", labelSelector="k8s-app=kube-dns")
+def _dns(api: Api) -> list[str]:
+    services = api.items(f"{SYSTEM}/services", labelSelector="k8s-app=kube-dns")
     return [address for service in services for address in service["spec"].get("clusterIPs") or [] if address != "None"]
 
 
-def _images(kubectl: Kubectl, selector: str) -> dict[str, str]:
-    pods = kubectl.items(f"{SYSTEM}/pods", labelSelector=selector)
+def _images(api: Api, selector: str) -> dict[str, str]:
+    pods = api.items(f"{SYSTEM}/pods", labelSelector=selector)
     return {pod["spec"].get("nodeName"): pod["spec"]["containers"][0]["image"] for pod in pods}
 
 
-def _apiservers(kubectl: Kubectl) -> dict[str, str]:
+def _apiservers(api: Api) -> dict[str, str]:
     """Each control plane's API server version, by Node."""
-    tags = _images(kubectl, "component=kube-apiserver")
+    tags = _images(api, "component=kube-apiserver")
     return {node: found[1] for node, image in tags.items() if (found := re.search(r":(v\d+\.\d+\.\d+)", image))}
 
 
-def _endpoint(kubectl: Kubectl) -> Endpoint | None:
-    info = kubectl.get(CLUSTER_INFO)
+def _endpoint(api: Api) -> Endpoint | None:
+    info = api.get(CLUSTER_INFO)
     if not info:
         return None
     endpoint = read_cluster_info(info).endpoint
@@ -80,49 +81,48 @@ def _endpoint(kubectl: Kubectl) -> Endpoint | None:
     return {"endpoint": endpoint, "names": sorted(names)}
 
 
-def _kubeadm_config(kubectl: Kubectl) -> str:
-    found = config_map(kubectl, "kubeadm-config", "ClusterConfiguration")
+def _kubeadm_config(api: Api) -> str:
+    found = config_map(api, "kubeadm-config", "ClusterConfiguration")
     return hidden(found["text"]) if found else ""
 
 
-def _identity(kubectl: Kubectl) -> dict[str, str | None]:
+def _identity(api: Api) -> dict[str, str | None]:
     """Kubernetes has no id for a cluster, so that of kube-system stands for it. What may not be read is None."""
     found: dict[str, str | None] = {"id": None, "server": None}
     with contextlib.suppress(ApiError):
-        found["server"] = hidden(kubectl.run("config", "view", "--minify", "-o=jsonpath={..server}", retry=False))
-        found["id"] = ((kubectl.get(SYSTEM) or {}).get("metadata") or {}).get("uid")
+        if isinstance(api, Kubectl):
+            found["server"] = hidden(api.run("config", "view", "--minify", "-o=jsonpath={..server}", retry=False))
+        found["id"] = ((api.get(SYSTEM) or {}).get("metadata") or {}).get("uid")
     return found
 
 
-PARTS: dict[str, Callable[[Kubectl], Any]] = {
+PARTS: dict[str, Callable[[Api], Any]] = {
     "apiservers": _apiservers,
     "dns": _dns,
     "endpoint": _endpoint,
-    "etcd_images": lambda kubectl: _images(kubectl, "component=etcd,tier=control-plane"),
+    "etcd_images": lambda api: _images(api, "component=etcd,tier=control-plane"),
     "identity": _identity,
     "kube_proxy": _kube_proxy,
     "kube_proxy_config": _kube_proxy_config,
     "kubeadm_config": _kubeadm_config,
-    "kubelet_config": lambda kubectl: config_map(kubectl, "kubelet-config", "kubelet"),
-    "removed": lambda kubectl: config_map(kubectl, *REMOVED),
-    "version": lambda kubectl: (kubectl.get("/version") or {}).get("gitVersion", ""),
+    "kubelet_config": lambda api: config_map(api, "kubelet-config", "kubelet"),
+    "removed": lambda api: config_map(api, *REMOVED),
+    "version": lambda api: (api.get("/version") or {}).get("gitVersion", ""),
 }
 
 
-def read_parts(
-    kubectl: Kubectl, readers: Mapping[str, Callable[[Kubectl], object]]
-) -> tuple[dict[str, Any], dict[str, str]]:
+def read_parts(api: Api, readers: Mapping[str, Callable[[Api], object]]) -> tuple[dict[str, Any], dict[str, str]]:
     """Each part, and the reason for each that could not be read."""
     found, errors = {}, {}
     for part, reader in readers.items():
         try:
-            found[part] = reader(kubectl)
+            found[part] = reader(api)
         except ApiError as error:
             errors[part] = str(error)
     return found, errors
 
 
-def read(kubectl: Kubectl, parts: Sequence[str]) -> Result:
-    nodes = kubectl.nodes()
-    found, errors = read_parts(kubectl, {part: PARTS[part] for part in parts})
+def read(api: Api, parts: Sequence[str]) -> Result:
+    nodes = api.nodes()
+    found, errors = read_parts(api, {part: PARTS[part] for part in parts})
     return {"cluster": {"nodes": nodes, "parts": found, "errors": errors}}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import time
 from typing import Callable, Iterable, Sequence, TypedDict, TypeVar, cast
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
+from .api import TRANSIENT, ApiError
 from .disruption import budgets
-from .kubectl import REQUEST_TIMEOUT, TRANSIENT, ApiError, Kubectl
+from .kubectl import SINGLE_ATTEMPT_TIMEOUT, Kubectl
 from .node_changes import get_node, patch_node
 from .nodes import CORDONED_BY, ApiObject, Node, summarise
 
@@ -70,9 +70,9 @@ def _about_budgets(kubectl: Kubectl, pods: Iterable[ApiObject]) -> list[str]:
     """Which budgets are in the pods' way. This only explains, so it neither stops a drain nor holds it up."""
     leaving = [budgets.digest(pod) for pod in pods]
     try:
-        listed = json.loads(kubectl.run("get", "--raw", budgets.BUDGETS, timeout=REQUEST_TIMEOUT, retry=False))
-    except (ApiError, ValueError) as error:
-        return [f"The PodDisruptionBudgets could not be read ({getattr(error, 'reason', 'not JSON')})."]
+        listed = kubectl.request("GET", budgets.BUDGETS, retry=False)
+    except ApiError as error:
+        return [f"The PodDisruptionBudgets could not be read ({error.reason})."]
     found = budgets.obstacles(leaving, listed.get("items") or [], {pod.node: 0 for pod in leaving})
     more = [f"So do {len(found) - _LISTED_BUDGETS} more budgets."] if len(found) > _LISTED_BUDGETS else []
     return [*map(budgets.in_words, found[:_LISTED_BUDGETS]), *more]
@@ -147,12 +147,12 @@ def _empty(kubectl: Kubectl, name: str, selector: str, attempt: Attempt) -> str:
         if not tries:
             return " ".join([_blocked(name, list(pods), said), *_about_budgets(kubectl, pods.values())])
         try:
-            limit = attempt["timeout"] and attempt["timeout"] + _SPARE_SECONDS
+            limit = attempt["timeout"] + _SPARE_SECONDS if attempt["timeout"] else SINGLE_ATTEMPT_TIMEOUT
             kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=limit, retry=False)
             _still_cordoned(kubectl, name)
             return ""
         except ApiError as error:
-            said = error.stderr or str(error)
+            said = error.said
             tries = tries - 1 if error.reason in TRANSIENT and "global timeout reached" not in said else 0
 
 
@@ -231,9 +231,9 @@ def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) 
 def _at_once(kubectl: Kubectl, work: Callable[[Kubectl, T], Progress], items: Sequence[T]) -> list[Progress]:
     """One item's error stops no other."""
 
-    def attempt(own: Kubectl, item: T) -> Progress:
+    def attempt(item: T) -> Progress:
         try:
-            return work(own, item)
+            return work(kubectl, item)
         except NodenameError as error:
             return Progress(done=[], blocked="", error=str(error))
 
@@ -264,7 +264,7 @@ def _evict_once(kubectl: Kubectl, order: Order, selector: str) -> Progress:
         try:
             kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=_SPARE_SECONDS, retry=False)
         except ApiError as error:
-            said = error.stderr or str(error)
+            said = error.said
         pods = _leaving(kubectl, name, ready, selector)
     staying = [key for key, pod in pods.items() if not pod["metadata"].get("deletionTimestamp")]
     blocked = _blocked(name, list(pods), said if staying else "They have not stopped yet.") if pods else ""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from typing import Collection
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
 from .._host.lock import Busy, Holder, Request, granted, parse_holder
-from .kubectl import ApiError, Kubectl
+from .api import Api, ApiError
 from .node_changes import delete_object
 from .nodes import ApiObject, Node
 
@@ -34,17 +33,17 @@ def refuse_second(nodes: Collection[Node], own: Collection[str]) -> None:
             )
 
 
-def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> Result:
+def take(api: Api, request: Request, names: Collection[str] | None) -> Result:
     """`names` are the Nodes that the run is about to take down, if any. The API refuses a write on top of another's."""
     for _ in range(_RACES):
-        lease = kubectl.get(f"{_LEASES}/{NAME}")
+        lease = api.get(f"{_LEASES}/{NAME}")
         holder, run = _holder(lease), request["run"]
         try:
             annotations = {_HOLDER: granted(holder, request)}
         except Busy as busy:
             return {"busy": busy.holder}
         if names is not None and not (holder and holder["id"] == run["id"]):
-            refuse_second(kubectl.nodes(), names)
+            refuse_second(api.nodes(), names)
         version = {"resourceVersion": lease["metadata"]["resourceVersion"]} if lease else {}
         body = {
             "apiVersion": "coordination.k8s.io/v1",
@@ -52,9 +51,9 @@ def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> R
             "metadata": {"name": NAME, "annotations": annotations, **version},
             "spec": {"holderIdentity": f"{run['work']} by {run['user']} on {run['controller']}"},
         }
-        verb, path = ("replace", f"{_LEASES}/{NAME}") if lease else ("create", _LEASES)
+        method, path = ("PUT", f"{_LEASES}/{NAME}") if lease else ("POST", _LEASES)
         try:
-            kubectl.run(verb, f"--raw={path}", "--filename=-", stdin=json.dumps(body))
+            api.request(method, path, body)
             return {}
         except ApiError as error:
             if error.reason not in ("Conflict", "AlreadyExists", "NotFound"):
@@ -62,9 +61,9 @@ def take(kubectl: Kubectl, request: Request, names: Collection[str] | None) -> R
     raise NodenameError(f"other runs keep changing the Lease kube-system/{NAME}. Let them end, then run again.")
 
 
-def release(kubectl: Kubectl, run_id: str) -> Result:
-    lease = kubectl.get(f"{_LEASES}/{NAME}")
+def release(api: Api, run_id: str) -> Result:
+    lease = api.get(f"{_LEASES}/{NAME}")
     holder = _holder(lease)
     if lease and holder and holder["id"] == run_id:
-        delete_object(kubectl, f"{_LEASES}/{NAME}", resourceVersion=lease["metadata"]["resourceVersion"])
+        delete_object(api, f"{_LEASES}/{NAME}", resourceVersion=lease["metadata"]["resourceVersion"])
     return {}

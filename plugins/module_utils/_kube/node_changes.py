@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 import re
 import time
 from typing import Mapping, Sequence, TypedDict
@@ -11,12 +10,18 @@ from typing import Mapping, Sequence, TypedDict
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
 from .._core.wait import wait_until
-from .kubectl import ApiError, Kubectl
+from .api import JSON_PATCH, NODES, Api, ApiError
+from .kubectl import Kubectl
 from .nodes import ApiObject, Node, summarise
 
 _NO_NETWORK = re.compile(r"NetworkPluginNotReady|cni plugin not initialized")
 # Time for a network plugin that is already installed to start.
 _NETWORK_GRACE = 15
+_COLLECTIONS = {
+    "node": NODES,
+    "configmap": "/api/v1/namespaces/kube-system/configmaps",
+    "daemonset": "/apis/apps/v1/namespaces/kube-system/daemonsets",
+}
 
 
 class Patch(TypedDict):
@@ -26,52 +31,51 @@ class Patch(TypedDict):
     patch: list[ApiObject]
 
 
-def get_node(kubectl: Kubectl, name: str) -> ApiObject:
-    node = kubectl.get(f"/api/v1/nodes/{name}")
+def get_node(api: Api, name: str) -> ApiObject:
+    node = api.get(f"{NODES}/{name}")
     if node is None:
         raise NodenameError(f"the Node {shown(name)} is gone. Run nodename.kube.audit.")
     return node
 
 
-def patch_node(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None], **spec: object) -> None:
-    change = {"metadata": {"annotations": annotations}, "spec": spec}
-    kubectl.run("patch", "node", name, "--type=merge", f"--patch={json.dumps(change)}")
+def patch_node(api: Api, name: str, annotations: Mapping[str, str | None], **spec: object) -> None:
+    api.patch(f"{NODES}/{name}", {"metadata": {"annotations": annotations}, "spec": spec})
 
 
-def delete_object(kubectl: Kubectl, path: str, **preconditions: str) -> None:
+def delete_object(api: Api, path: str, **preconditions: str) -> None:
     """Delete the very object that was looked at. One that has taken its place stays."""
-    options = {"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": preconditions}
     try:
-        kubectl.run("delete", f"--raw={path}", "--filename=-", stdin=json.dumps(options))
+        api.delete(path, **preconditions)
     except ApiError as error:
         if error.reason not in ("NotFound", "Conflict"):
             raise
 
 
-def annotate(kubectl: Kubectl, name: str, annotations: Mapping[str, str | None]) -> Result:
-    patch_node(kubectl, name, annotations)
+def annotate(api: Api, name: str, annotations: Mapping[str, str | None]) -> Result:
+    patch_node(api, name, annotations)
     return {"changed": True}
 
 
-def label(kubectl: Kubectl, name: str, labels: Mapping[str, str], check: bool) -> Result:
+def label(api: Api, name: str, labels: Mapping[str, str], check: bool) -> Result:
     """Add the labels that the Node lacks. One that it has keeps its value."""
-    held = get_node(kubectl, name)["metadata"].get("labels") or {}
-    added = [f"{key}={value}" for key, value in labels.items() if key not in held]
+    held = get_node(api, name)["metadata"].get("labels") or {}
+    added = {key: value for key, value in labels.items() if key not in held}
     if added and not check:
-        kubectl.run("label", "node", name, *added)
+        api.patch(f"{NODES}/{name}", {"metadata": {"labels": added}})
     notes = [
         f"the Node {name} keeps its label {key}={held[key]}, although EC2 says {value}."
         for key, value in labels.items()
         if held.get(key, value) != value
     ]
-    return {"changed": bool(added), "done": [f"label {name} {each}" for each in added], "notes": notes}
+    done = [f"label {name} {key}={value}" for key, value in added.items()]
+    return {"changed": bool(added), "done": done, "notes": notes}
 
 
-def patch(kubectl: Kubectl, patches: Sequence[Patch]) -> Result:
+def patch(api: Api, patches: Sequence[Patch]) -> Result:
     """Apply JSON patches to Nodes, or to objects in kube-system."""
     for each in patches:
-        steps = json.dumps(each["patch"])
-        kubectl.run("patch", each["object"], "--namespace=kube-system", "--type=json", f"--patch={steps}")
+        kind, _, name = each["object"].partition("/")
+        api.patch(f"{_COLLECTIONS[kind]}/{name}", each["patch"], JSON_PATCH)
     return {"changed": bool(patches)}
 
 
@@ -97,18 +101,18 @@ def _lacks(node: Node | None, ready: bool, version: str) -> str:
     return f"it is not Ready ({node['ready_message']})" if ready and not node["ready"] else ""
 
 
-def _look(kubectl: Kubectl, name: str, ready: bool, version: str, server: str) -> str:
+def _look(api: Api, name: str, ready: bool, version: str, server: str) -> str:
     try:
         if server:
-            kubectl.run(f"--server={server}", "get", "--raw=/readyz", timeout=10, retry=False)
-        found = kubectl.get(f"/api/v1/nodes/{name}")
+            api.require_ready(server)
+        found = api.get(f"{NODES}/{name}")
     except ApiError as error:
         return str(error)
     return _lacks(summarise(found) if found else None, ready, version)
 
 
 def wait(
-    kubectl: Kubectl,
+    api: Api,
     name: str,
     timeout: float,
     ready: bool = True,
@@ -130,7 +134,7 @@ def wait(
         troubled = now if problem else troubled
         return (lacks_network(problem) or now - started >= timeout) if problem else now - troubled >= steady
 
-    problem = wait_until(lambda: _look(kubectl, name, ready, version, server), over, itertools.repeat(1))
+    problem = wait_until(lambda: _look(api, name, ready, version, server), over, itertools.repeat(1))
     if lacks_network(problem):
         note = f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."
         return {"notes": [note], "lacks_network": True}

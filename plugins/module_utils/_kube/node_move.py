@@ -7,9 +7,9 @@ from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError
 from .._core.results import Result
+from .api import NODES, Api
 from .drain import TAINTED_WITH, must_leave
 from .evidence import Machine, require_joinable, taken, weigh
-from .kubectl import Kubectl
 from .node_changes import delete_object, get_node, patch_node
 from .nodes import CORDONED_BY, HOSTNAME_LABEL, ApiObject, summarise
 from .tokens import create_object, delete_secret
@@ -65,20 +65,20 @@ def names_node(value: object, names: Collection[str]) -> bool:
     )
 
 
-def _candidates(kubectl: Kubectl) -> Iterator[tuple[str, Any]]:
-    for volume in kubectl.items("/api/v1/persistentvolumes"):
+def _candidates(api: Api) -> Iterator[tuple[str, Any]]:
+    for volume in api.items("/api/v1/persistentvolumes"):
         yield f"PersistentVolume {volume['metadata']['name']}", volume["spec"].get("nodeAffinity")
     for kind, path in _WORKLOADS.items():
-        for item in kubectl.items(path):
+        for item in api.items(path):
             metadata, status = item["metadata"], item.get("status") or {}
             if not metadata.get("ownerReferences") and not status.get("completionTime") and must_leave(item, False):
                 yield f"{kind} {metadata['namespace']}/{metadata['name']}", item["spec"]
 
 
-def bindings(kubectl: Kubectl, aliases: Mapping[str, Sequence[str]]) -> Result:
+def bindings(api: Api, aliases: Mapping[str, Sequence[str]]) -> Result:
     """For each Node, the objects that name it by one of its `aliases`. A pod without an owner always does."""
     bound: dict[str, list[str]] = {name: [] for name in aliases}
-    for title, spec in _candidates(kubectl):
+    for title, spec in _candidates(api):
         for name in aliases:
             if names_node(spec, aliases[name]):
                 bound[name].append(title)
@@ -113,25 +113,25 @@ def carried(node: ApiObject, topology_keys: Collection[str] = ()) -> CarriedNode
     }
 
 
-def describe(kubectl: Kubectl, name: str, machine: Mapping[str, Any]) -> Result:
+def describe(api: Api, name: str, machine: Mapping[str, Any]) -> Result:
     """What carries over, and the uid of the Node that it was read from."""
-    node = get_node(kubectl, name)
+    node = get_node(api, name)
     verdict = weigh(summarise(node), Machine(**machine))
     if verdict.ours is False:
         raise NodenameError(taken(summarise(node), verdict))
-    drivers = ((kubectl.get(f"/apis/storage.k8s.io/v1/csinodes/{name}") or {}).get("spec") or {}).get("drivers") or []
+    drivers = ((api.get(f"/apis/storage.k8s.io/v1/csinodes/{name}") or {}).get("spec") or {}).get("drivers") or []
     keys = [key for driver in drivers for key in driver.get("topologyKeys") or []]
     return {"node": carried(node, keys), "uid": node["metadata"]["uid"]}
 
 
-def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: CarriedNode, external: bool) -> Result:
+def replace(api: Api, old: str, uid: str, new: str, node: CarriedNode, external: bool) -> Result:
     """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range.
 
     The old Node is deleted only if it has `uid`. A kubelet with an `external` cloud provider would taint a new Node.
     """
     if uid:
-        delete_object(kubectl, f"/api/v1/nodes/{old}", uid=uid)
-    used = {cidr for other in kubectl.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
+        delete_object(api, f"/api/v1/nodes/{old}", uid=uid)
+    used = {cidr for other in api.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
     taints = [*node["taints"], *([_UNINITIALISED] if external else [])]
     spec: ApiObject = {"unschedulable": True, "taints": taints, "providerID": node["provider_id"]}
     if node["pod_cidrs"] and not used.intersection(node["pod_cidrs"]):
@@ -141,30 +141,31 @@ def replace(kubectl: Kubectl, old: str, uid: str, new: str, node: CarriedNode, e
         "labels": {**node["labels"], HOSTNAME_LABEL: new},
         "annotations": {**node["annotations"], CORDONED_BY: OWNER},
     }
-    create_object(kubectl, {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec})
+    create_object(api, NODES, {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec})
     return {"changed": True}
 
 
-def free_passwords(kubectl: Kubectl, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
+def free_passwords(api: Api, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
     """`passwords` names the Secret that guards each of the host's names. That of another machine's Node stays."""
-    node = summarise(get_node(kubectl, new))
+    node = summarise(get_node(api, new))
     require_joinable(node, Machine(**machine), proven=node["cordoned_by"] == OWNER)
     for name, secret in passwords.items():
-        if name == new or not kubectl.get(f"/api/v1/nodes/{name}"):
-            delete_secret(kubectl, secret)
+        if name == new or not api.get(f"/api/v1/nodes/{name}"):
+            delete_secret(api, secret)
     return {"changed": True}
 
 
-def restore(kubectl: Kubectl, name: str, node: CarriedNode) -> Result:
+def restore(api: Api, name: str, node: CarriedNode) -> Result:
     """Undo what the join added, and put the cordon back as it was. What was changed on the new Node since stays."""
-    live = get_node(kubectl, name)
-    if _NO_BALANCER in live["metadata"]["labels"] and _NO_BALANCER not in node["labels"]:
-        kubectl.run("label", "node", name, f"{_NO_BALANCER}-")
-    lost = [f"{key}={value}" for key, value in node["labels"].items() if key not in live["metadata"]["labels"]]
-    if lost:
-        kubectl.run("label", "node", name, "--overwrite", *lost)
+    live = get_node(api, name)
+    held = live["metadata"]["labels"]
+    labels: dict[str, str | None] = {key: value for key, value in node["labels"].items() if key not in held}
+    if _NO_BALANCER in held and _NO_BALANCER not in node["labels"]:
+        labels[_NO_BALANCER] = None
+    if labels:
+        api.patch(f"{NODES}/{name}", {"metadata": {"labels": labels}})
     if summarise(live)["cordoned_by"] == OWNER:
         cordoned = node["unschedulable"] and summarise(live)["unschedulable"]
         annotations = {CORDONED_BY: node["annotations"].get(CORDONED_BY)}
-        patch_node(kubectl, name, annotations, unschedulable=cordoned or None)
+        patch_node(api, name, annotations, unschedulable=cordoned or None)
     return {"changed": True}

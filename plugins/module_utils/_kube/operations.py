@@ -12,6 +12,7 @@ from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
 from . import cluster_read, drain, lease, node_changes, node_move, removal, tokens
+from .api import Api
 from .disruption import forecast
 from .kubectl import Kubectl
 
@@ -67,5 +68,5 @@ def on_host(kubeconfigs: Sequence[str], bin_dir: str, retry_seconds: float) -> K
     )
 
 
-def perform(kubectl: Kubectl, operation: str, params: Mapping[str, object]) -> Result:
-    return OPERATIONS[operation](kubectl, **params)
+def perform(api: Api, operation: str, params: Mapping[str, object]) -> Result:
+    return OPERATIONS[operation](api, **params)

@@ -7,14 +7,13 @@ from typing import Callable, Sequence
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
-from .._core.wait import every, retry, wait_until
+from .._core.wait import every, wait_until
+from .api import NODES, Api, until_unchanged
 from .cluster_read import REMOVED, SYSTEM
-from .kubectl import ApiError, Kubectl
 from .nodes import ApiObject, Node, summarise
 
 OUT_OF_SERVICE = {"key": "node.kubernetes.io/out-of-service", "value": "nodeshutdown", "effect": "NoExecute"}
 _REMEMBERED = 200
-_RACES = 5
 
 
 def objection(planned: Node, now: Node, dead: bool) -> str:
@@ -26,30 +25,26 @@ def objection(planned: Node, now: Node, dead: bool) -> str:
     return ""
 
 
-def _lost_race(error: Exception) -> bool:
-    return isinstance(error, ApiError) and error.reason in ("Conflict", "AlreadyExists", "NotFound")
-
-
-def _for_each(kubectl: Kubectl, nodes: Sequence[Node], dead: bool, change: Callable[[ApiObject], bool]) -> Result:
+def _for_each(api: Api, nodes: Sequence[Node], dead: bool, change: Callable[[ApiObject], bool]) -> Result:
     """`kept` has the objection to each Node that was left alone. One that is gone needs nothing."""
     kept: dict[str, str] = {}
 
     def attempt(node: Node) -> bool:
-        found = kubectl.get(f"/api/v1/nodes/{node['name']}")
+        found = api.get(f"/api/v1/nodes/{node['name']}")
         if found and (why := objection(node, summarise(found), dead)):
             kept[node["name"]] = why
             return False
         return bool(found and change(found))
 
-    done = [node["name"] for node in nodes if retry(lambda: attempt(node), _lost_race, [0] * _RACES)]  # noqa: B023
+    done = [node["name"] for node in nodes if until_unchanged(lambda: attempt(node))]  # noqa: B023
     return {"changed": bool(done), "done": done, "kept": kept}
 
 
-def recheck(kubectl: Kubectl, nodes: Sequence[Node], dead: bool) -> Result:
-    return _for_each(kubectl, nodes, dead, lambda found: False)
+def recheck(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
+    return _for_each(api, nodes, dead, lambda found: False)
 
 
-def fence(kubectl: Kubectl, nodes: Sequence[Node]) -> Result:
+def fence(api: Api, nodes: Sequence[Node]) -> Result:
     """Tell Kubernetes that the machines are off, so that it gives up their pods and volumes at once."""
 
     def taint(found: ApiObject) -> bool:
@@ -57,31 +52,30 @@ def fence(kubectl: Kubectl, nodes: Sequence[Node]) -> Result:
         if any((each["key"], each["effect"]) == (OUT_OF_SERVICE["key"], OUT_OF_SERVICE["effect"]) for each in taints):
             return False
         version = {"resourceVersion": metadata["resourceVersion"]}
-        change = json.dumps({"metadata": version, "spec": {"taints": [*taints, OUT_OF_SERVICE]}})
-        kubectl.run("patch", "node", metadata["name"], "--type=merge", f"--patch={change}")
+        change = {"metadata": version, "spec": {"taints": [*taints, OUT_OF_SERVICE]}}
+        api.patch(f"{NODES}/{metadata['name']}", change)
         return True
 
-    return _for_each(kubectl, nodes, True, taint)
+    return _for_each(api, nodes, True, taint)
 
 
-def delete(kubectl: Kubectl, nodes: Sequence[Node], dead: bool) -> Result:
+def delete(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
     def remove(found: ApiObject) -> bool:
         metadata = found["metadata"]
         preconditions = {key: metadata[key] for key in ("uid", "resourceVersion")}
-        options = json.dumps({"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": preconditions})
-        kubectl.run("delete", f"--raw=/api/v1/nodes/{metadata['name']}", "--filename=-", stdin=options)
+        api.delete(f"{NODES}/{metadata['name']}", **preconditions)
         return True
 
-    return _for_each(kubectl, nodes, dead, remove)
+    return _for_each(api, nodes, dead, remove)
 
 
-def wait_for_volumes(kubectl: Kubectl, names: Sequence[str], timeout: float) -> Result:
+def wait_for_volumes(api: Api, names: Sequence[str], timeout: float) -> Result:
     """`attached` lists the volumes that have not let go in time."""
 
     def attached() -> list[str]:
         return [
             f"{each['spec']['source'].get('persistentVolumeName') or each['metadata']['name']} on {name}"
-            for each in kubectl.items("/apis/storage.k8s.io/v1/volumeattachments")
+            for each in api.items("/apis/storage.k8s.io/v1/volumeattachments")
             if (name := each["spec"]["nodeName"]) in names
         ]
 
@@ -99,20 +93,19 @@ def recorded(text: str) -> list[Node]:
     raise NodenameError(f"The ConfigMap kube-system/{REMOVED[0]} is not a record that this release reads. Delete it.")
 
 
-def record(kubectl: Kubectl, nodes: Sequence[Node]) -> Result:
+def record(api: Api, nodes: Sequence[Node]) -> Result:
     """Note what is about to be deleted, so that a later run can tell a finished removal from a mistyped target."""
     (name, key), folder = REMOVED, f"{SYSTEM}/configmaps"
     kept = ("name", "provider_id", "instance_id", "hostname_label", "addresses", "aliases")
 
     def attempt() -> None:
-        old = kubectl.get(f"{folder}/{name}")
+        old = api.get(f"{folder}/{name}")
         earlier = recorded((old.get("data") or {}).get(key, "")) if old else []
         by_name = {node["name"]: dict(node) for node in (*earlier, *nodes)}
         listed = [{field: node[field] for field in kept} for node in by_name.values()][-_REMEMBERED:]
         body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": old["metadata"] if old else {"name": name}}
-        text = json.dumps({**body, "data": {key: json.dumps({"schema": 1, "nodes": listed})}})
-        verb, path = ("replace", f"{folder}/{name}") if old else ("create", folder)
-        kubectl.run(verb, f"--raw={path}", "--filename=-", stdin=text)
+        method, path = ("PUT", f"{folder}/{name}") if old else ("POST", folder)
+        api.request(method, path, {**body, "data": {key: json.dumps({"schema": 1, "nodes": listed})}})
 
-    retry(attempt, _lost_race, [0] * _RACES)
+    until_unchanged(attempt)
     return {}

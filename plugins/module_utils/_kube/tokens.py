@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import time
 
 from .._core.results import Result
 from .._host.certificate import public_key_hash
+from .api import Api, ApiError
 from .discovery import CLUSTER_INFO, read_cluster_info
-from .kubectl import ApiError, Kubectl
+from .node_changes import delete_object
 
 LIFETIME_SECONDS = 15 * 60
+_SECRETS = "/api/v1/namespaces/kube-system/secrets"
 
 
-def create(kubectl: Kubectl, token: str) -> Result:
+def create(api: Api, token: str) -> Result:
     """Returns the endpoint and authority hash that go with the token."""
-    info = read_cluster_info(kubectl.get(CLUSTER_INFO) or {})
+    info = read_cluster_info(api.get(CLUSTER_INFO) or {})
     token_id, _, secret = token.partition(".")
     manifest = {
         "apiVersion": "v1",
@@ -32,23 +33,23 @@ def create(kubectl: Kubectl, token: str) -> Result:
             "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
         },
     }
-    create_object(kubectl, manifest)
+    create_object(api, _SECRETS, manifest)
     return {"changed": True, "endpoint": info.endpoint, "hash": public_key_hash(info.authority)}
 
 
-def create_object(kubectl: Kubectl, manifest: object) -> None:
+def create_object(api: Api, collection: str, manifest: object) -> None:
     """A request whose answer was lost is repeated, and then finds its own object."""
     try:
-        kubectl.run("create", "--validate=false", "--filename=-", stdin=json.dumps(manifest))
+        api.request("POST", collection, manifest)
     except ApiError as error:
         if error.reason != "AlreadyExists":
             raise
 
 
-def revoke(kubectl: Kubectl, token_id: str) -> Result:
-    return delete_secret(kubectl, f"bootstrap-token-{token_id}")
+def revoke(api: Api, token_id: str) -> Result:
+    return delete_secret(api, f"bootstrap-token-{token_id}")
 
 
-def delete_secret(kubectl: Kubectl, name: str) -> Result:
-    kubectl.run("delete", "secret", name, "--namespace=kube-system", "--ignore-not-found")
+def delete_secret(api: Api, name: str) -> Result:
+    delete_object(api, f"{_SECRETS}/{name}")
     return {"changed": True}

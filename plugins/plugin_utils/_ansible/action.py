@@ -45,7 +45,7 @@ class StepAction(ActionBase):
         try:
             self._refuse_free_strategy(context)
             # A worker outlives a main process that was killed, and would go on draining.
-            with interrupted_when(lambda: main not in (os.getppid(), os.getpid())):
+            with context.cleanup, interrupted_when(lambda: main not in (os.getppid(), os.getpid())):
                 result.update(self.perform(context))
         except NodenameError as error:
             result.update(failed=True, msg=self.about(context) + " ".join(str(error).split()))

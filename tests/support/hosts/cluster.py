@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import threading
 from pathlib import Path
 
 from tests.support import layouts
@@ -13,6 +14,7 @@ from tests.support.hosts.host import Host
 from tests.support.hosts.kubeadm import Kubeadm
 from tests.support.hosts.kubelet import UNIT, UNIT_TEXT, Kubelet
 from tests.support.hosts.recorder import Recorder
+from tests.support.hosts.relay import Relay
 from tests.support.hosts.servers import Calls, Mirror, Server
 from tests.support.kubernetes import NEW
 from tests.support.metadata import MetadataServer
@@ -35,6 +37,7 @@ class Cluster:
     def __init__(self, folder, api):
         self.folder, self.api = folder, api
         self.hosts, self.commands, self._runs = {}, Recorder(), []
+        self._relays, self._relay_lock, self._open = {}, threading.Lock(), contextlib.ExitStack()
         self.metadata, self.calls, self.mirror = MetadataServer({}), Server(Calls, self), Server(Mirror, self)
         self.vars = {
             "ansible_connection": "local",
@@ -135,7 +138,7 @@ class Cluster:
         assert host.unfinished() == []
 
     def call(self, host, program, version, args, stdin, record):
-        """A stand-in's output, or None where the real program is to run."""
+        """A stand-in's output, or a list of more arguments where the real program is to run."""
         if program == "kubelet" or (program in ("kubeadm", "kubectl") and args[0] == "version"):
             return version
         if program == "kubeadm":
@@ -144,11 +147,14 @@ class Cluster:
             return host.kubelet.systemctl(args, record)
         if program == "journalctl":
             return "-- No entries --"
-        words = kubectl.describe(args, stdin)
-        if words:
-            short = {each.ec2_name: each.name for each in self.hosts.values()}
-            record(" ".join(short.get(word, word) for word in words.split()))
-        return None
+        if words := kubectl.describe_call(args, stdin):
+            record(self._short(words))
+        if "proxy" not in args or any(
+            arg.startswith("--server=") and arg != f"--server={self.api.url}" for arg in args
+        ):
+            return []
+        self._relay(host).forget_drains()
+        return [f"--server={self._relay(host).url}"]
 
     def stop(self):
         for run in self._runs:
@@ -156,6 +162,20 @@ class Cluster:
         for host in self.hosts.values():
             host.kill_processes()
         self.commands.mend()
+        self._open.close()
+
+    def _short(self, words):
+        names = {each.ec2_name: each.name for each in self.hosts.values()}
+        return " ".join(names.get(word, word) for word in words.split())
+
+    def _relay(self, host):
+        def record(words, is_gone):
+            self.commands.record(f"{host.name} kubectl {self._short(words)}", is_gone)
+
+        with self._relay_lock:
+            if host.name not in self._relays:
+                self._relays[host.name] = self._open.enter_context(Relay(self.api, record))
+            return self._relays[host.name]
 
     def _names(self, path):
         return [item["metadata"]["name"] for item in self.api.request("GET", path)["items"]]

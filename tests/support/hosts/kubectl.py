@@ -1,46 +1,47 @@
-"""Put a call of kubectl into a few words that say what it changes, however it was spelled."""
-
-import json
-import re
+"""Put a call of kubectl, or a request of its proxy, into a few words that say what it changes."""
 
 import yaml
 
-_READING = {"get", "diff", "version", "auth", "config", "wait", "describe", "api-resources", "api-versions"}
-_LEASE = re.compile(r"""/leases\b|\bleases?[ /.]|kind["']?: *["']?Lease\b""")
+_VERBS = {"POST": "create", "PUT": "replace", "PATCH": "patch", "DELETE": "delete"}
 
 
-def describe(args, stdin):
-    """Such as "cordon w1" or "create token". Reads and requests about Leases give None."""
-    raw = [arg.partition("=")[2] for arg in args if arg.startswith("--raw=")]
-    verb, *words = [arg for arg in args if not arg.startswith("-")] + raw
-    if verb in _READING or _LEASE.search(f"{' '.join(words)} {stdin}"):
+def describe_call(args, stdin):
+    """Such as "apply configmap a". What only reads gives None."""
+    verb, *words = [arg for arg in args if not arg.startswith("-")]
+    if verb in ("config", "diff", "proxy"):
         return None
-    if words and words[0].startswith("/api"):
-        kind, name = words[0].partition("?")[0].split("/")[-2:]
-        words = [name[:-1]] if verb == "create" else [kind[:-1], name]
-    elif words:
-        words = [*words[0].split("/"), *words[1:]]
-    elif stdin:
+    if stdin:
         manifest = next(filter(None, yaml.safe_load_all(stdin)))
         words = [manifest["kind"].lower(), manifest.get("metadata", {}).get("name", "")]
-    if verb == "drain":
-        return f"drain {words[0]}"
-    if words[1:] and words[1].startswith("bootstrap-token-"):
-        return f"{verb} token"
-    if words[:1] == ["node"] and verb == "patch":
-        return f"{_patch_verb(args)} {words[1]}"
-    if words[:1] == ["node"] and verb in ("label", "annotate", "taint"):
-        return f"{verb} {words[1]}"
-    return " ".join([verb, *words[:2]])
+    return " ".join([verb, *words])
 
 
-def _patch_verb(args):
-    patch = json.loads(next((arg.partition("=")[2] for arg in args if arg.startswith("--patch=")), "{}"))
+def pod_of(method, path):
+    """The path of the pod that a request evicts or deletes, or None."""
+    return path.removesuffix("/eviction") if method != "GET" and "/pods/" in path else None
+
+
+def describe_request(method, path, body):
+    """Such as "cordon w1" or "create token". Reads, and requests about Leases and Events, give None."""
+    parts = path.partition("?")[0].split("/")
+    if method == "GET":
+        return None
+    kind, name = (parts[-1], body["metadata"].get("name", "")) if method == "POST" else parts[-2:]
+    if kind in ("leases", "events"):
+        return None
+    if name.startswith("bootstrap-token-"):
+        return f"{_VERBS[method]} token"
+    if (kind, method) == ("nodes", "PATCH"):
+        return f"{_patch_verb(body)} {name}"
+    return " ".join([_VERBS[method], kind[:-1], *([] if (kind, method) == ("configmaps", "POST") else [name])])
+
+
+def _patch_verb(patch):
     if not isinstance(patch, dict):
         return "patch"
     if "unschedulable" in patch.get("spec", {}):
         return "cordon" if patch["spec"]["unschedulable"] else "uncordon"
-    annotations = patch.get("metadata", {}).get("annotations") or {}
-    if not annotations:
-        return "patch"
-    return "annotate" if any(annotations.values()) else "unannotate"
+    metadata = patch.get("metadata", {})
+    if annotations := metadata.get("annotations"):
+        return "annotate" if any(annotations.values()) else "unannotate"
+    return "label" if metadata.get("labels") else "patch"

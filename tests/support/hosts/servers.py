@@ -5,6 +5,7 @@ import hashlib
 import marshal
 import select
 import socketserver
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler
 
@@ -17,6 +18,7 @@ class Server(socketserver.ThreadingTCPServer):
     """Use as a context manager. A handler's exception fails the test when it closes."""
 
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self, handler, cluster):
         super().__init__(("127.0.0.1", 0), handler)
@@ -34,14 +36,14 @@ class Server(socketserver.ThreadingTCPServer):
 
     def finish_request(self, request, client_address):
         try:
-            with contextlib.suppress(ConnectionError, EOFError):  # the caller was killed
+            with contextlib.suppress(ConnectionError, EOFError, ssl.SSLError):  # the caller was killed
                 super().finish_request(request, client_address)
         except Exception as error:
             self.errors.append(error)
 
 
 class Calls(socketserver.StreamRequestHandler):
-    """Answers `inside/stand_in.py` with a status and an output, or with None to run the real program."""
+    """Answers `inside/stand_in.py` with a status and an output, or with more arguments for the real program."""
 
     def handle(self):
         name, program, version, args, stdin = marshal.load(self.rfile)
@@ -52,7 +54,7 @@ class Calls(socketserver.StreamRequestHandler):
 
         try:
             output = cluster.call(cluster.hosts[name], program, version, args, stdin, record)
-            answer = None if output is None else (0, output)
+            answer = output if isinstance(output, list) else (0, output)
         except Failed as failure:
             answer = (1, str(failure))
         self.wfile.write(marshal.dumps(answer))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Iterator, Sequence, TypedDict
 
 from ..._core.results import Result
+from ..api import Api, ApiError
 from ..drain import must_leave
-from ..kubectl import ApiError, Kubectl
 from .budgets import BUDGETS, Obstacle, Pod, digest, obstacles
 
 # For more Nodes than this, one list of all pods is quicker than a list for each.
@@ -32,20 +32,20 @@ class Forecast(TypedDict):
     unchecked: str
 
 
-def _leaving(kubectl: Kubectl, visits: Sequence[Visit]) -> Iterator[Pod]:
+def _leaving(api: Api, visits: Sequence[Visit]) -> Iterator[Pod]:
     for selector in dict.fromkeys(visit["selector"] for visit in visits):
         ready = {visit["name"]: visit["ready"] for visit in visits if visit["selector"] == selector}
         for fields in [f"spec.nodeName={name}" for name in ready] if len(ready) <= _FEW_NODES else [""]:
-            for pod in kubectl.items("/api/v1/pods", fieldSelector=fields, labelSelector=selector):
+            for pod in api.items("/api/v1/pods", fieldSelector=fields, labelSelector=selector):
                 node = pod["spec"].get("nodeName")
                 if node in ready and must_leave(pod, ready[node]):
                     yield digest(pod)
 
 
-def read(kubectl: Kubectl, visits: Sequence[Visit]) -> Result:
+def read(api: Api, visits: Sequence[Visit]) -> Result:
     """A drain needs no right to list budgets, so a user without that right still gets the rest."""
     turns = {visit["name"]: visit["turn"] for visit in visits}
-    pods = sorted(_leaving(kubectl, visits), key=lambda pod: turns[pod.node])
+    pods = sorted(_leaving(api, visits), key=lambda pod: turns[pod.node])
     forecast = Forecast(
         pods={name: [] for name in turns},
         unowned=[pod.key for pod in pods if not (pod.owned or pod.finished)],
@@ -56,7 +56,7 @@ def read(kubectl: Kubectl, visits: Sequence[Visit]) -> Result:
     for pod in pods:
         forecast["pods"][pod.node].append(pod.key)
     try:
-        forecast["obstacles"] = obstacles(pods, kubectl.items(BUDGETS), turns) if pods else []
+        forecast["obstacles"] = obstacles(pods, api.items(BUDGETS), turns) if pods else []
     except ApiError as error:
         if error.reason != "Forbidden":
             raise

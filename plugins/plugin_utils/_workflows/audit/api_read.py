@@ -10,7 +10,7 @@ from ....module_utils._aws.ec2_api import describe
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.provider_id import region_in
 from ....module_utils._kube import cluster_read
-from ....module_utils._kube.kubectl import ApiError, Kubectl
+from ....module_utils._kube.api import Api, ApiError
 from ....module_utils._kube.nodes import ApiObject, Node
 from ..._audit.instance_checks import Instances
 from ..._audit.object_checks import KubeletConfig, Request
@@ -18,22 +18,22 @@ from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.settings import Settings
 
 _NODE_USER = "system:node:"
-# These objects are a tenth of a Node's size, and each page costs a start of kubectl.
+# These objects are a tenth of a Node's size.
 _SMALL_PAGE = 5000
 _KUBELETS_AT_ONCE = 8
 
 
-def _leases(kubectl: Kubectl) -> dict[str, float]:
+def _leases(api: Api) -> dict[str, float]:
     """When each was last renewed."""
-    leases = kubectl.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", limit=_SMALL_PAGE)
+    leases = api.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", limit=_SMALL_PAGE)
     times = {lease["metadata"]["name"]: lease["spec"].get("renewTime") for lease in leases}
     return {name: datetime.fromisoformat(f"{time[:19]}+00:00").timestamp() for name, time in times.items() if time}
 
 
-def _csi_nodes(kubectl: Kubectl) -> dict[str, dict[str, str]]:
+def _csi_nodes(api: Api) -> dict[str, dict[str, str]]:
     return {
         each["metadata"]["name"]: {driver["name"]: driver["nodeID"] for driver in each["spec"].get("drivers") or []}
-        for each in kubectl.items("/apis/storage.k8s.io/v1/csinodes", limit=_SMALL_PAGE)
+        for each in api.items("/apis/storage.k8s.io/v1/csinodes", limit=_SMALL_PAGE)
     }
 
 
@@ -47,10 +47,10 @@ def _common_name(csr: ApiObject) -> str:
     return "".join(str(each.value) for each in subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)[-1:])
 
 
-def _csrs(kubectl: Kubectl) -> list[Request]:
+def _csrs(api: Api) -> list[Request]:
     """A kubelet that waits asks again and again, so only one of its requests is kept."""
     found = {}
-    for csr in kubectl.items("/apis/certificates.k8s.io/v1/certificatesigningrequests"):
+    for csr in api.items("/apis/certificates.k8s.io/v1/certificatesigningrequests"):
         if not csr.get("status", {}).get("conditions") and (wanted := _common_name(csr)).startswith(_NODE_USER):
             user = csr["spec"].get("username", "")
             requester = user[len(_NODE_USER) :] if user.startswith(_NODE_USER) else ""
@@ -58,19 +58,19 @@ def _csrs(kubectl: Kubectl) -> list[Request]:
     return list(found.values())
 
 
-def _calico(kubectl: Kubectl) -> dict[str, ApiObject]:
+def _calico(api: Api) -> dict[str, ApiObject]:
     """The entry NODENAME of each calico-node container, in whichever namespace and DaemonSet. It may be empty."""
     return {
         "the DaemonSet {namespace}/{name}".format(**each["metadata"]): {
             entry["name"]: entry for entry in container.get("env") or []
         }.get("NODENAME", {})
-        for each in kubectl.items("/apis/apps/v1/daemonsets")
+        for each in api.items("/apis/apps/v1/daemonsets")
         for index, container in enumerate(each["spec"]["template"]["spec"]["containers"])
         if container["name"] == "calico-node" or (each["metadata"]["name"] == "calico-node" and not index)
     }
 
 
-_PARTS: dict[str, Callable[[Kubectl], object]] = {
+_PARTS: dict[str, Callable[[Api], object]] = {
     "leases": _leases,
     "csi_nodes": _csi_nodes,
     "csrs": _csrs,
@@ -78,10 +78,10 @@ _PARTS: dict[str, Callable[[Kubectl], object]] = {
 }
 
 
-def _kubelet(kubectl: Kubectl, name: str) -> KubeletConfig | str:
+def _kubelet(api: Api, name: str) -> KubeletConfig | str:
     """Its configuration, or why it could not be read."""
     try:
-        config = (kubectl.get(f"/api/v1/nodes/{name}/proxy/configz") or {}).get("kubeletconfig")
+        config = (api.get(f"/api/v1/nodes/{name}/proxy/configz") or {}).get("kubeletconfig")
     except ApiError as error:
         return str(error)
     if not config:
@@ -89,18 +89,18 @@ def _kubelet(kubectl: Kubectl, name: str) -> KubeletConfig | str:
     return KubeletConfig(config.get("providerID") or "", config.get("clusterDNS") or [])
 
 
-def kubelets(kubectl: Kubectl, nodes: Iterable[Node]) -> dict[str, KubeletConfig | str]:
+def kubelets(api: Api, nodes: Iterable[Node]) -> dict[str, KubeletConfig | str]:
     names = [node["name"] for node in nodes if node["ready"] and not node["fargate"]]
-    return dict(zip(names, kubectl.at_once(_kubelet, names, _KUBELETS_AT_ONCE)))
+    return dict(zip(names, api.at_once(lambda name: _kubelet(api, name), names, _KUBELETS_AT_ONCE)))
 
 
-def cluster(kubectl: Kubectl, parts: Iterable[str]) -> Cluster:
+def cluster(api: Api, parts: Iterable[str]) -> Cluster:
     try:
-        found = Cluster(CONTROLLER, kubectl.nodes())
+        found = Cluster(CONTROLLER, api.nodes())
     except NodenameError as error:
         return Cluster(failures={CONTROLLER: str(error)})
     readers = {**{part: cluster_read.PARTS[part] for part in parts}, **_PARTS}
-    found.parts, found.errors = cluster_read.read_parts(kubectl, readers)
+    found.parts, found.errors = cluster_read.read_parts(api, readers)
     return found
 
 

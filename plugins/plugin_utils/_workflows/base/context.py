@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -86,6 +87,8 @@ class Context:
     delegate: str | None = None
     may_connect: bool = True
     notes: list[str] = dataclasses.field(default_factory=list)
+    # Closed when the step ends.
+    cleanup: contextlib.ExitStack = dataclasses.field(default_factory=contextlib.ExitStack)
 
     @property
     def name(self) -> str:
@@ -171,10 +174,14 @@ class Context:
         """An operation on the cluster, by the host's own route."""
         return self.api_by(self.decision.route, operation, params, secrets)
 
-    def kubectl(self, retry_seconds: int) -> Kubectl:
-        """The controller's own."""
+    @cached_property
+    def _kubectl(self) -> Kubectl:
         binary, config = map(os.path.expanduser, (self.settings.kubectl, self.settings.kubeconfig))
-        return Kubectl(binary, config, self.settings.kube_context, retry_seconds=retry_seconds)
+        return self.cleanup.enter_context(Kubectl(binary, config, self.settings.kube_context))
+
+    def kubectl(self, retry_seconds: int) -> Kubectl:
+        """The controller's own, with one proxy for the whole step."""
+        return self._kubectl.retrying(retry_seconds)
 
     def api_by(
         self,

@@ -19,13 +19,13 @@ def main(program, version):
     connection.connect(("127.0.0.1", int(port)))
     connection.sendall(marshal.dumps((host, program, version, args, stdin)))
     answer = marshal.loads(b"".join(iter(lambda: connection.recv(65536), b"")))
-    if answer is None:
+    if isinstance(answer, list):
         if piped:
             copy = os.memfd_create("stdin")
             os.write(copy, stdin.encode())
             os.lseek(copy, 0, os.SEEK_SET)
             os.dup2(copy, 0)
-        os.execv(f"/opt/test/{program}", [program, *args])
+        os.execv(f"/opt/test/{program}", [program, *args, *answer])
     code, output = answer
     print(output, file=sys.stderr if code else sys.stdout)
     sys.exit(code)
