@@ -76,6 +76,8 @@ def test_an_install_is_planned(cluster):
         f"{NEW} start the cluster 2 w1 {worker.ec2_name} {NEW} join as a worker",
         f"The programs are already at {NEW} (cp1).",
         "labels are added (cp1, w1).",
+        "API endpoint: ",
+        "Pod subnet: none is set. Service subnet: 10.96.0.0/12.",
         f"The admin kubeconfig is saved as {path}.",
     )
     assert ("TASK [" in ending(run), path.exists(), state(cluster)) == (False, False, before)

@@ -45,8 +45,12 @@ def assert_upgraded(cluster):
 
 
 def test_commands_run_in_order(cluster):
-    cluster.play("upgrade").ok().says("Host 1 of 2: cp1", "Host 2 of 2: w1")
+    cluster.api.create_node("stray", kubelet_version=OLD)
+    run = cluster.play("upgrade").ok().says("Host 1 of 2: cp1", "Host 2 of 2: w1")
+    before, _, after = run.output.partition("Mark the Node as upgraded")
+    assert ("stray" in before, "stray" in after.rpartition("PLAY [")[2]) == (True, True)
     assert cluster.commands.take() == lines(STEPS)
+    cluster.api.request("DELETE", "/api/v1/nodes/stray")
     assert_upgraded(cluster)
 
 
@@ -56,3 +60,17 @@ def test_each_step_can_fail_and_be_resumed(cluster):
     cluster.play("upgrade").ok()
     assert [line for line in cluster.commands.take() if not line.endswith(" w1") and not line.startswith("w1 ")] == []
     assert_upgraded(cluster)
+
+
+def test_a_node_that_is_left_behind_is_named_and_no_question_goes_unasked(cluster):
+    cluster.api.create_node("stray", kubelet_version=OLD)
+    behind = f"This run does not take 1 of the cluster's 3 Nodes to {NEW}: stray ({OLD})."
+    planned = cluster.play("upgrade", "--check", "--diff", upgrade_node_confirm=True).ok()
+    planned.says("changed: [w1 -> cp1]", "2 of 2 hosts to v1.34.3. Left behind: 1 Node.", behind, "no terminal")
+    assert [line for line in cluster.commands.take() if " download " not in line] == []
+    assert {host.version(program) for host in cluster.hosts.values() for program in TOOLS} == {OLD}
+    unasked = cluster.play("upgrade", upgrade_node_post_upgrade_confirm=True)
+    unasked.fails(
+        "upgrade_node_post_upgrade_confirm is set for cp1, w1, but there is no terminal", "Nothing was changed"
+    )
+    assert cluster.commands.take() == []

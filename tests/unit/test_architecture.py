@@ -94,7 +94,9 @@ def test_every_task_calls_its_step_as_declared():
         assert task.get("run_once", False) >= declared.for_batch, declared.name
 
 
-@pytest.mark.parametrize(("name", "files"), [("upgrade", ["plan", "pause", "host"]), ("rename", ["check", "host"])])
+@pytest.mark.parametrize(
+    ("name", "files"), [("upgrade", ["check", "plan", "pause", "host"]), ("rename", ["check", "host"])]
+)
 def test_a_workflow_lists_its_steps_in_the_order_of_its_role(name, files):
     run = [names_of(task)[0] for file in files for task in TASKS[ROOT / f"roles/{name}/tasks/{file}.yml"]]
     own = [each for each in dict.fromkeys(run) if each.startswith(name)]

@@ -41,7 +41,7 @@ from .lock import read_holder
 from .proc import Process
 from .readers import Recorder, Skimmer
 from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit, Supervisor
-from .system import uses_rpm
+from .system import has_cgroup_v1, uses_rpm
 from .tools import find_program
 
 NODE_USER = "system:node:"
@@ -241,6 +241,7 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
         "addresses": proc.addresses(disk),
         "machine": os.uname().machine,
         "rpm": uses_rpm(reader),
+        "cgroup_v1": has_cgroup_v1(disk),
         "unit": kubelet.unit,
         "supervisor": found,
         "data_dirs": kubelet.data_dirs,

@@ -73,6 +73,7 @@ class Snapshot(TypedDict, total=False):
     addresses: list[str]
     machine: str
     rpm: bool
+    cgroup_v1: bool
     unit: str
     supervisor: Supervisor | None
     data_dirs: dict[str, str]

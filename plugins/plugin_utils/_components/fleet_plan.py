@@ -11,7 +11,7 @@ from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
 from .._naming.fleet import Fleet, listed
-from . import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
+from . import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan, kubelet_start
 from .cluster_plan import Repair
 
 
@@ -29,12 +29,24 @@ def initialises(fleet: Fleet, host: Host) -> bool:
     return host.joined or not any(fleet.hosts[name].joined for name in fleet.control_planes if name in fleet.hosts)
 
 
-def _has_work(host: Host, decision: Decision, components: Collection[str]) -> bool:
+def _kubelet_has_work(fleet: Fleet, host: Host, decision: Decision) -> bool:
+    """A run that is to start a kubelet which is known to fail is refused. Any other only warns."""
+    texts, service = kubelet_plan.plan(host, decision)
+    work = bool(texts) or kubelet_plan.is_behind(host, service)
+    if not decision.programs_source:  # a new kubelet has been checked with its plan
+        start = kubelet_start.as_installed(host, decision, fleet.cluster, service)
+        if problem := kubelet_start.problem(start):
+            if start.version and (decision.old_names or (work and kubelet_plan.can_restart(host))):
+                raise NodenameError(problem)
+            fleet.note(host.name, problem)
+    return work
+
+
+def _has_work(fleet: Fleet, host: Host, decision: Decision, components: Collection[str]) -> bool:
     """Every plan is made, so that each can refuse. A file with a secret may seem to differ when it does not."""
     work: list[object] = []
     if "kubelet" in components:
-        texts, service = kubelet_plan.plan(host, decision)
-        work.append(texts or kubelet_plan.is_behind(host, service))
+        work.append(_kubelet_has_work(fleet, host, decision))
     if "kubeadm" in components:
         work.append(kubeadm_plan.plan(host, decision).texts)
     if "kube_proxy" in components:
@@ -50,7 +62,7 @@ def check_hosts(fleet: Fleet, components: Collection[str]) -> list[str]:
             layout_of(host).installer.require_writable(host, layout_of(host).service)
             if decision.initialises is None:
                 decision.initialises = initialises(fleet, host)
-            changing += [host.name] if _has_work(host, decision, components) else []
+            changing += [host.name] if _has_work(fleet, host, decision, components) else []
     return changing
 
 

@@ -43,14 +43,14 @@ def given_discovery(host: Host) -> Discovery:
     return Discovery(settings.api_endpoint, settings.join_token, settings.ca_cert_hashes, settings.certificate_key)
 
 
-def own_endpoint(host: Host) -> str:
+def init_endpoint(host: Host) -> str:
     address = host.snapshot["address"] or host.ec2.get("private_ipv4")
-    return f"{address}:6443" if address else ""
+    return host.settings.api_endpoint or (f"{address}:6443" if address else "")
 
 
 def init_text(host: Host, decision: Decision, version: str, resume: bool = False) -> str:
     """An init that is resumed skips the preflight, which its own files and ports would fail."""
-    endpoint = host.settings.api_endpoint or own_endpoint(host)
+    endpoint = init_endpoint(host)
     documents = kubeadm_config.init_documents(host.settings, decision.name, decision.provider_id, version, endpoint)
     extra = {"InitConfiguration": {"skipPhases": ["preflight"]}} if resume else {}
     return kubeadm_config.render(kubeadm_config.merge(documents, extra), version)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
-from ..._components import kubeadm_config, kubeadm_plan, programs_plan
+from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, programs_plan
 from ..._components.fleet_plan import initialises, resumes_init
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of
@@ -18,6 +19,7 @@ from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming.fleet import Fleet, listed
 from ..base.etcd import stacked_etcd
+from . import network
 from .join_plan import JoinPlan, cluster_version, etcd_member, require_real
 
 OWNER = "install"
@@ -201,6 +203,7 @@ def _plan_entry(fleet: Fleet, host: Host, decision: Decision) -> None:
     decision.version = _version(host, fleet.cluster)
     decision.programs_source = programs_plan.source(host, decision.version)
     programs_plan.plan(host, decision.version, decision.programs_source)
+    kubelet_start.require_new(host, decision, fleet.cluster)
 
 
 def plan_fleet(fleet: Fleet) -> None:
@@ -219,3 +222,6 @@ def plan_fleet(fleet: Fleet) -> None:
             _check_no_remains(host)
             if plan.init or plan.join:
                 _plan_entry(fleet, host, decision)
+    if not fleet.problems:
+        with fleet.about(""):
+            fleet.shared["network"] = json.dumps(network.in_words(fleet))

@@ -75,7 +75,11 @@ def plan_install(context: Context, sizes: object) -> Result:
     new = sum(bool(part.cells) for part in parts.values())
     title = f"Plan: install {new} of {screen.counted(len(parts), 'host')}."
     title += f" Already in the cluster: {len(parts) - new}." if new < len(parts) else ""
-    header, more = ("HOST", "NODE", "VERSION", "ACTION"), _cluster_changes(context.task_vars)
+    header = ("HOST", "NODE", "VERSION", "ACTION")
+    more = [
+        *json.loads(context.task_vars["__resolve_fleet"]["shared"]["network"]),
+        *_cluster_changes(context.task_vars),
+    ]
     return rollout.plan(context, context.decision.route, parts, sizes, title, header, more)
 
 

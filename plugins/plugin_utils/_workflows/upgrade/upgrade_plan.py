@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 from dataclasses import dataclass
-from typing import Mapping
+from typing import Mapping, NamedTuple
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
@@ -11,16 +13,17 @@ from ....module_utils._core.results import Result
 from ....module_utils._kube.discovery import configured_version
 from ....module_utils._kube.nodes import Node
 from ..._audit import checks
-from ..._components import kubeadm_history, kubelet_plan, programs_plan, removed_flags
+from ..._components import kubeadm_history, kubelet_start, programs_plan
 from ..._installers.registry import layout_of
 from ..._model.cluster import Cluster
 from ..._model.decision import Decision, Plan
 from ..._model.findings import known_codes
 from ..._model.host import Host
 from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
-from ..._naming.fleet import Fleet
+from ..._naming.fleet import Fleet, sentences
 from ..base.etcd import stacked_etcd
 from ..install.join_plan import require_real
+from . import hazards
 
 OWNER = "upgrade"
 # With these a host would come back as another Node, or the wrong one would be drained.
@@ -45,6 +48,18 @@ class UpgradePlan(Plan):
     wait_to_upgrade: int = 0
     ask_to_uncordon: bool = False
     wait_to_uncordon: int = 0
+    # The minor version for which a worker's place in the whole run has been checked.
+    checked_minor: int = 0
+
+
+class Outlook(NamedTuple):
+    """What the user is told of the whole run. `left_behind` has the version of each Node that it leaves as it is."""
+
+    left_behind: dict[str, str]
+    nodes: int
+    warnings: list[str]
+    # By setting, the hosts that want a question.
+    asking: dict[str, list[str]]
 
 
 def batch_pause(plans: Mapping[str, UpgradePlan], before: str) -> Result:
@@ -86,6 +101,7 @@ def _finished(node: Node, apiservers: dict[str, str], version: str) -> bool:
 
 
 def _check_versions(node: Node, cluster: Cluster, selected: set[str], version: str) -> None:
+    """`selected` are the Nodes that have the version by the time of this one's turn."""
     apiservers = cluster.part("apiservers") or {"": cluster.part("version")}
     if node["name"] in apiservers:
         for name, held in apiservers.items():
@@ -144,13 +160,15 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version
     if _finished(node, fleet.cluster.part("apiservers") or {}, version):
         return UpgradePlan()
     _check_kubeadm_step(host, node, version)
-    removed_flags.check(kubelet_plan.plan(host, decision)[1], version)
     if host.files.read(paths.KUBEADM_FLAGS) is None:
         raise NodenameError(f"{paths.KUBEADM_FLAGS} is missing, and kubeadm needs it. Restore it, or join again.")
+    kubeadm = not _kubeadm_is_through(host, node, fleet.cluster, version)
+    kubelet_start.require_new(host, decision, fleet.cluster, rewritten=kubeadm)
+    if kubeadm:
+        hazards.check_kubeadm_release(host, decision.name, version)
     decision.programs_source = programs_plan.source(host, version)
     programs_plan.plan(host, version, decision.programs_source)
     kubeadm_arguments(host)
-    kubeadm = not _kubeadm_is_through(host, node, fleet.cluster, version)
     return UpgradePlan(
         pending=True,
         old_version=node["kubelet_version"],
@@ -161,6 +179,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version
         wait_to_upgrade=host.settings.pause_before,
         ask_to_uncordon=host.settings.confirm_after,
         wait_to_uncordon=host.settings.pause_after,
+        checked_minor=minor(version),
     )
 
 
@@ -172,7 +191,45 @@ def _is_applied(cluster: Cluster, version: str) -> bool:
     return drained and _configured_for(cluster, version)
 
 
-def plan_fleet(fleet: Fleet) -> None:
+def _warnings(fleet: Fleet, plans: Mapping[str, UpgradePlan], version: str) -> list[str]:
+    """The same hazards refuse the run where they are grave."""
+    cluster = fleet.cluster
+    found: dict[str, list[str]] = {}
+    pending = [(host, decision, plans[host.name]) for host, decision in fleet.decided() if plans[host.name].pending]
+    if any(plan.snapshot and hazards.replaces_etcd(host.settings.upgrade_args) for host, _, plan in pending):
+        with fleet.about(""):
+            found[hazards.etcd_warning(cluster, version)] = []
+    for host, decision, plan in pending:
+        with fleet.about(host.name):
+            if plan.apply:
+                hazards.check_kubeadm_accepts(cluster.nodes, version, host.settings.upgrade_args)
+            if node := cluster.node(decision.name):
+                found.setdefault(hazards.runtime_warning(node, version), []).append(host.name)
+    return sentences({text: hosts for text, hosts in found.items() if text})
+
+
+def _known_finished(node: Node, apiservers: dict[str, str], version: str) -> bool:
+    with contextlib.suppress(NodenameError):  # a Node that has not reported yet has no version
+        return _finished(node, apiservers, version)
+    return False
+
+
+def _outlook(fleet: Fleet, plans: Mapping[str, UpgradePlan], version: str) -> Outlook:
+    selected, apiservers = {decision.name for _, decision in fleet.decided()}, fleet.cluster.part("apiservers") or {}
+    left_behind = {
+        node["name"]: node["kubelet_version"]
+        for node in fleet.cluster.nodes
+        if node["name"] not in selected and not _known_finished(node, apiservers, version)
+    }
+    asking = {
+        "upgrade_node_confirm": [name for name, plan in plans.items() if plan.ask_to_upgrade],
+        "upgrade_node_post_upgrade_confirm": [name for name, plan in plans.items() if plan.ask_to_uncordon],
+    }
+    asking = {setting: hosts for setting, hosts in asking.items() if hosts}
+    return Outlook(left_behind, len(fleet.cluster.nodes), _warnings(fleet, plans, version), asking)
+
+
+def plan_fleet(fleet: Fleet, check: bool = False) -> None:
     for host, _ in fleet.decided():
         with fleet.about(host.name):
             layout_of(host).require_allowed("upgrade")
@@ -189,7 +246,10 @@ def plan_fleet(fleet: Fleet) -> None:
             node = fleet.cluster.node(decision.name)
             if not node:  # the audit stops short of the Node of a host that it cannot check
                 raise NodenameError(f"the cluster has no Node {shown(decision.name)}. Run nodename.kube.audit.")
-            _check_versions(node, fleet.cluster, selected, version)
+            # In check mode the control planes are still old in a worker's batch, so the first play's word holds.
+            foreseen = check and host.earlier_plan.get("checked_minor") == minor(version)
+            ahead = set(fleet.cluster.part("apiservers") or ()) if foreseen else selected
+            _check_versions(node, fleet.cluster, ahead, version)
             require_real(host, "upgrade")
             plans[host.name] = _plan_host(fleet, host, decision, node, version)
     fleet.stop_on_problems()
@@ -197,3 +257,4 @@ def plan_fleet(fleet: Fleet) -> None:
     if waiting and not _is_applied(fleet.cluster, version):
         waiting[0].apply = True
     fleet.plans.update(plans)
+    fleet.shared["outlook"] = json.dumps(_outlook(fleet, plans, version))

@@ -20,11 +20,14 @@ from .upgrade_plan import UpgradePlan
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 
 
-@step("upgrade.plan_pause", Place.CONTROLLER, Effect.READS, for_batch=True)
+@step("upgrade.plan_pause", Place.CONTROLLER, Effect.ACCOMPANIES, for_batch=True)
 def plan_pause(context: Context, before: str) -> Result:
     """`before` is upgrade or uncordon."""
     results = [context.task_vars["hostvars"][host]["__resolve_node"] for host in context.batch]
-    return upgrade_plan.batch_pause({result["name"]: UpgradePlan(**result["plan"]) for result in results}, before)
+    pause = upgrade_plan.batch_pause({result["name"]: UpgradePlan(**result["plan"]) for result in results}, before)
+    if "prompt" in pause and not context.runner.can_ask():
+        raise NodenameError(f"The run has lost its terminal, and cannot ask before the {before}. Run it again at one.")
+    return pause
 
 
 @step("upgrade.snapshot", Place.HOST, Effect.CHANGES)
@@ -84,6 +87,7 @@ def end_upgrade(context: Context) -> Result:
 class Upgrade(Workflow):
     name = upgrade_plan.OWNER
     steps = (
+        preview.announce,
         preview.plan_host,
         preview.plan_upgrade,
         plan_pause,
@@ -104,4 +108,4 @@ class Upgrade(Workflow):
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         decide_names(fleet, others)
-        upgrade_plan.plan_fleet(fleet)
+        upgrade_plan.plan_fleet(fleet, check)
