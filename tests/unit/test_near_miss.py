@@ -79,3 +79,9 @@ def test_remove_refuses_for_a_host_that_its_first_play_has_read():
     variables = {"groups": {"kube_node": ["w1"]}, "hostvars": {"w1": {"__resolve_host": inspected}}}
     with pytest.raises(NodenameError, match="w1: nodename_asume_gone is not a setting"):
         dispatch(STEPS["resolve.find_routes"], context_for("remove", variables), {})
+
+
+def test_the_audit_of_a_cluster_refuses_before_it_reads():
+    context = context_for("audit", {"nodename_kubeconfg": "prod", "nodename_kubectl": "/bin/false"})
+    with pytest.raises(NodenameError, match="nodename_kubeconfg is not a setting"):
+        dispatch(STEPS["audit.run_cluster"], context, {})

@@ -8,6 +8,7 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._audit import api_audit, checks, tables
 from ..._audit.instance_checks import Instances
+from ..._model import near_miss
 from ..._model.findings import known_codes
 from ..._model.inventory import NODE_GROUPS, members
 from ..base.context import Context
@@ -37,7 +38,7 @@ def run_audit(context: Context) -> Result:
 def run_cluster_audit(context: Context) -> Result:
     """One step reads and checks, so that thousands of Nodes never pass through Ansible's variables."""
     settings = context.settings
-    if problems := settings.problems():
+    if problems := near_miss.problems(context.task_vars) + settings.problems():
         raise NodenameError(" ".join(problems))
     # Taken first: a Lease that is read later is only the fresher for it.
     now, ignored = time.time(), known_codes(settings.ignore)
