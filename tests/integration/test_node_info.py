@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES, PAGE_SIZE, ApiError
+from ansible_collections.nodename.kube.plugins.module_utils._kube.drain import Attempt, drain
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from tests.support.ansible import playbook
 from tests.support.apiserver import free_ports
@@ -131,8 +132,8 @@ def test_another_server_takes_over_and_drains(api, tmp_path):
     api.request("POST", "/api/v1/namespaces/default/pods", pod)
     kubectl = connect(api, dead_kubeconfig(api, tmp_path), servers=[api.url])
     assert [node["name"] for node in kubectl.nodes()] == ["w1"]
-    output = kubectl.run("drain", "w1", "--force", "--dry-run=client", f"--cache-dir={tmp_path}", retry=False)
-    assert "drained" in output
+    drain(kubectl, ["w1"], "drain", [Attempt(timeout=60, grace_period=0, delay=0, evict=True)], False)
+    assert api.find("/api/v1/namespaces/default/pods/p") is None
 
 
 def test_a_server_lost_in_the_middle_of_a_list(api):

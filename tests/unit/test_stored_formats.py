@@ -11,8 +11,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
-from ansible_collections.nodename.kube.plugins.module_utils._kube.drain import TAINTED_WITH
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import TAINTED_WITH, summarise
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import stash
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.report import Report, Row
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import finding

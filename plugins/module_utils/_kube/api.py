@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Callable, Iterable, Iterator, TypeVar
+from functools import cached_property
+from typing import Any, Callable, Iterable, Iterator, TypeVar
 from urllib.parse import urlencode
 
 from .._core.errors import NodenameError, shown
@@ -44,6 +45,11 @@ def until_unchanged(attempt: Callable[[], T]) -> T:
 
 class Api:
     """One cluster."""
+
+    @cached_property
+    def memory(self) -> dict[str, Any]:
+        """What operations keep from one call to the next. On a host, it ends with the module."""
+        return {}
 
     def request(
         self, method: str, path: str, body: object = None, content_type: str = JSON, retry: bool = True

@@ -1,35 +1,34 @@
-"""Cordon, drain and uncordon Nodes by name. An annotation tells a later run who cordoned a Node."""
+"""Cordon, drain and uncordon Nodes by name."""
 
 from __future__ import annotations
 
+import itertools
 import time
-from typing import Callable, Iterable, Sequence, TypedDict, TypeVar, cast
+from typing import Callable, Iterable, Mapping, Sequence, TypedDict, cast
 
 from .._core.errors import NodenameError, shown
 from .._core.results import Result
-from .api import TRANSIENT, ApiError
+from .api import NODES, Api, ApiError
+from .cordons import Change, change_node, cordon, lift, standing
 from .disruption import budgets
-from .kubectl import SINGLE_ATTEMPT_TIMEOUT, Kubectl
-from .node_changes import get_node, patch_node
-from .nodes import CORDONED_BY, ApiObject, Node, summarise
+from .disruption.evictions import AT_ONCE, Eviction, Evictor, read_budgets
+from .disruption.leaving import Leaving, is_stopping, too_early_for
+from .kubectl import SINGLE_ATTEMPT_TIMEOUT
+from .node_changes import get_node
+from .nodes import OPERATOR, ApiObject, Reason, summarise
 
-TAINTED_WITH = "nodename.kube/tainted-with"
 _LISTED_PODS = 20
 _LISTED_BUDGETS = 10
-_API_DROPS = 5
-# kubectl stops by itself at its timeout. This is for one that hangs.
-_SPARE_SECONDS = 120
-# Each takes a kubectl process.
-_AT_ONCE = 16
-# Less than kubectl's pause after a refused eviction, so that it asks once for each pod and then ends.
-_ROUND_SECONDS = 2
 _DEFAULT_GRACE_PERIOD = 30
-
-T = TypeVar("T")
+# How long a round may post evictions before it looks at the Nodes again, or gives way to its caller's other work.
+_DRAIN_ROUND_SECONDS = 3
+_SHORT_ROUND_SECONDS = 0.3
+# After each round in which no pod was let go. The last repeats.
+_LOOK_PAUSES = (0.2, 0.3, 0.5, 1)
 
 
 class Attempt(TypedDict):
-    """One run of `kubectl drain`. Without `evict` it deletes pods in spite of their budgets."""
+    """One try at emptying a Node. Without `evict` it deletes pods in spite of their budgets."""
 
     timeout: int
     grace_period: int
@@ -41,184 +40,25 @@ class Order(TypedDict):
     """One Node's part in a round of evictions. `seconds_left` are until its machine goes, or 0 if that is unknown."""
 
     name: str
+    uid: str
     attempt: Attempt
     seconds_left: int
 
 
 class Progress(TypedDict):
-    """`blocked` says why pods remain, and `error` why the drain cannot go on. With neither, the work is done."""
+    """`blocked` says why pods remain, and `error` why the drain cannot go on. With neither, the work is done.
+
+    `called_off` marks the error that somebody has uncordoned the Node.
+    """
 
     done: list[str]
     blocked: str
     error: str
+    called_off: bool
 
 
-def must_leave(pod: ApiObject, node_ready: bool) -> bool:
-    """Whether a drain waits for the pod. Without a kubelet, a deleted pod stays until its Node goes."""
-    metadata = pod["metadata"]
-    owners = [owner["kind"] for owner in metadata.get("ownerReferences") or [] if owner.get("controller")]
-    mirror = "kubernetes.io/config.mirror" in (metadata.get("annotations") or {})
-    return not mirror and "DaemonSet" not in owners and (node_ready or not metadata.get("deletionTimestamp"))
-
-
-def _leaving(kubectl: Kubectl, name: str, ready: bool, selector: str) -> dict[str, ApiObject]:
-    pods = kubectl.items("/api/v1/pods", fieldSelector=f"spec.nodeName={name}", labelSelector=selector)
-    return {f"{pod['metadata']['namespace']}/{pod['metadata']['name']}": pod for pod in pods if must_leave(pod, ready)}
-
-
-def _about_budgets(kubectl: Kubectl, pods: Iterable[ApiObject]) -> list[str]:
-    """Which budgets are in the pods' way. This only explains, so it neither stops a drain nor holds it up."""
-    leaving = [budgets.digest(pod) for pod in pods]
-    try:
-        listed = kubectl.request("GET", budgets.BUDGETS, retry=False)
-    except ApiError as error:
-        return [f"The PodDisruptionBudgets could not be read ({error.reason})."]
-    found = budgets.obstacles(leaving, listed.get("items") or [], {pod.node: 0 for pod in leaving})
-    more = [f"So do {len(found) - _LISTED_BUDGETS} more budgets."] if len(found) > _LISTED_BUDGETS else []
-    return [*map(budgets.in_words, found[:_LISTED_BUDGETS]), *more]
-
-
-def _blocked(name: str, pods: Sequence[str], said: str) -> str:
-    more = f" and {len(pods) - _LISTED_PODS} more" if len(pods) > _LISTED_PODS else ""
-    cause = "A PodDisruptionBudget forbids it." if "disruption budget" in said else " ".join(said.split())[-600:]
-    return f"cannot drain {shown(name)}. These pods block it: {', '.join(pods[:_LISTED_PODS])}{more}. {cause}"
-
-
-def _taints(node: ApiObject) -> dict[str, str]:
-    """Each taint as kubectl spells it, by key and effect."""
-    return {
-        f"{taint['key']}:{taint['effect']}": f"{taint['key']}={taint.get('value', '')}:{taint['effect']}"
-        for taint in node.get("spec", {}).get("taints") or []
-    }
-
-
-def _taint_key(taint: str) -> str:
-    return f"{taint.partition('=')[0]}:{taint.rpartition(':')[2]}"
-
-
-def _cordon(kubectl: Kubectl, node: ApiObject, owner: str, taint: str, check: bool) -> list[str]:
-    name, done = node["metadata"]["name"], []
-    if not summarise(node)["unschedulable"]:
-        done.append(f"cordon {name}")
-        if not check:
-            patch_node(kubectl, name, {CORDONED_BY: owner}, unschedulable=True)
-    if taint and taint not in _taints(node).values():
-        done.append(f"taint {name} {taint}")
-        if not check:
-            patch_node(kubectl, name, {TAINTED_WITH: taint})
-            kubectl.run("taint", "node", name, taint, "--overwrite")
-    return done
-
-
-def drain_arguments(name: str, ready: bool, selector: str, attempt: Attempt) -> list[str]:
-    return [
-        *("drain", name, "--force", "--ignore-daemonsets", "--delete-emptydir-data"),
-        f"--grace-period={attempt['grace_period']}",
-        f"--timeout={attempt['timeout']}s",
-        *([f"--pod-selector={selector}"] if selector else []),
-        *([] if attempt["evict"] else ["--disable-eviction"]),
-        *([] if ready else ["--skip-wait-for-delete-timeout=1"]),
-    ]
-
-
-def _require_cordon(node: Node) -> Node:
-    """kubectl would cordon the Node again, against the will of whoever uncordoned it."""
-    if not node["unschedulable"]:
-        raise NodenameError(
-            f"the Node {shown(node['name'])} was uncordoned during its drain, so the drain stops. "
-            "Run again to drain it."
-        )
-    return node
-
-
-def _still_cordoned(kubectl: Kubectl, name: str) -> Node:
-    return _require_cordon(summarise(get_node(kubectl, name)))
-
-
-def _empty(kubectl: Kubectl, name: str, selector: str, attempt: Attempt) -> str:
-    """Returns why pods remain, or "" if none does. An attempt that the API cut short is made again."""
-    tries, said = 1 + _API_DROPS, ""
-    while True:
-        time.sleep(attempt["delay"] if said and tries else 0)
-        ready = _still_cordoned(kubectl, name)["ready"]
-        pods = _leaving(kubectl, name, ready, selector)
-        if not pods:
-            return ""
-        if not tries:
-            return " ".join([_blocked(name, list(pods), said), *_about_budgets(kubectl, pods.values())])
-        try:
-            limit = attempt["timeout"] + _SPARE_SECONDS if attempt["timeout"] else SINGLE_ATTEMPT_TIMEOUT
-            kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=limit, retry=False)
-            _still_cordoned(kubectl, name)
-            return ""
-        except ApiError as error:
-            said = error.said
-            tries = tries - 1 if error.reason in TRANSIENT and "global timeout reached" not in said else 0
-
-
-def resume(
-    kubectl: Kubectl,
-    names: Sequence[str],
-    owner: str,
-    attempts: Sequence[Attempt],
-    made: int,
-    selector: str,
-    undo: bool,
-    fatal: bool,
-) -> Result:
-    """Make the next attempt on some cordoned Nodes, after `made` others. Returns as `drain` does."""
-    time.sleep(attempts[made]["delay"] if made else 0)
-    stuck = {name: why for name in names if (why := _empty(kubectl, name, selector, attempts[made]))}
-    if stuck and made + 1 < len(attempts):
-        news = [f"Attempt {made + 1} of {len(attempts)}: {why}" for why in stuck.values()]
-        rest = {"names": list(stuck), "owner": owner, "attempts": attempts, "made": made + 1}
-        return {"news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
-    problems = []
-    for name, why in stuck.items():
-        undone = undo and uncordon(kubectl, [name], owner, False)["changed"]
-        problems.append(f"{why} The Node {'was uncordoned' if undone else 'stays cordoned'}.")
-    if problems and fatal:
-        raise NodenameError(" ".join([*problems, "Make room for the pods or relax their budget, then run again."]))
-    return {"notes": problems}
-
-
-def drain(
-    kubectl: Kubectl,
-    names: Sequence[str],
-    owner: str,
-    attempts: Sequence[Attempt],
-    check: bool,
-    selector: str = "",
-    taint: str = "",
-    skip_not_ready: bool = False,
-    undo: bool = False,
-    fatal: bool = True,
-) -> Result:
-    """Cordon all the Nodes first, so that no pod moves from one to another. With `undo`, a failure uncordons.
-
-    A module cannot print while it runs. So this returns early when it has `news` of a wait, and the caller goes on by
-    calling `resume` with the arguments under that key.
-    """
-    nodes = {name: get_node(kubectl, name) for name in names}
-    ready = {name: summarise(node)["ready"] for name, node in nodes.items()}
-    chosen = [name for name in nodes if ready[name] or not skip_not_ready]
-    notes = [
-        f"Node {name} is not Ready, so it was not drained. Set upgrade_node_always_cordon to drain it."
-        for name in nodes
-        if name not in chosen
-    ]
-    done = [line for name in chosen for line in _cordon(kubectl, nodes[name], owner, taint, check)]
-    pods = {name: _leaving(kubectl, name, ready[name], selector) for name in (chosen if attempts else [])}
-    done += [f"evict {pod} from {name}" for name in pods for pod in pods[name]]
-    result: Result = {"changed": bool(done), "done": done, "notes": notes}
-    occupied = [name for name in pods if pods[name]]
-    if check or not occupied:
-        return result
-    if news := _about_budgets(kubectl, (pod for name in occupied for pod in pods[name].values())):
-        rest = {"names": occupied, "owner": owner, "attempts": attempts, "made": 0}
-        return {**result, "news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
-    attempted = resume(kubectl, occupied, owner, attempts, 0, selector, undo, fatal)
-    return {**result, **attempted, "notes": notes + cast("list[str]", attempted.get("notes", []))}
+class _CalledOff(NodenameError):
+    pass
 
 
 def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) -> int:
@@ -228,73 +68,224 @@ def grace_period(configured: int, pods: Sequence[ApiObject], seconds_left: int) 
     return seconds_left if 0 < seconds_left < longest else configured
 
 
-def _at_once(kubectl: Kubectl, work: Callable[[Kubectl, T], Progress], items: Sequence[T]) -> list[Progress]:
-    """One item's error stops no other."""
-
-    def attempt(item: T) -> Progress:
-        try:
-            return work(kubectl, item)
-        except NodenameError as error:
-            return Progress(done=[], blocked="", error=str(error))
-
-    return kubectl.at_once(attempt, items, _AT_ONCE)
+def _require_same(node: ApiObject, uid: str) -> ApiObject:
+    if uid not in ("", node["metadata"]["uid"]):
+        raise NodenameError(
+            f"the Node {shown(node['metadata']['name'])} is no longer the one that was checked. Run again."
+        )
+    return node
 
 
-def cordon_groups(kubectl: Kubectl, groups: Sequence[Sequence[str]], owner: str, taint: str) -> Result:
+class _Look:
+    """What is left to do on a Node, which must still be the same and cordoned."""
+
+    def __init__(self, node: ApiObject, order: Order, selector: str, leaving: Leaving, evictor: Evictor) -> None:
+        self._name, self._evictor, attempt = order["name"], evictor, order["attempt"]
+        if not summarise(_require_same(node, order["uid"]))["unschedulable"]:
+            raise _CalledOff(
+                f"the Node {shown(self._name)} was uncordoned during its drain, so the drain stops. "
+                "Run again to drain it."
+            )
+        self.pods = leaving.on(node, selector)
+        self.evictions = []
+        for pod in [pod for pod in self.pods.values() if not too_early_for(pod, node)]:
+            # A grace period counts from the first request, so the time that is left would shorten it again and again.
+            grace = grace_period(attempt["grace_period"], [pod], 0 if is_stopping(pod) else order["seconds_left"])
+            self.evictions.append(Eviction(pod, attempt["evict"], grace))
+
+    @property
+    def let_go(self) -> list[str]:
+        """The running pods whose eviction the API has accepted since."""
+        accepted = self._evictor.accepted
+        return [key for key, pod in self.pods.items() if pod["metadata"]["uid"] in accepted and not is_stopping(pod)]
+
+    @property
+    def is_hopeless(self) -> bool:
+        return sum(each.final for each in filter(None, map(self._evictor.refusal, self.evictions))) == len(self.pods)
+
+    @property
+    def blocked(self) -> str:
+        pods, refusals = list(self.pods), filter(None, map(self._evictor.refusal, self.evictions))
+        causes = ["A PodDisruptionBudget forbids it." if "disruption budget" in r.said else r.said for r in refusals]
+        cause = " ".join(dict.fromkeys(causes))[:600] or "They have not stopped yet."
+        more = f" and {len(pods) - _LISTED_PODS} more" if len(pods) > _LISTED_PODS else ""
+        listed = f"{', '.join(pods[:_LISTED_PODS])}{more}"
+        return f"cannot drain {shown(self._name)}. These pods block it: {listed}. {cause}" if pods else ""
+
+
+def _about_budgets(api: Api, pods: Iterable[ApiObject]) -> list[str]:
+    """Which budgets are in the pods' way. This only explains, so it neither stops a drain nor holds it up."""
+    leaving = [budgets.digest(pod) for pod in pods]
+    try:
+        found = budgets.obstacles(leaving, read_budgets(api), {pod.node: 0 for pod in leaving})
+    except ApiError as error:
+        return [f"The PodDisruptionBudgets could not be read ({error.reason})."]
+    more = [f"So do {len(found) - _LISTED_BUDGETS} more budgets."] if len(found) > _LISTED_BUDGETS else []
+    return [*map(budgets.in_words, found[:_LISTED_BUDGETS]), *more]
+
+
+def _empty(api: Api, orders: Sequence[Order], selector: str, timeout: float) -> dict[str, str]:
+    """One attempt on all the Nodes side by side. Returns why pods remain, for each Node that has some."""
+    evictor, end = Evictor(api, {}), time.monotonic() + timeout
+    leaving, stuck, idle = Leaving(api, evictor.accepted), {}, 0
+
+    def look(order: Order) -> _Look:
+        return _Look(get_node(api, order["name"]), order, selector, leaving, evictor)
+
+    for number in itertools.count():
+        looks = {order["name"]: each for order, each in zip(orders, api.at_once(look, orders, AT_ONCE)) if each.pods}
+        late = number and time.monotonic() >= end
+        for name in [name for name, each in looks.items() if late or each.is_hopeless]:
+            last = looks.pop(name)
+            stuck[name] = " ".join([last.blocked, *_about_budgets(api, last.pods.values())])
+        if not (orders := [order for order in orders if order["name"] in looks]):
+            break
+        before = len(evictor.accepted)
+        evictor.ask({name: each.evictions for name, each in looks.items()}, _DRAIN_ROUND_SECONDS)
+        idle = 0 if len(evictor.accepted) > before else min(idle + 1, len(_LOOK_PAUSES))
+        if idle:
+            time.sleep(_LOOK_PAUSES[idle - 1])
+    return stuck
+
+
+def resume(
+    api: Api,
+    names: Sequence[str],
+    owner: str,
+    attempts: Sequence[Attempt],
+    made: int,
+    selector: str,
+    undo: bool,
+    fatal: bool,
+    uids: Mapping[str, str] | None = None,
+) -> Result:
+    """Make the next attempt on some cordoned Nodes, after `made` others. Returns as `drain` does."""
+    attempt, uids = attempts[made], uids or {}
+    time.sleep(attempt["delay"] if made else 0)
+    orders = [Order(name=name, uid=uids.get(name, ""), attempt=attempt, seconds_left=0) for name in names]
+    stuck = _empty(api, orders, selector, attempt["timeout"] or SINGLE_ATTEMPT_TIMEOUT)
+    if stuck and made + 1 < len(attempts):
+        news = [f"Attempt {made + 1} of {len(attempts)}: {why}" for why in stuck.values()]
+        rest = {"names": list(stuck), "owner": owner, "attempts": attempts, "made": made + 1, "uids": uids}
+        return {"news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
+    undone = cast("list[str]", uncordon(api, list(stuck), owner, False, uids)["done"]) if undo else []
+    problems = [
+        f"{why} The Node {'was uncordoned' if f'uncordon {name}' in undone else 'stays cordoned'}."
+        for name, why in stuck.items()
+    ]
+    if problems and fatal:
+        raise NodenameError(" ".join([*problems, "Make room for the pods or relax their budget, then run again."]))
+    return {"notes": problems}
+
+
+def _get_all(api: Api, names: Sequence[str], uids: Mapping[str, str] | None) -> dict[str, ApiObject]:
+    nodes = api.at_once(lambda name: _require_same(get_node(api, name), (uids or {}).get(name, "")), names, AT_ONCE)
+    return dict(zip(names, nodes))
+
+
+def _change_all(api: Api, uids: Mapping[str, str], plan: Callable[[ApiObject], Change], check: bool) -> list[str]:
+    done = api.at_once(lambda name: change_node(api, name, uids[name], plan, check), uids, AT_ONCE)
+    return [line for lines in done for line in lines]
+
+
+def drain(
+    api: Api,
+    names: Sequence[str],
+    owner: str,
+    attempts: Sequence[Attempt],
+    check: bool,
+    selector: str = "",
+    taint: str = "",
+    skip_not_ready: bool = False,
+    undo: bool = False,
+    fatal: bool = True,
+    uids: Mapping[str, str] | None = None,
+    exclude_lb: bool = False,
+) -> Result:
+    """Cordon all the Nodes first, so that no pod moves from one to another. With `undo`, a failure uncordons.
+
+    A module cannot print while it runs. So this returns early when it has `news` of a wait, and the caller goes on by
+    calling `resume` with the arguments under that key.
+    """
+    nodes, leaving, reason = _get_all(api, names, uids), Leaving(api), Reason(taint=taint, exclude_lb=exclude_lb)
+    uids = {
+        name: node["metadata"]["uid"] for name, node in nodes.items() if summarise(node)["ready"] or not skip_not_ready
+    }
+    notes = [
+        f"Node {name} is not Ready, so it was not drained. Set upgrade_node_always_cordon to drain it."
+        for name in nodes
+        if name not in uids
+    ]
+    done = _change_all(api, uids, lambda node: cordon(node, owner, reason), check)
+    pods = dict(
+        zip(uids, api.at_once(lambda name: leaving.on(nodes[name], selector), uids if attempts else [], AT_ONCE))
+    )
+    done += [f"evict {pod} from {name}" for name in pods for pod in pods[name]]
+    result: Result = {"changed": bool(done), "done": done, "notes": notes}
+    occupied = [name for name in pods if pods[name]]
+    if check or not occupied:
+        return result
+    if news := _about_budgets(api, (pod for name in occupied for pod in pods[name].values())):
+        rest = {"names": occupied, "owner": owner, "attempts": attempts, "made": 0, "uids": uids}
+        return {**result, "news": news, "resume": {**rest, "selector": selector, "undo": undo, "fatal": fatal}}
+    attempted = resume(api, occupied, owner, attempts, 0, selector, undo, fatal, uids)
+    return {**result, **attempted, "notes": notes + cast("list[str]", attempted.get("notes", []))}
+
+
+def cordon_groups(api: Api, groups: Sequence[Sequence[str]], owner: str, taint: str) -> Result:
     """Cordon one group of Nodes after the other, and those of a group at once. Returns `progress` by name."""
 
-    def cordon(own: Kubectl, name: str) -> Progress:
-        node = own.get(f"/api/v1/nodes/{name}")
-        return Progress(done=_cordon(own, node, owner, taint, False) if node else [], blocked="", error="")
-
-    return {"progress": {name: each for group in groups for name, each in zip(group, _at_once(kubectl, cordon, group))}}
-
-
-def _evict_once(kubectl: Kubectl, order: Order, selector: str) -> Progress:
-    name, found = order["name"], kubectl.get(f"/api/v1/nodes/{order['name']}")
-    if found is None:
-        return Progress(done=[], blocked="", error="")
-    ready = _require_cordon(summarise(found))["ready"]
-    pods = _leaving(kubectl, name, ready, selector)
-    running = [key for key, pod in pods.items() if not pod["metadata"].get("deletionTimestamp")]
-    said = ""
-    if running:
-        grace = grace_period(order["attempt"]["grace_period"], [pods[key] for key in running], order["seconds_left"])
-        attempt = Attempt(timeout=_ROUND_SECONDS, grace_period=grace, delay=0, evict=order["attempt"]["evict"])
+    def one(name: str) -> Progress:
         try:
-            kubectl.run(*drain_arguments(name, ready, selector, attempt), timeout=_SPARE_SECONDS, retry=False)
-        except ApiError as error:
-            said = error.said
-        pods = _leaving(kubectl, name, ready, selector)
-    staying = [key for key, pod in pods.items() if not pod["metadata"].get("deletionTimestamp")]
-    blocked = _blocked(name, list(pods), said if staying else "They have not stopped yet.") if pods else ""
-    return Progress(
-        done=[f"evict {key} from {name}" for key in running if key not in staying], blocked=blocked, error=""
-    )
+            done = change_node(api, name, "", lambda node: cordon(node, owner, Reason(taint=taint)))
+        except NodenameError as error:
+            return Progress(done=[], blocked="", error=str(error), called_off=False)
+        return Progress(done=done, blocked="", error="", called_off=False)
+
+    return {"progress": {name: each for group in groups for name, each in zip(group, api.at_once(one, group, AT_ONCE))}}
 
 
-def evict_round(kubectl: Kubectl, orders: Sequence[Order], selector: str) -> Result:
-    """Ask once for every pod of some cordoned Nodes to leave, and wait only a moment. Returns `progress` by name.
+def evict_round(api: Api, orders: Sequence[Order], selector: str) -> Result:
+    """Ask once for the pods of some cordoned Nodes to leave, and do not wait for them. Returns `progress` by name.
 
-    A caller that repeats this drains many Nodes at once, and is free for other work every few seconds.
+    A caller that repeats this drains many Nodes at once, and is free for other work in between. A Node that is gone
+    counts as empty, and one Node's error stops no other.
     """
-    progress = _at_once(kubectl, lambda own, order: _evict_once(own, order, selector), orders)
-    return {"progress": {order["name"]: each for order, each in zip(orders, progress)}}
+    leaving, evictor = Leaving(api), Evictor(api, api.memory.setdefault("refusals", {}))
+    progress = {order["name"]: Progress(done=[], blocked="", error="", called_off=False) for order in orders}
+
+    def look(order: Order) -> _Look | None:
+        try:
+            node = api.get(f"{NODES}/{order['name']}")
+            return _Look(node, order, selector, leaving, evictor) if node else None
+        except NodenameError as error:
+            progress[order["name"]].update({"error": str(error), "called_off": isinstance(error, _CalledOff)})
+            return None
+
+    looks = {order["name"]: each for order, each in zip(orders, api.at_once(look, orders, AT_ONCE)) if each}
+    evictor.ask({name: each.evictions for name, each in looks.items()}, _SHORT_ROUND_SECONDS)
+    for name, each in looks.items():
+        progress[name].update({"done": [f"evict {key} from {name}" for key in each.let_go], "blocked": each.blocked})
+    emptied = [
+        order for order in orders if (seen := looks.get(order["name"])) and 0 < len(seen.let_go) == len(seen.pods)
+    ]
+    for order, again in zip(emptied, api.at_once(look, emptied, AT_ONCE)):
+        progress[order["name"]]["blocked"] = again.blocked if again else ""
+    return {"progress": progress}
 
 
-def uncordon(kubectl: Kubectl, names: Sequence[str], owner: str, check: bool) -> Result:
-    """Lift the cordon if `owner` set it, or whoever did if `owner` is empty, and the taint that came with it."""
-    done = []
-    for node in [get_node(kubectl, name) for name in names]:
-        name, annotations = node["metadata"]["name"], node["metadata"].get("annotations") or {}
-        ours = not owner or annotations.get(CORDONED_BY) == owner
-        taint = annotations.get(TAINTED_WITH, "") if ours else ""
-        if taint and _taint_key(taint) in _taints(node):
-            done.append(f"untaint {name} {taint}")
-            if not check:
-                kubectl.run("taint", "node", name, "--", f"{_taint_key(taint)}-")
-        if ours and (summarise(node)["unschedulable"] or taint or CORDONED_BY in annotations):
-            done.append(f"uncordon {name}")
-            if not check:
-                patch_node(kubectl, name, {CORDONED_BY: None, TAINTED_WITH: None}, unschedulable=None)
-    return {"changed": bool(done), "done": done}
+def remaining_pods(api: Api, name: str, selector: str) -> list[str]:
+    """The pods that a drain has yet to remove. A Node that is gone has none."""
+    node = api.get(f"{NODES}/{name}")
+    return list(Leaving(api).on(node, selector)) if node else []
+
+
+def uncordon(api: Api, names: Sequence[str], owner: str, check: bool, uids: Mapping[str, str] | None = None) -> Result:
+    """End `owner`'s reason for the cordon, or every reason if `owner` is empty."""
+    nodes, notes = _get_all(api, names, uids), []
+    uids = {name: node["metadata"]["uid"] for name, node in nodes.items()}
+    done = _change_all(api, uids, lambda node: lift(node, [owner] if owner else None), check)
+    for name, node in nodes.items():
+        if owner and (others := [reason for reason in standing(node) if reason not in (owner, OPERATOR)]):
+            notes.append(f"the Node {name} stays cordoned for {', '.join(others)}.")
+    return {"changed": bool(done), "done": done, "notes": notes}

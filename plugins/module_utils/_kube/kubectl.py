@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from .._core import threads, wait
 from .._core.errors import shown
-from .api import JSON, TRANSIENT, Api, ApiError
+from .api import JSON, MERGE_PATCH, TRANSIENT, Api, ApiError
 from .failures import answered_reason, failure
 from .nodes import ApiObject
 from .proxy import Proxy, Reply
@@ -78,7 +78,7 @@ class Kubectl(Api):
     def retrying(self, seconds: float) -> Kubectl:
         """The same proxy, with another `retry_seconds`."""
         other = copy.copy(self)
-        other._retry_seconds = seconds
+        other._retry_seconds, other.memory = seconds, self.memory
         return other
 
     def request(
@@ -89,6 +89,11 @@ class Kubectl(Api):
         if answer is None:
             raise ApiError(f"The answer to {shown(path)} is not a JSON object. Check the kubeconfig's server address.")
         return answer
+
+    def patch(self, path: str, change: object, content_type: str = MERGE_PATCH) -> ApiObject:
+        """The API records when each writer last wrote. A cordon has a writer of its own, so its time stays known."""
+        cordons = isinstance(change, dict) and (change.get("spec") or {}).get("unschedulable")
+        return super().patch(f"{path}?fieldManager=nodename.kube-cordon" if cordons else path, change, content_type)
 
     def require_ready(self, server: str) -> None:
         self._ask(server, "GET", "/readyz", timeout=_READY_TIMEOUT)

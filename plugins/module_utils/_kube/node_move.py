@@ -8,10 +8,10 @@ from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 from .._core.errors import NodenameError
 from .._core.results import Result
 from .api import NODES, Api
-from .drain import TAINTED_WITH, must_leave
+from .disruption.leaving import is_mirror, is_stopping
 from .evidence import Machine, require_joinable, taken, weigh
 from .node_changes import delete_object, get_node, patch_node
-from .nodes import CORDONED_BY, HOSTNAME_LABEL, ApiObject, summarise
+from .nodes import CORDONED_BY, HOSTNAME_LABEL, TAINTED_WITH, ApiObject, summarise
 from .tokens import create_object, delete_secret
 
 OWNER = "rename"
@@ -71,7 +71,9 @@ def _candidates(api: Api) -> Iterator[tuple[str, Any]]:
     for kind, path in _WORKLOADS.items():
         for item in api.items(path):
             metadata, status = item["metadata"], item.get("status") or {}
-            if not metadata.get("ownerReferences") and not status.get("completionTime") and must_leave(item, False):
+            if not (
+                metadata.get("ownerReferences") or status.get("completionTime") or is_mirror(item) or is_stopping(item)
+            ):
                 yield f"{kind} {metadata['namespace']}/{metadata['name']}", item["spec"]
 
 

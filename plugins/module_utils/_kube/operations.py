@@ -36,6 +36,7 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "recheck": removal.recheck,
     "record_removed": removal.record,
     "release_lease": lease.release,
+    "remaining_pods": lambda api, name, selector: {"pods": drain.remaining_pods(api, name, selector)},
     "replace_node": node_move.replace,
     "restore_node": node_move.restore,
     "resume_drain": drain.resume,

@@ -125,6 +125,7 @@ class Proxy:
                 # Where no encoding is named, kubectl asks for gzip and unpacks it.
                 connection.putrequest(method, path, skip_accept_encoding=True)
                 connection.putheader("Accept", "application/json, */*")
+                connection.putheader("User-Agent", "nodename.kube")
                 if body is not None:
                     connection.putheader("Content-Type", content_type)
                     connection.putheader("Content-Length", str(len(body)))

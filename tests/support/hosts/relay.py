@@ -19,7 +19,9 @@ class _Forward(BaseHTTPRequestHandler):
 
     def forward(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = {key: self.headers[key] for key in ("Authorization", "Content-Type") if key in self.headers}
+        headers = {
+            key: self.headers[key] for key in ("Authorization", "Content-Type", "User-Agent") if key in self.headers
+        }
         try:
             self.server.note(self.command, self.path, json.loads(data or "null"), self._is_gone)
             code, text = self.server.api.exchange(self.command, self.path, data or None, headers)

@@ -111,17 +111,26 @@ def _judge(budget: ApiObject, pods: Sequence[Pod], turns: Mapping[str, int]) -> 
     return None
 
 
+def by_namespace(budgets: Iterable[ApiObject]) -> dict[str, list[ApiObject]]:
+    found: dict[str, list[ApiObject]] = {}
+    for budget in budgets:
+        found.setdefault(budget["metadata"]["namespace"], []).append(budget)
+    return found
+
+
+def covering(pod: Pod, budgets: Mapping[str, Sequence[ApiObject]]) -> tuple[str, ...]:
+    """The keys of the pod's budgets, among those that are given `by_namespace`."""
+    near = budgets.get(pod.key.partition("/")[0], [])
+    return tuple(key_of(budget) for budget in near if selects(budget["spec"].get("selector"), pod.labels))
+
+
 def obstacles(pods: Iterable[Pod], budgets: Iterable[ApiObject], turns: Mapping[str, int]) -> list[Obstacle]:
     """Those that block come first. `turns` numbers the Nodes: those with one number are drained together."""
     by_key = {key_of(budget): budget for budget in budgets}
-    by_namespace: dict[str, list[str]] = {}
-    for key in by_key:
-        by_namespace.setdefault(key.partition("/")[0], []).append(key)
+    near = by_namespace(by_key.values())
     covered: dict[tuple[str, ...], list[Pod]] = {}
     for pod in pods:
-        near = by_namespace.get(pod.key.partition("/")[0], [])
-        keys = tuple(key for key in near if selects(by_key[key]["spec"].get("selector"), pod.labels))
-        covered.setdefault(keys, []).append(pod)
+        covered.setdefault(covering(pod, near), []).append(pod)
     found = []
     for keys, held in covered.items():
         if len(keys) == 1:

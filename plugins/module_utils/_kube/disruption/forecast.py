@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Iterator, Sequence, TypedDict
 
 from ..._core.results import Result
-from ..api import Api, ApiError
-from ..drain import must_leave
+from ..api import NODES, Api, ApiError
 from .budgets import BUDGETS, Obstacle, Pod, digest, obstacles
+from .leaving import PODS, Leaving, came_back, ignores_cordon
 
 # For more Nodes than this, one list of all pods is quicker than a list for each.
 _FEW_NODES = 10
@@ -33,12 +34,15 @@ class Forecast(TypedDict):
 
 
 def _leaving(api: Api, visits: Sequence[Visit]) -> Iterator[Pod]:
+    leaving, node_of = Leaving(api), functools.lru_cache(None)(lambda name: api.get(f"{NODES}/{name}") or {})
     for selector in dict.fromkeys(visit["selector"] for visit in visits):
         ready = {visit["name"]: visit["ready"] for visit in visits if visit["selector"] == selector}
         for fields in [f"spec.nodeName={name}" for name in ready] if len(ready) <= _FEW_NODES else [""]:
-            for pod in api.items("/api/v1/pods", fieldSelector=fields, labelSelector=selector):
+            for pod in api.items(PODS, fieldSelector=fields, labelSelector=selector):
                 node = pod["spec"].get("nodeName")
-                if node in ready and must_leave(pod, ready[node]):
+                if node not in ready or not leaving.includes(pod, ready[node]):
+                    continue
+                if not (ignores_cordon(pod) and node_of(node) and came_back(pod, node_of(node))):
                     yield digest(pod)
 
 

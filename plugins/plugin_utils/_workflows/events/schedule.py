@@ -45,7 +45,9 @@ class Drain:
         if now < self.since:
             return None
         left = self.deadline - now
-        return Order(name=self.node, attempt=self.attempts[0], seconds_left=int(left) if 0 < left < float("inf") else 0)
+        return Order(
+            name=self.node, uid="", attempt=self.attempts[0], seconds_left=int(left) if 0 < left < float("inf") else 0
+        )
 
     def after_blocked_round(self, now: float) -> str:
         """Move on to the next attempt if this one is over. Returns why the drain ends here, or ""."""
