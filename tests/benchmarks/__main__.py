@@ -6,7 +6,7 @@ from tests.support.ansible import ROOT
 
 sys.path.insert(0, str(ROOT / ".collections"))
 
-from tests.benchmarks import batches, controller, events, large_cluster, per_host
+from tests.benchmarks import batches, controller, drain, events, large_cluster, per_host
 
 BENCHMARKS = {
     each.__name__: each
@@ -15,6 +15,7 @@ BENCHMARKS = {
         batches.matching,
         batches.ec2_api,
         batches.prune,
+        drain.full_nodes,
         events.spot_warnings,
         large_cluster.large_cluster,
         per_host.growth,

@@ -63,12 +63,15 @@ def test_a_copy_of_a_worker_is_refused_and_the_original_untouched(site):
 
 
 def test_ctrl_c_stops_the_drain_on_the_control_plane(site):
+    def proxies():
+        return any(site.output(host, "pgrep -f '[ ]proxy .*--unix-socket' || true") for host in ("cp1", "cp2"))
+
     def draining(_=None):
-        return any(site.output(host, "pgrep -f '[ ]drain .* --force' || true") for host in ("cp1", "cp2"))
+        return NAMES["w1"] in cordoned(site.nodes()) and proxies()
 
     with undrainable(site, NAMES["w1"]):
         site.kill("drain", nodename_targets="w1", drain_timeout=600, when=draining, ctrl_c=True)
-        eventually(lambda: not draining(), 20)
+        eventually(lambda: not proxies(), 20)
         assert site.output("cp1", "pgrep -f 'python3$' || true") == ""
         assert site.audit()[1] == {"w1": {"node_drained"}}
         site.play("uncordon", nodename_targets="w1").ok()
