@@ -12,3 +12,4 @@
 
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [always]

@@ -2,6 +2,7 @@
 - name: Decide the node names, and which hosts need a change
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  tags: [configure]
   strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
@@ -11,7 +12,7 @@
     - name: Resolve
       ansible.builtin.import_role:
         name: nodename.kube.resolve
-        rolespec_validate: false
+        tasks_from: decide
 
     - name: Keep the batch sizes
       ansible.builtin.import_role:
@@ -21,6 +22,7 @@
 - name: Write what needs no restart
   hosts: "{{ __nodename_sizes.changing | default(__nodename_hosts) }}"
   gather_facts: false
+  tags: [configure]
   strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
@@ -32,3 +34,4 @@
 
 - name: Configure the hosts in batches
   ansible.builtin.import_playbook: parts/configure_batches.yml
+  tags: [configure]

@@ -2,13 +2,14 @@
 - name: Handle a queue of AWS events
   hosts: localhost
   gather_facts: false
+  tags: [events]
   tasks:
     - name: Handle the events
       ansible.builtin.import_role:
         name: nodename.kube.events
         tasks_from: main
         rolespec_validate: false
-      tags: [always]
 
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [events]

@@ -2,6 +2,7 @@
 - name: Decide the node names and install the programs
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  tags: [install]
   strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
@@ -11,12 +12,11 @@
     - name: Resolve
       ansible.builtin.import_role:
         name: nodename.kube.resolve
-        rolespec_validate: false
+        tasks_from: decide
 
     - name: Go on without the hosts that do not answer
       ansible.builtin.meta: end_host
       when: __resolve_node.left_out is defined
-      tags: [always]
 
     - name: Install the programs
       ansible.builtin.import_role:
@@ -35,10 +35,12 @@
 
 - name: Configure the hosts in batches
   ansible.builtin.import_playbook: parts/configure_batches.yml
+  tags: [install]
 
 - name: Start or join the control planes, one at a time
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
+  tags: [install]
   strategy: linear
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
@@ -53,6 +55,7 @@
 - name: Join the workers
   hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
+  tags: [install]
   strategy: linear
   vars_files: [vars/hosts.yml]
   serial: "{{ __nodename_join_batch }}"
@@ -65,6 +68,7 @@
 - name: Wait for the Nodes
   hosts: ["{{ __nodename_hosts }}", "{{ __nodename_remaining }}"]
   gather_facts: false
+  tags: [install]
   strategy: linear
   vars_files: [vars/hosts.yml]
   tasks:
@@ -76,6 +80,7 @@
 - name: Report the hosts that could not be installed
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  tags: [install]
   vars_files: [vars/hosts.yml]
   tasks:
     - name: Fail for a host that neither answers nor has a Node
@@ -88,6 +93,7 @@
 - name: Sum up
   hosts: "{{ __nodename_sizes.first | default('!all') }}"
   gather_facts: false
+  tags: [install]
   vars_files: [vars/hosts.yml]
   tasks:
     - name: Report

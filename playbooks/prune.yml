@@ -2,6 +2,7 @@
 - name: Read the control planes, one of which may have to change etcd
   hosts: "{{ __nodename_all_control_planes or 'localhost' }}"
   gather_facts: false
+  tags: [prune]
   strategy: linear
   vars_files: [vars/hosts.yml]
   vars:
@@ -12,11 +13,11 @@
         name: nodename.kube.resolve
         tasks_from: inspect
       when: __nodename_all_control_planes | length > 0
-      tags: [always]
 
 - name: Delete the Nodes of dead instances
   hosts: localhost
   gather_facts: false
+  tags: [prune]
   vars:
     __resolve_workflow: prune
   tasks:
@@ -24,7 +25,7 @@
       ansible.builtin.import_role:
         name: nodename.kube.prune
         rolespec_validate: false
-      tags: [always]
 
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [prune]

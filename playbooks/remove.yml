@@ -2,6 +2,7 @@
 - name: Read the hosts, to learn which is whose machine
   hosts: "{{ __nodename_all_nodes or 'localhost' }}"
   gather_facts: false
+  tags: [remove]
   strategy: linear
   vars_files: [vars/hosts.yml]
   vars:
@@ -12,11 +13,11 @@
         name: nodename.kube.resolve
         tasks_from: inspect
       when: __nodename_all_nodes | length > 0
-      tags: [always]
 
 - name: Remove the targets' Nodes
   hosts: localhost
   gather_facts: false
+  tags: [remove]
   vars:
     __resolve_workflow: remove
   tasks:
@@ -24,7 +25,7 @@
       ansible.builtin.import_role:
         name: nodename.kube.remove
         rolespec_validate: false
-      tags: [always]
 
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [remove]

@@ -2,6 +2,7 @@
 - name: Check every rename before the first begins
   hosts: "{{ __nodename_hosts }}"
   gather_facts: false
+  tags: [rename]
   strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   any_errors_fatal: true
@@ -11,7 +12,7 @@
     - name: Resolve
       ansible.builtin.import_role:
         name: nodename.kube.resolve
-        rolespec_validate: false
+        tasks_from: decide
 
     - name: Check
       ansible.builtin.import_role:
@@ -21,6 +22,7 @@
 - name: Rename the control planes, one at a time
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
+  tags: [rename]
   strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   serial: 1
@@ -35,6 +37,7 @@
 - name: Rename the workers in batches
   hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
+  tags: [rename]
   strategy: linear
   vars_files: [vars/hosts.yml, vars/named_hosts.yml]
   serial: "{{ __nodename_batch }}"
@@ -49,6 +52,7 @@
 - name: Show the plan, in check mode
   hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
   gather_facts: false
+  tags: [rename]
   vars_files: [vars/hosts.yml]
   tasks:
     - name: Show

@@ -2,13 +2,14 @@
 - name: Uncordon the targets' Nodes
   hosts: localhost
   gather_facts: false
+  tags: [uncordon]
   tasks:
     - name: Uncordon
       ansible.builtin.import_role:
         name: nodename.kube.drain
         tasks_from: uncordon
         rolespec_validate: false
-      tags: [always]
 
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [uncordon]

@@ -56,12 +56,13 @@ import os
 from typing import Any
 
 from ansible import template
-from ansible.errors import AnsibleParserError
+from ansible.errors import AnsibleError, AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
-from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._core.errors import NodenameError
+from ..module_utils._core.errors import NodenameError, shown
+from ..module_utils._kube.identity import cluster_id
 from ..module_utils._kube.kubectl import Kubectl
+from ..plugin_utils._model.inventory import INVENTORY_CLUSTER, INVENTORY_ERROR
 from ..plugin_utils._naming.node_inventory import Entry, entries
 
 _SETTINGS = {"kubectl": "nodename_kubectl", "kubeconfig": "nodename_kubeconfig", "context": "nodename_kube_context"}
@@ -70,7 +71,16 @@ _RETRY_SECONDS = 3
 
 def _as_text(value: Any) -> Any:
     """Before ansible-core 2.19, text is templated unless it is marked. Since then, only if it is."""
-    return value if hasattr(template, "trust_as_template") else wrap_var(value)
+    if hasattr(template, "trust_as_template"):
+        return value
+    from ansible.utils.unsafe_proxy import wrap_var  # newer releases are about to drop it
+
+    return wrap_var(value)
+
+
+def _read(kubectl: Kubectl) -> tuple[str, list[Entry]]:
+    found = entries(kubectl.items("/api/v1/nodes"))
+    return cluster_id(kubectl), found
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -81,9 +91,21 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        self._read_config_data(path)
+        try:
+            self._fill(inventory, path, cache)
+        except (NodenameError, AnsibleError) as error:
+            # Ansible only warns of a source that fails, so the playbooks are told to stop.
+            inventory.set_variable("all", INVENTORY_ERROR, _as_text(f"{path}: {error}"))
+            raise AnsibleParserError(f"{path}: {error}") from None
+
+    def _fill(self, inventory: Any, path: str, cache: bool) -> None:
+        for option in [str(option) for option in self._read_config_data(path) if not self.has_option(option)]:
+            raise NodenameError(f"{shown(option)} is no option. `ansible-doc -t inventory {self.NAME}` lists them.")
         access = self._access(os.path.dirname(os.path.abspath(path)))
-        found = self._entries(path, access, cache)
+        cluster, found = self._listing(path, access, cache)
+        if inventory.groups["all"].get_vars().get(INVENTORY_CLUSTER, cluster) != cluster:
+            raise NodenameError("another source has listed another cluster. Give a run the inventory of one cluster.")
+        inventory.set_variable("all", INVENTORY_CLUSTER, _as_text(cluster))
         for group in ("kube_control_plane", "kube_node"):
             inventory.add_group(group)
         for option, value in access.items():
@@ -106,21 +128,23 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                 given[option] = os.path.join(folder, os.path.expanduser(given[option]))
         return {option: value for option, value in given.items() if value}
 
-    def _entries(self, path: str, access: dict[str, str], use_cache: bool) -> list[Entry]:
+    def _listing(self, path: str, access: dict[str, str], use_cache: bool) -> tuple[str, list[Entry]]:
+        """The cluster's id, and its hosts."""
         kubectl = Kubectl(
             access.get("kubectl", "kubectl"), access.get("kubeconfig"), access.get("context"), (), _RETRY_SECONDS
         )
         try:
             if not self.get_option("cache"):
-                return entries(kubectl.items("/api/v1/nodes"))
+                return _read(kubectl)
             # Another current context must not be served this cluster's hosts.
             context = kubectl.run("config", "view", "--minify", retry=False)
-            key = f"{self.get_cache_key(path)}_{hashlib.sha256(context.encode()).hexdigest()[:16]}"
+            key = f"{self.get_cache_key(path)}_listing_{hashlib.sha256(context.encode()).hexdigest()[:16]}"
             if not use_cache or self._cache.get(key) is None:
-                self._cache[key] = entries(kubectl.items("/api/v1/nodes"))
-            return list(self._cache[key])
+                self._cache[key] = list(_read(kubectl))
+            cluster, found = self._cache[key]
+            return cluster, found
         except NodenameError as error:
-            raise AnsibleParserError(f"{path}: the Nodes cannot be listed. {error}") from None
+            raise NodenameError(f"the Nodes cannot be listed. {error}") from None
         finally:
             kubectl.close()
 

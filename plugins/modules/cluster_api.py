@@ -18,6 +18,7 @@ options:
   secrets: {description: Parameters that must not be logged., type: dict, default: {}}
   bin_dir: {description: Where to look for programs first., type: str, default: ""}
   kubeconfigs: {description: Kubeconfigs. The first that exists is used., type: list, elements: str, required: true}
+  cluster: {description: The id of the only cluster that may be touched., type: str, default: ""}
   retry_seconds: {description: Seconds to wait for an API that does not answer., type: int, default: 0}
 """
 
@@ -30,6 +31,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
+from ..module_utils._kube.identity import require_cluster
 from ..module_utils._kube.operations import OPERATION_SPEC, NoKubeconfig, on_host, perform
 
 
@@ -38,6 +40,7 @@ def main() -> None:
         argument_spec={
             **OPERATION_SPEC,
             "kubeconfigs": {"type": "list", "elements": "str", "required": True},
+            "cluster": {"type": "str", "default": ""},
             "retry_seconds": {"type": "int", "default": 0},
         },
         supports_check_mode=True,
@@ -46,6 +49,7 @@ def main() -> None:
     try:
         kubectl = on_host(params["kubeconfigs"], params["bin_dir"], params["retry_seconds"])
         with kubectl, until_hang_up():
+            require_cluster(kubectl, params["cluster"])
             result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
     except NodenameError as error:
         module.fail_json(msg=str(error), no_kubeconfig=isinstance(error, NoKubeconfig))

@@ -38,7 +38,7 @@ from ..module_utils._core.startup import speed_up
 if __name__ == "__main__":
     speed_up()
 
-from ..module_utils._aws.imds import read_hostnames
+from ..module_utils._aws.imds import read_instance
 from ..module_utils._core.errors import NodenameError
 from ..module_utils._host.snapshot import take
 
@@ -61,7 +61,7 @@ def main() -> None:
     except NodenameError as error:
         module.fail_json(msg=str(error))
     try:
-        snapshot["ec2"] = read_hostnames(**params["imds"]) if params["imds"] else None
+        snapshot["ec2"], snapshot["account"] = read_instance(**params["imds"]) if params["imds"] else (None, "")
     except NodenameError as error:
         snapshot["ec2_error"] = str(error)
     if params["api_endpoint"] and not snapshot["certificate"]:

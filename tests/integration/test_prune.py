@@ -97,3 +97,28 @@ def test_remove_needs_proof_or_the_users_word(api, add, play):
         api.request("DELETE", attachments)
     run.ok().says("data on stopped")
     assert names(api) == {"ready"}
+
+
+def test_prune_goes_by_one_rule_in_every_region_and_account(api, add, moto, play):
+    add("ready", "running", ready=True)
+    add("far", None, zone="us-east-2a")
+    add("foreign", None, annotations={"nodename.kube/account": "999999999999"})
+    add("beating", None)
+    taint = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+    fenced = {"nodename.kube/cordoned-by": "dead", "nodename.kube/tainted-with": taint}
+    taints = [{"key": "node.kubernetes.io/out-of-service", "value": "nodeshutdown", "effect": "NoExecute"}]
+    add("revived", "running", ready=True, unschedulable=True, annotations=fenced, taints=taints)
+    staying = names(api)
+    moto.launch_as("i-0000000000000dead", "terminated")
+    api.create_node("i-0000000000000dead.eu-west-1.compute.internal", status=LONG_AGO)
+    leases = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
+    api.request("POST", leases, {"metadata": {"name": "beating"}, "spec": {"renewTime": "2100-01-01T00:00:00.000000Z"}})
+    try:
+        run = play("prune").ok()
+    finally:
+        api.request("DELETE", leases)
+    run.says("no other Node's instance in us-east-2", "in the account 999999999999", "renewed its Lease")
+    assert names(api) == staying
+    revived = api.find("/api/v1/nodes/revived")
+    assert (revived["spec"].get("taints"), revived["spec"].get("unschedulable")) == (None, None)
+    assert revived["metadata"]["annotations"] == {"nodename.kube/account": "123456789012"}

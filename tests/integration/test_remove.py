@@ -81,7 +81,8 @@ def test_a_node_that_has_changed_since_the_plan_is_left_alone(api):
     api.request("DELETE", "/api/v1/nodes/remade")
     api.create_node("remade", ready=False)
     assert removal.fence(kubectl, planned)["done"] == ["still"]
-    assert removal.OUT_OF_SERVICE in api.find("/api/v1/nodes/still")["spec"]["taints"]
+    taint = {"key": "node.kubernetes.io/out-of-service", "value": "nodeshutdown", "effect": "NoExecute"}
+    assert taint in api.find("/api/v1/nodes/still")["spec"]["taints"]
     result = removal.delete(kubectl, planned, dead=True)
     assert (result["done"], list(result["kept"])) == (["still"], ["back", "remade"])
     assert [node["name"] for node in kubectl.nodes()] == ["back", "remade"]

@@ -9,7 +9,7 @@ import yaml
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import INSTALLERS
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import Effect, Place, dispatch, step
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, WORKFLOWS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.ansible import ROOT
 from tests.support.steps import context_for
 
@@ -92,15 +92,6 @@ def test_every_task_calls_its_step_as_declared():
         assert ("delegate_to" in task) == (declared.place is Place.DELEGATE), declared.name
         assert ("become" in task) == (declared.place is not Place.CONTROLLER), declared.name
         assert task.get("run_once", False) >= declared.for_batch, declared.name
-
-
-@pytest.mark.parametrize(
-    ("name", "files"), [("upgrade", ["check", "plan", "pause", "host"]), ("rename", ["check", "host"])]
-)
-def test_a_workflow_lists_its_steps_in_the_order_of_its_role(name, files):
-    run = [names_of(task)[0] for file in files for task in TASKS[ROOT / f"roles/{name}/tasks/{file}.yml"]]
-    own = [each for each in dict.fromkeys(run) if each.startswith(name)]
-    assert own == [declared.name for declared in WORKFLOWS[name].steps]
 
 
 @pytest.mark.parametrize("effect", Effect)

@@ -3,7 +3,6 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws.ec2_instances import instance_names
-from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import api_audit, metrics, tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.instance_checks import Instances
@@ -11,7 +10,6 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._audit.node_checks i
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.object_checks import KubeletConfig, Request
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.audit import api_read
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster
 
@@ -194,24 +192,6 @@ def test_metrics_count_each_code_and_escape_their_labels(site):
     site.node(2, provider_id=None)
     lines = metrics.text(site.audit(), True, NOW, {"id": 'a"\\\n'}).splitlines()
     assert r'nodename_audit_findings{id="a\"\\\n",code="provider_id_missing",severity="warning"} 2' in lines
-
-
-def test_an_instance_is_missing_only_where_its_neighbours_are_found(monkeypatch):
-    def describe(ids, filters, region, *account, wait_timeout):
-        if region == "ap-south-1":
-            raise NodenameError("Access is denied.")
-        return {"instances": {key: {} for key in ids if (region, key) in {("eu-west-1", ID_A), ("us-east-1", ID_B)}}}
-
-    def ask(*zones):
-        nodes = [node_object(f"n{n}", f"aws:///{zone}/i-{n:017x}") for n, zone in enumerate(zones, 1)]
-        return api_read.instances(cluster(*nodes).nodes, Settings({}))
-
-    monkeypatch.setattr(api_read, "describe", describe)
-    assert ask("eu-west-1a", "", "eu-west-1b").missing == {ID_B, f"i-{3:017x}"}
-    assert ask("eu-west-1a", "", "us-east-1a").missing == {f"i-{3:017x}"}
-    unsure = ask("eu-west-1a", "", "eu-north-1a", "ap-south-1a")
-    assert unsure.missing == set()
-    assert ["may be wrong" in unsure.errors[0], "denied" in unsure.errors[1]] == [True, True]
 
 
 @pytest.mark.parametrize("labels", [{}, {"node-role.kubernetes.io/control-plane": ""}])

@@ -73,7 +73,7 @@ def by_id(*ids):
 def answer(api, instances, filters=None, token=None, next_token=None):
     page = {"Reservations": [{"Instances": instances}], **({"NextToken": next_token} if next_token else {})}
     expected = filters and {"Filters": filters, "MaxResults": 1000, **({"NextToken": token} if token else {})}
-    api.add_response("describe_instances", page, expected)
+    api.add_response("describe_instances", page, expected and {**expected, "IncludeManagedResources": True})
 
 
 @pytest.mark.parametrize("name", [NAME, f"{A}.eu-west-1.compute.internal"])

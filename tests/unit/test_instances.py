@@ -9,8 +9,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.match import N
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.instances import by_instance
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain.drain_targets import match_other
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.inferred import with_instances
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.workflow import fates_in
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.remove.inferred import with_instances
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve.instances import survey
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
@@ -89,7 +89,9 @@ def test_prune_needs_ec2_to_call_the_inferred_instance_terminated():
         nodes = [k3s(name, address, status=LONG_AGO) for name, address in addresses.items()]
         hosts = [{"instance_id": ids[name], "kube_node_name": name} for name in ids if name != "by-id"]
         settings = Settings({"nodename_aws_region": REGION, "nodename_ec2_endpoint_url": moto.endpoint})
-        fates = fates_in(with_instances(with_hosts(nodes, *hosts), settings, []), settings, time.time())
+        listed = with_hosts(nodes, *hosts)
+        listed.parts["leases"] = {}
+        fates, _ = fates_in(with_instances(listed, listed.parts["hosts"], settings, []), settings, time.time())
     assert {name for name, fate in fates.items() if fate.dead} == {"dead", ids["by-id"], gone["PrivateDnsName"]}
     reasons = {"stopped": "is stopped", "typo": "proves nothing", "reused": "Node's address", "unknown": "no EC2"}
     assert [name for name, words in reasons.items() if words not in fates[name].reason] == []

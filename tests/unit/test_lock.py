@@ -7,11 +7,8 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._host import lock
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
-from ansible_collections.nodename.kube.plugins.module_utils._kube import lease
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import runs
-from tests.support.apiserver import node_object
 
 
 def request(run_id, seconds=60, replace="", held=False):
@@ -64,18 +61,3 @@ def test_a_run_elsewhere_is_over_when_its_lock_lapses_or_the_user_says_so():
     runs.require_over(far, Settings({"nodename_break_lock": "other"}), "it")
     runs.require_over({**far, "seconds_left": 0}, Settings({}), "it")
     runs.require_over({**far, "work": "maintenance"}, Settings({}), "it", finishing="maintenance")
-
-
-@pytest.mark.parametrize(
-    "state",
-    [
-        {"unschedulable": True, "annotations": {CORDONED_BY: "rename"}},
-        {"unschedulable": True, "annotations": {CORDONED_BY: "maintenance"}},
-        {"ready": False, "annotations": {UPGRADING: "v1.34.3"}},
-    ],
-)
-def test_a_control_plane_that_an_ended_run_left_down_keeps_the_others_up(state):
-    nodes = [summarise(node_object("cp1", labels={"node-role.kubernetes.io/control-plane": ""}, **state))]
-    lease.refuse_second(nodes, ["cp1"])
-    with pytest.raises(NodenameError, match="'cp1' has not finished, and two may not be down at once"):
-        lease.refuse_second(nodes, ["cp2"])

@@ -1,4 +1,4 @@
-"""Proofs, etcd's members and snapshots, and the record of removed Nodes."""
+"""etcd's members and snapshots, and the record of removed Nodes."""
 
 import base64
 import hashlib
@@ -11,13 +11,10 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.provider_id import region_in
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.module_utils._kube.removal import recorded
+from ansible_collections.nodename.kube.plugins.module_utils._kube.removed import recorded
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import backup
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import leaving_members
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.workflow import allowed
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.remove import proof
-from tests.support.apiserver import node_object
 
 
 def member(name, number, healthy=True):
@@ -55,26 +52,6 @@ def test_a_member_stays_on_evidence_that_conflicts(members, words):
         leaving_members(members, dead_query(), dead=True)
 
 
-@pytest.mark.parametrize("state", ["pending", "running", "stopping", "stopped", "shutting-down", "terminated"])
-def test_only_a_terminated_instance_is_dead(state):
-    assert proof.fate_of("i-1", {"i-1": state}, "eu-west-1", True).dead == (state == "terminated")
-
-
-def test_an_instance_that_is_not_found_needs_a_witness_in_its_own_region():
-    assert proof.fate_of("i-1", {"i-2": "running"}, "eu-west-1", True).dead
-    assert not proof.fate_of("i-1", {"i-2": "running"}, "eu-west-1", False).dead
-    with pytest.raises(NodenameError, match="may be wrong"):
-        proof.fate_of("i-1", {}, "eu-west-1", True)
-
-
-def test_a_ready_node_of_the_same_instance_rules_a_proof_out():
-    old, new = (
-        summarise(node_object(name, "aws:///eu-west-1a/i-12345678", ready=name == "new")) for name in ("old", "new")
-    )
-    assert "new has the same instance" in proof.doubt(old, [old, new])
-    assert proof.doubt(old, [old]) == ""
-
-
 @pytest.mark.parametrize(
     ("zone", "region"),
     [
@@ -96,7 +73,7 @@ def test_how_many_may_be_pruned(limit, nodes, most):
 
 def test_the_record_of_removed_nodes_in_schema_1():
     text = '{"schema": 1, "nodes": [{"name": "w1", "instance_id": "i-12345678", "addresses": ["10.0.0.1"]}]}'
-    assert [(node["name"], node["aliases"]) for node in recorded(text)] == [("w1", [])]
+    assert [(node["name"], node["aliases"]) for node, _ in recorded(text)] == [("w1", [])]
     for other in ("", "[]", '{"schema": 2, "nodes": []}', '{"schema": 1, "nodes": [1]}'):
         with pytest.raises(NodenameError, match="not a record"):
             recorded(other)

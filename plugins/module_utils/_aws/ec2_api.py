@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Iterable, Iterator, Mapping, TypedDict
+from typing import Any, Collection, Iterable, Iterator, Mapping, NamedTuple, TypedDict
 
 from .._core.errors import NodenameError, shown
 from .._core.names import Ec2Names
@@ -69,6 +69,53 @@ def describe(
     return result
 
 
+class LookUp(NamedTuple):
+    """By instance id. `unknown` are those that EC2 has denied by name."""
+
+    found: dict[str, Ec2Names]
+    accounts: dict[str, str]
+    unknown: list[str]
+
+
+def look_up(ids: Iterable[str], doubted: Collection[str], region: str, profile: str, endpoint_url: str) -> LookUp:
+    """Ask by `InstanceIds` for what a filter does not find, since filters hide the instances that AWS manages.
+
+    One unknown id fails a whole call, so each of the `doubted` gets a call of its own.
+    """
+    asked, unknown = distinct_ids(ids), []
+    with contextlib.closing(_client(region, profile, endpoint_url)) as client:
+        found = _instances(client, instance_queries(asked, {}))
+        others = [key for key in asked if key not in found and key not in doubted]
+        alone = [[key] for key in asked if key not in found and key in doubted]
+        for batch in [*alone, *(others[start : start + _PAGE_SIZE] for start in range(0, len(others), _PAGE_SIZE))]:
+            reservations = _by_ids(client, batch)
+            unknown += batch if reservations is None and len(batch) == 1 else []
+            found.update(_owned(reservations or []))
+        names = {key: instance_names(instance, client.meta.region_name) for key, instance in found.items()}
+    return LookUp(names, {key: instance["OwnerId"] for key, instance in found.items()}, unknown)
+
+
+def _by_ids(client: Any, ids: list[str]) -> list[Ec2Object] | None:
+    """None if EC2 denies one of them."""
+    from botocore.exceptions import ClientError
+
+    with translated(_EC2, _ACTIONS["describe_instances"]):
+        try:
+            return list(call(client.describe_instances, {"InstanceIds": ids}).get("Reservations", []))
+        except ClientError as error:
+            if error.response.get("Error", {}).get("Code") != "InvalidInstanceID.NotFound":
+                raise
+    return None
+
+
+def _owned(reservations: Iterable[Ec2Object]) -> dict[str, Ec2Object]:
+    return {
+        instance["InstanceId"]: {**instance, "OwnerId": reservation.get("OwnerId", "")}
+        for reservation in reservations
+        for instance in reservation.get("Instances", [])
+    }
+
+
 def _client(region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
     return connect(_EC2, "ec2:DescribeInstances", region, profile, endpoint_url)
 
@@ -77,7 +124,7 @@ def _instances(client: Any, queries: list[list[Filter]]) -> dict[str, Ec2Object]
     found = {}
     for filters in queries:
         for reservation in _listed(client, "describe_instances", "Reservations", filters):
-            found.update({instance["InstanceId"]: instance for instance in reservation.get("Instances", [])})
+            found.update(_owned([reservation]))
             if len(found) > MAX_INSTANCES:
                 raise NodenameError(f"The filters match more than {MAX_INSTANCES} instances. Narrow them.")
     return found
@@ -115,7 +162,10 @@ def _vpc_domains(client: Any, vpc_ids: list[str]) -> dict[str, list[str] | None]
 
 def _listed(client: Any, operation: str, key: str, filters: list[Filter]) -> Iterator[Any]:
     """The items of every page. boto3's paginators cannot go on from a page that was throttled."""
-    arguments = {"Filters": filters, "MaxResults": _PAGE_SIZE}
+    arguments: dict[str, object] = {"Filters": filters, "MaxResults": _PAGE_SIZE}
+    model = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[operation])
+    if "IncludeManagedResources" in model.input_shape.members:
+        arguments["IncludeManagedResources"] = True
     while True:
         with translated(_EC2, _ACTIONS[operation]):
             page = call(getattr(client, operation), arguments)

@@ -43,10 +43,21 @@ def read_hostnames(
     retries: int = DEFAULT_RETRIES,
     environ: Mapping[str, str] = os.environ,
 ) -> Ec2Names:
-    """The `ec2_hostnames` fact, from three requests on one connection."""
+    """The `ec2_hostnames` fact."""
+    return read_instance(endpoint, timeout, retries, environ)[0]
+
+
+def read_instance(
+    endpoint: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    retries: int = DEFAULT_RETRIES,
+    environ: Mapping[str, str] = os.environ,
+) -> tuple[Ec2Names, str]:
+    """The instance's names and its account, from three requests on one connection."""
     with _session(endpoint, timeout, retries, environ) as client:
-        identity = _identity(client.get(_DOCUMENT))
-        return ec2_hostnames(client.get(_HOSTNAME), *identity)
+        document = client.get(_DOCUMENT)
+        identity = _identity(document)
+        return ec2_hostnames(client.get(_HOSTNAME), *identity), str(json.loads(document).get("accountId") or "")
 
 
 def read_placement(endpoint: str | None = None, environ: Mapping[str, str] = os.environ) -> dict[str, str]:

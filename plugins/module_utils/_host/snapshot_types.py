@@ -90,5 +90,6 @@ class Snapshot(TypedDict, total=False):
     files: dict[str, FileCopy]
     unreadable: dict[str, str]
     ec2: Ec2Names | None
+    account: str
     ec2_error: str
     endpoint_in_use: bool

@@ -10,12 +10,14 @@ from urllib.parse import urlsplit
 
 from .._core.results import Result
 from .._core.secrets import hidden
-from .api import Api, ApiError
+from .api import NODES, Api, ApiError
 from .discovery import CLUSTER_INFO, read_cluster_info
-from .kubectl import Kubectl
-from .nodes import ApiObject
+from .identity import SYSTEM, cluster_id, server_of
+from .nodes import CONTROL_PLANE_LABELS, ApiObject, seconds_of, summarise
 
-SYSTEM = "/api/v1/namespaces/kube-system"
+# A Lease is a tenth of a Node's size.
+_LEASES_IN_A_PAGE = 5000
+_AT_ONCE = 8
 # The ConfigMap, and its key, that lists the Nodes which `remove` has deleted.
 REMOVED = ("nodename-kube-removed", "nodes.json")
 # kubeadm's, then EKS's.
@@ -90,10 +92,15 @@ def _identity(api: Api) -> dict[str, str | None]:
     """Kubernetes has no id for a cluster, so that of kube-system stands for it. What may not be read is None."""
     found: dict[str, str | None] = {"id": None, "server": None}
     with contextlib.suppress(ApiError):
-        if isinstance(api, Kubectl):
-            found["server"] = hidden(api.run("config", "view", "--minify", "-o=jsonpath={..server}", retry=False))
+        found["server"] = server_of(api) or None
         found["id"] = ((api.get(SYSTEM) or {}).get("metadata") or {}).get("uid")
     return found
+
+
+def _leases(api: Api) -> dict[str, float]:
+    """When each kubelet last renewed its own."""
+    leases = api.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", limit=_LEASES_IN_A_PAGE)
+    return {each["metadata"]["name"]: seconds_of(time) for each in leases if (time := each["spec"].get("renewTime"))}
 
 
 PARTS: dict[str, Callable[[Api], Any]] = {
@@ -106,6 +113,7 @@ PARTS: dict[str, Callable[[Api], Any]] = {
     "kube_proxy_config": _kube_proxy_config,
     "kubeadm_config": _kubeadm_config,
     "kubelet_config": lambda api: config_map(api, "kubelet-config", "kubelet"),
+    "leases": _leases,
     "removed": lambda api: config_map(api, *REMOVED),
     "version": lambda api: (api.get("/version") or {}).get("gitVersion", ""),
 }
@@ -126,3 +134,19 @@ def read(api: Api, parts: Sequence[str]) -> Result:
     nodes = api.nodes()
     found, errors = read_parts(api, {part: PARTS[part] for part in parts})
     return {"cluster": {"nodes": nodes, "parts": found, "errors": errors}}
+
+
+def read_first(api: Api, parts: Sequence[str]) -> Result:
+    """Also tells which cluster this is."""
+    return {**read(api, parts), "id": cluster_id(api)}
+
+
+def look(api: Api, names: Sequence[str]) -> Result:
+    """Those of some Nodes that exist."""
+    found = api.at_once(lambda name: api.get(f"{NODES}/{name}"), names, _AT_ONCE)
+    return {"nodes": [summarise(node) for node in found if node]}
+
+
+def control_planes(api: Api) -> Result:
+    found = {node["name"]: node for label in CONTROL_PLANE_LABELS for node in api.nodes(labelSelector=label)}
+    return {"nodes": list(found.values())}

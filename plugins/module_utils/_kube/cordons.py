@@ -36,7 +36,7 @@ def _has_taint(node: ApiObject, text: str) -> bool:
     return any(_same_slot(each, text) and each.get("value") == _taint(text).get("value") for each in taints)
 
 
-def _annotations(reasons: Mapping[str, Reason]) -> dict[str, str | None]:
+def annotations_for(reasons: Mapping[str, Reason]) -> dict[str, str | None]:
     """The first two suffice for one plain reason."""
     ours = [name for name in reasons if name != OPERATOR]
     taints = [reason["taint"] for reason in reasons.values() if "taint" in reason]
@@ -76,7 +76,7 @@ def _labels(node: ApiObject, reasons: Mapping[str, Reason]) -> Change:
 def _to(node: ApiObject, reasons: Mapping[str, Reason]) -> Change:
     """What gives the Node exactly these reasons."""
     name, held = node["metadata"]["name"], node["metadata"].get("annotations") or {}
-    annotations = {key: value for key, value in _annotations(reasons).items() if held.get(key) != value}
+    annotations = {key: value for key, value in annotations_for(reasons).items() if held.get(key) != value}
     taints, labels = _taints(node, reasons_of(node), reasons), _labels(node, reasons)
     spec, done = dict(taints.patch), [*labels.done, *taints.done]
     if reasons and not node.get("spec", {}).get("unschedulable"):
@@ -123,6 +123,14 @@ def lift(node: ApiObject, names: Collection[str] | None) -> Change:
     return _to(node, {key: each for key, each in standing(node).items() if names is not None and key not in names})
 
 
+def apply(api: Api, node: ApiObject, change: Change) -> list[str]:
+    """The API refuses the change if the Node is no longer as it was read."""
+    if change.patch:
+        metadata = {**change.patch.get("metadata", {}), "resourceVersion": node["metadata"]["resourceVersion"]}
+        api.patch(f"{NODES}/{node['metadata']['name']}", {**change.patch, "metadata": metadata})
+    return change.done
+
+
 def change_node(api: Api, name: str, uid: str, plan: Callable[[ApiObject], Change], check: bool = False) -> list[str]:
     """Plan and make a change on the Node as it is at that very moment. One that is gone needs none.
 
@@ -133,10 +141,8 @@ def change_node(api: Api, name: str, uid: str, plan: Callable[[ApiObject], Chang
         node = api.get(f"{NODES}/{name}")
         if node and uid not in ("", node["metadata"]["uid"]):
             raise NodenameError(f"the Node {shown(name)} is no longer the one that was checked. Run again.")
-        patch, done = plan(node) if node else Change({}, [])
-        if node and patch and not check:
-            metadata = {**patch.get("metadata", {}), "resourceVersion": node["metadata"]["resourceVersion"]}
-            api.patch(f"{NODES}/{name}", {**patch, "metadata": metadata})
-        return done
+        if not node:
+            return []
+        return plan(node).done if check else apply(api, node, plan(node))
 
     return until_unchanged(attempt)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Collection
-
-from .._core.errors import NodenameError, shown
+from .._core.errors import NodenameError
 from .._core.results import Result
 from .._host.lock import Busy, Holder, Request, granted, parse_holder
 from .api import Api, ApiError
 from .node_changes import delete_object
-from .nodes import ApiObject, Node
+from .nodes import ApiObject
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 NAME = "nodename-kube-control-plane"
@@ -21,20 +19,8 @@ def _holder(lease: ApiObject | None) -> Holder | None:
     return parse_holder((lease["metadata"].get("annotations") or {}).get(_HOLDER)) if lease else None
 
 
-def refuse_second(nodes: Collection[Node], own: Collection[str]) -> None:
-    """A run that has ended may have left its control plane down."""
-    for node in [node for node in nodes if node["control_plane"] and node["name"] not in own]:
-        owner = node["cordoned_by"] if node["unschedulable"] else ""
-        work = "upgrade" if node["upgrading_to"] else owner
-        if owner in ("rename", "remove", "maintenance") or (work in ("upgrade", "install") and not node["ready"]):
-            raise NodenameError(
-                f"the {owner or work} of the control plane {shown(node['name'])} has not finished, and two may not be "
-                "down at once. Finish that one first or, if it was called off, uncordon its Node."
-            )
-
-
-def take(api: Api, request: Request, names: Collection[str] | None) -> Result:
-    """`names` are the Nodes that the run is about to take down, if any. The API refuses a write on top of another's."""
+def take(api: Api, request: Request) -> Result:
+    """The API refuses a write on top of another's."""
     for _ in range(_RACES):
         lease = api.get(f"{_LEASES}/{NAME}")
         holder, run = _holder(lease), request["run"]
@@ -42,8 +28,6 @@ def take(api: Api, request: Request, names: Collection[str] | None) -> Result:
             annotations = {_HOLDER: granted(holder, request)}
         except Busy as busy:
             return {"busy": busy.holder}
-        if names is not None and not (holder and holder["id"] == run["id"]):
-            refuse_second(api.nodes(), names)
         version = {"resourceVersion": lease["metadata"]["resourceVersion"]} if lease else {}
         body = {
             "apiVersion": "coordination.k8s.io/v1",

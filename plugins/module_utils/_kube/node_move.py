@@ -7,11 +7,12 @@ from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError
 from .._core.results import Result
+from . import cordons
 from .api import NODES, Api
 from .disruption.leaving import is_mirror, is_stopping
 from .evidence import Machine, require_joinable, taken, weigh
-from .node_changes import delete_object, get_node, patch_node
-from .nodes import CORDONED_BY, HOSTNAME_LABEL, TAINTED_WITH, ApiObject, summarise
+from .node_changes import get_node
+from .nodes import HOSTNAME_LABEL, NO_BALANCER, UPGRADING, ApiObject, Reason, summarise
 from .tokens import create_object, delete_secret
 
 OWNER = "rename"
@@ -28,12 +29,11 @@ _WORKLOADS = {
 _OWN_ANNOTATIONS = (
     *("node.alpha.kubernetes.io/", "kubeadm.alpha.kubernetes.io/", "alpha.kubernetes.io/", "kubectl.kubernetes.io/"),
     *("csi.volume.kubernetes.io/", "projectcalico.org/IPv", "network.cilium.io/", "io.cilium.network."),
-    *("flannel.alpha.coreos.com/backend-", "flannel.alpha.coreos.com/kube-", "nodename.kube/"),
+    *("flannel.alpha.coreos.com/backend-", "flannel.alpha.coreos.com/kube-", UPGRADING),
 )
 _OWN_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 _UNINITIALISED = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
 _TOPOLOGY_KEY = re.compile(r"topology|csi|(?:^|/)(?:node|host)[-_]?(?:name|id)$|/node$", re.IGNORECASE)
-_NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 
 
 class _Replaced(TypedDict, total=False):
@@ -100,16 +100,18 @@ def carried_labels(labels: Mapping[str, str], name: str, topology_keys: Collecti
 def carried(node: ApiObject, topology_keys: Collection[str] = ()) -> CarriedNode:
     """What moves to the new Node. A cordon that the rename itself set does not."""
     metadata, spec = node["metadata"], node.get("spec") or {}
-    annotations = metadata.get("annotations") or {}
-    cordoned = bool(spec.get("unschedulable")) and annotations.get(CORDONED_BY) != OWNER
-    kept = (CORDONED_BY, TAINTED_WITH) if cordoned else ()
+    reasons = {name: reason for name, reason in cordons.standing(node).items() if name != OWNER}
+    labels = {key: value for key, value in (metadata.get("labels") or {}).items() if value != cordons.OUR_LABEL}
+    annotations = {**(metadata.get("annotations") or {}), **cordons.annotations_for(reasons)}
     return {
-        "labels": carried_labels(metadata.get("labels") or {}, metadata["name"], topology_keys),
+        "labels": carried_labels(labels, metadata["name"], topology_keys),
         "annotations": {
-            key: value for key, value in annotations.items() if key in kept or not key.startswith(_OWN_ANNOTATIONS)
+            key: value
+            for key, value in annotations.items()
+            if value is not None and not key.startswith(_OWN_ANNOTATIONS)
         },
         "taints": [taint for taint in spec.get("taints") or [] if not taint["key"].startswith(_OWN_TAINTS)],
-        "unschedulable": cordoned,
+        "unschedulable": bool(reasons),
         "pod_cidrs": spec.get("podCIDRs") or [],
         "provider_id": spec.get("providerID", ""),
     }
@@ -126,22 +128,22 @@ def describe(api: Api, name: str, machine: Mapping[str, Any]) -> Result:
     return {"node": carried(node, keys), "uid": node["metadata"]["uid"]}
 
 
-def replace(api: Api, old: str, uid: str, new: str, node: CarriedNode, external: bool) -> Result:
+def create_successor(api: Api, new: str, node: CarriedNode, external: bool) -> Result:
     """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range.
 
-    The old Node is deleted only if it has `uid`. A kubelet with an `external` cloud provider would taint a new Node.
+    A kubelet with an `external` cloud provider would taint a new Node.
     """
-    if uid:
-        delete_object(api, f"/api/v1/nodes/{old}", uid=uid)
     used = {cidr for other in api.items("/api/v1/nodes") for cidr in other.get("spec", {}).get("podCIDRs") or []}
     taints = [*node["taints"], *([_UNINITIALISED] if external else [])]
     spec: ApiObject = {"unschedulable": True, "taints": taints, "providerID": node["provider_id"]}
     if node["pod_cidrs"] and not used.intersection(node["pod_cidrs"]):
         spec.update(podCIDR=node["pod_cidrs"][0], podCIDRs=node["pod_cidrs"])
+    old = {"metadata": {"annotations": node["annotations"]}, "spec": {"unschedulable": node["unschedulable"]}}
+    annotations = {**node["annotations"], **cordons.annotations_for({OWNER: Reason(), **cordons.standing(old)})}
     metadata = {
         "name": new,
         "labels": {**node["labels"], HOSTNAME_LABEL: new},
-        "annotations": {**node["annotations"], CORDONED_BY: OWNER},
+        "annotations": {key: value for key, value in annotations.items() if value is not None},
     }
     create_object(api, NODES, {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec})
     return {"changed": True}
@@ -150,7 +152,7 @@ def replace(api: Api, old: str, uid: str, new: str, node: CarriedNode, external:
 def free_passwords(api: Api, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
     """`passwords` names the Secret that guards each of the host's names. That of another machine's Node stays."""
     node = summarise(get_node(api, new))
-    require_joinable(node, Machine(**machine), proven=node["cordoned_by"] == OWNER)
+    require_joinable(node, Machine(**machine), proven=OWNER in node["reasons"])
     for name, secret in passwords.items():
         if name == new or not api.get(f"/api/v1/nodes/{name}"):
             delete_secret(api, secret)
@@ -162,12 +164,9 @@ def restore(api: Api, name: str, node: CarriedNode) -> Result:
     live = get_node(api, name)
     held = live["metadata"]["labels"]
     labels: dict[str, str | None] = {key: value for key, value in node["labels"].items() if key not in held}
-    if _NO_BALANCER in held and _NO_BALANCER not in node["labels"]:
-        labels[_NO_BALANCER] = None
+    if held.get(NO_BALANCER) not in (None, cordons.OUR_LABEL) and NO_BALANCER not in node["labels"]:
+        labels[NO_BALANCER] = None
     if labels:
         api.patch(f"{NODES}/{name}", {"metadata": {"labels": labels}})
-    if summarise(live)["cordoned_by"] == OWNER:
-        cordoned = node["unschedulable"] and summarise(live)["unschedulable"]
-        annotations = {CORDONED_BY: node["annotations"].get(CORDONED_BY)}
-        patch_node(api, name, annotations, unschedulable=cordoned or None)
+    cordons.change_node(api, name, "", lambda now: cordons.lift(now, [OWNER]))
     return {"changed": True}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any, Dict, TypedDict, cast
 
 from .._core.errors import NodenameError
@@ -101,6 +102,11 @@ def summarise(api_node: object) -> Node:
         notes=_text(_part(metadata, "annotations"), NOTES),
         taints=[_text(taint, "key") for taint in _entries(spec, "taints", "NoSchedule", "NoExecute", by="effect")],
     )
+
+
+def seconds_of(time: str) -> float:
+    """A time as the API writes it, or 0 for none."""
+    return datetime.fromisoformat(f"{time[:19]}+00:00").timestamp() if time else 0
 
 
 def reasons_of(api_node: object) -> dict[str, Reason]:

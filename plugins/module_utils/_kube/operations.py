@@ -11,7 +11,7 @@ from .._core.results import Result
 from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
-from . import cluster_read, drain, lease, node_changes, node_move, removal, tokens
+from . import accounts, cluster_read, drain, lease, node_changes, node_move, removal, removed, tokens
 from .api import Api
 from .disruption import forecast
 from .kubectl import Kubectl
@@ -21,6 +21,8 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "apply": node_changes.apply,
     "bindings": node_move.bindings,
     "cordon_groups": drain.cordon_groups,
+    "control_planes": cluster_read.control_planes,
+    "create_successor": node_move.create_successor,
     "create_token": tokens.create,
     "delete_nodes": removal.delete,
     "delete_secret": tokens.delete_secret,
@@ -31,18 +33,20 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "forecast": forecast.read,
     "free_passwords": node_move.free_passwords,
     "label": node_changes.label,
+    "look": cluster_read.look,
     "patch": node_changes.patch,
     "read": cluster_read.read,
-    "recheck": removal.recheck,
-    "record_removed": removal.record,
+    "read_first": cluster_read.read_first,
+    "record_accounts": accounts.record,
+    "record_removed": removed.record,
     "release_lease": lease.release,
     "remaining_pods": lambda api, name, selector: {"pods": drain.remaining_pods(api, name, selector)},
-    "replace_node": node_move.replace,
     "restore_node": node_move.restore,
     "resume_drain": drain.resume,
     "revoke_token": tokens.revoke,
     "take_lease": lease.take,
     "uncordon": drain.uncordon,
+    "unfence": removal.unfence,
     "wait": node_changes.wait,
     "wait_for_volumes": removal.wait_for_volumes,
 }

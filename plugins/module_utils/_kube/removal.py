@@ -1,27 +1,29 @@
-"""Take Nodes out of the cluster. Each change is made to the very object that was last looked at."""
+"""Take Nodes out of the cluster. Each change is made to the very object that the guard has looked at."""
 
 from __future__ import annotations
 
-import json
 from typing import Callable, Sequence
 
-from .._core.errors import NodenameError, shown
+from .._core.errors import shown
 from .._core.results import Result
 from .._core.wait import every, wait_until
+from . import cordons
 from .api import NODES, Api, until_unchanged
-from .cluster_read import REMOVED, SYSTEM
-from .nodes import ApiObject, Node, summarise
+from .nodes import ApiObject, Node, Reason, summarise
 
-OUT_OF_SERVICE = {"key": "node.kubernetes.io/out-of-service", "value": "nodeshutdown", "effect": "NoExecute"}
-_REMEMBERED = 200
+# The reason for the cordon and the taint of a Node that is about to be deleted as dead.
+DEAD = "dead"
+OUT_OF_SERVICE = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+# For a controller to take its finalizer off a deleted Node.
+FINALIZER_SECONDS = 20
 
 
 def objection(planned: Node, now: Node, dead: bool) -> str:
-    """Why a Node may no longer be removed, if anything has changed since the plan."""
+    """Why a Node may no longer be removed, if anything has changed since it was looked at."""
     if (now["uid"], now["provider_id"]) != (planned["uid"], planned["provider_id"]):
         return f"The Node {shown(now['name'])} is no longer the one that was checked, so it stays."
     if dead and now["ready"]:
-        return f"The Node {shown(now['name'])} is Ready again, so it stays. Look for an out-of-service taint on it."
+        return f"The Node {shown(now['name'])} is Ready again, so it stays."
     return ""
 
 
@@ -30,7 +32,7 @@ def _for_each(api: Api, nodes: Sequence[Node], dead: bool, change: Callable[[Api
     kept: dict[str, str] = {}
 
     def attempt(node: Node) -> bool:
-        found = api.get(f"/api/v1/nodes/{node['name']}")
+        found = api.get(f"{NODES}/{node['name']}")
         if found and (why := objection(node, summarise(found), dead)):
             kept[node["name"]] = why
             return False
@@ -40,72 +42,60 @@ def _for_each(api: Api, nodes: Sequence[Node], dead: bool, change: Callable[[Api
     return {"changed": bool(done), "done": done, "kept": kept}
 
 
-def recheck(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
-    return _for_each(api, nodes, dead, lambda found: False)
-
-
 def fence(api: Api, nodes: Sequence[Node]) -> Result:
     """Tell Kubernetes that the machines are off, so that it gives up their pods and volumes at once."""
+    return _for_each(api, nodes, True, lambda found: bool(cordons.apply(api, found, _fenced(found))))
 
-    def taint(found: ApiObject) -> bool:
-        metadata, taints = found["metadata"], found["spec"].get("taints") or []
-        if any((each["key"], each["effect"]) == (OUT_OF_SERVICE["key"], OUT_OF_SERVICE["effect"]) for each in taints):
-            return False
-        version = {"resourceVersion": metadata["resourceVersion"]}
-        change = {"metadata": version, "spec": {"taints": [*taints, OUT_OF_SERVICE]}}
-        api.patch(f"{NODES}/{metadata['name']}", change)
-        return True
 
-    return _for_each(api, nodes, True, taint)
+def _fenced(node: ApiObject) -> cordons.Change:
+    return cordons.cordon(node, DEAD, Reason(taint=OUT_OF_SERVICE))
+
+
+def unfence(api: Api, nodes: Sequence[Node], check: bool = False) -> Result:
+    def lift(found: ApiObject) -> cordons.Change:
+        return cordons.lift(found, [DEAD]) if DEAD in summarise(found)["reasons"] else cordons.Change({}, [])
+
+    return {"done": [line for node in nodes for line in cordons.change_node(api, node["name"], "", lift, check)]}
+
+
+def still_there(api: Api, nodes: Sequence[Node]) -> list[str]:
+    """A sentence on each deleted Node that has not gone."""
+    found = ((node, api.get(f"{NODES}/{node['name']}")) for node in nodes)
+    return [
+        f"The Node {shown(node['name'])} was deleted, but these finalizers keep it: "
+        f"{', '.join(now['metadata'].get('finalizers') or [])}. Let their controllers finish, or take the finalizers "
+        "off with `kubectl edit node`, and run again."
+        for node, now in found
+        if now and now["metadata"]["uid"] == node["uid"]
+    ]
 
 
 def delete(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
+    """`stuck` tells of the Nodes that a finalizer keeps."""
+
     def remove(found: ApiObject) -> bool:
         metadata = found["metadata"]
-        preconditions = {key: metadata[key] for key in ("uid", "resourceVersion")}
-        api.delete(f"{NODES}/{metadata['name']}", **preconditions)
+        api.delete(f"{NODES}/{metadata['name']}", uid=metadata["uid"], resourceVersion=metadata["resourceVersion"])
+        held.extend([summarise(found)] if metadata.get("finalizers") else [])
         return True
 
-    return _for_each(api, nodes, dead, remove)
+    held: list[Node] = []
+    result = _for_each(api, nodes, dead, remove)
+    stuck = wait_until(lambda: still_there(api, held), lambda left: not left, every(1, FINALIZER_SECONDS))
+    return {**result, "stuck": stuck}
 
 
-def wait_for_volumes(api: Api, names: Sequence[str], timeout: float) -> Result:
-    """`attached` lists the volumes that have not let go in time."""
+def wait_for_volumes(api: Api, names: Sequence[str], timeout: float, while_down: bool = False) -> Result:
+    """`attached` lists the volumes that have not let go in time. A dead Node that comes back ends the wait."""
 
-    def attached() -> list[str]:
+    def attached() -> list[tuple[str, str]]:
         return [
-            f"{each['spec']['source'].get('persistentVolumeName') or each['metadata']['name']} on {name}"
+            (each["spec"]["source"].get("persistentVolumeName") or each["metadata"]["name"], name)
             for each in api.items("/apis/storage.k8s.io/v1/volumeattachments")
             if (name := each["spec"]["nodeName"]) in names
         ]
 
-    return {"attached": wait_until(attached, lambda left: not left, every(2, timeout))}
+    def over(left: list[tuple[str, str]]) -> bool:
+        return not left or (while_down and any(summarise(api.get(f"{NODES}/{name}"))["ready"] for _, name in left))
 
-
-def recorded(text: str) -> list[Node]:
-    """The Nodes in the record of removals, oldest first."""
-    try:
-        record = json.loads(text)
-        if record["schema"] == 1:
-            return [{**summarise({}), **node} for node in record["nodes"]]
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise NodenameError(f"The ConfigMap kube-system/{REMOVED[0]} is not a record that this release reads. Delete it.")
-
-
-def record(api: Api, nodes: Sequence[Node]) -> Result:
-    """Note what is about to be deleted, so that a later run can tell a finished removal from a mistyped target."""
-    (name, key), folder = REMOVED, f"{SYSTEM}/configmaps"
-    kept = ("name", "provider_id", "instance_id", "hostname_label", "addresses", "aliases")
-
-    def attempt() -> None:
-        old = api.get(f"{folder}/{name}")
-        earlier = recorded((old.get("data") or {}).get(key, "")) if old else []
-        by_name = {node["name"]: dict(node) for node in (*earlier, *nodes)}
-        listed = [{field: node[field] for field in kept} for node in by_name.values()][-_REMEMBERED:]
-        body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": old["metadata"] if old else {"name": name}}
-        method, path = ("PUT", f"{folder}/{name}") if old else ("POST", folder)
-        api.request(method, path, {**body, "data": {key: json.dumps({"schema": 1, "nodes": listed})}})
-
-    until_unchanged(attempt)
-    return {}
+    return {"attached": [f"{volume} on {name}" for volume, name in wait_until(attached, over, every(2, timeout))]}

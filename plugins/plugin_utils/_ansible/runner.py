@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Mapping
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsiblePromptNoninteractive
+from ansible.inventory.manager import InventoryManager, split_host_pattern
 from ansible.utils.color import stringc
 from ansible.utils.display import Display
+from ansible.utils.vars import load_extra_vars
 from jinja2 import Undefined, UndefinedError
 
 from ...module_utils._core.errors import NodenameError
@@ -48,6 +51,31 @@ class AnsibleRunner:
     def show(self, text: str) -> None:
         """The callbacks json and jsonl need the standard output for themselves."""
         Display().display(f"\n{text}\n", stderr="json" in str(constants.DEFAULT_STDOUT_CALLBACK).rpartition(".")[2])
+
+    def match_hosts(self, pattern: str) -> tuple[list[str], dict[str, bool]]:
+        def hosts(text: str) -> list[str]:
+            # Like Ansible's own lookup inventory_hostnames, which also disregards --limit.
+            with contextlib.suppress(AnsibleError):
+                return [host.name for host in inventory.get_hosts(text)]
+            return []
+
+        inventory = InventoryManager(self._action._loader, parse=False)
+        groups: Any = self._task_vars["groups"]
+        for group, names in groups.items():
+            inventory.add_group(group)
+            for name in names:
+                inventory.add_host(name, group=group)
+        parts = [part.lstrip("!&") for part in split_host_pattern(pattern)]
+        return hosts(pattern), {part: bool(hosts(part)) for part in parts}
+
+    def is_from_inventory(self, name: str) -> bool:
+        variables: Any = self._task_vars
+        own = variables["hostvars"][variables["inventory_hostname"]]
+        if name not in own or name in load_extra_vars(self._action._loader):
+            return False
+        return bool(
+            self.variables(own, templated=True).get(name) == self.variables(variables, templated=False).get(name)
+        )
 
     def can_ask(self) -> bool:
         """Only the main process has the terminal, so it is given an empty question with no time to answer."""

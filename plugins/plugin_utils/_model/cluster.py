@@ -58,11 +58,15 @@ class Cluster:
         return self.parts.get(name)
 
     @property
+    def reasons(self) -> str:
+        tried = " ".join(f"Through {route or 'the controller'}: {why}" for route, why in self.failures.items())
+        return " ".join(tried.split())
+
+    @property
     def silence(self) -> str:
         """Why there is no answer."""
         if self.failures:
-            tried = " ".join(f"Through {route or 'the controller'}: {why}" for route, why in self.failures.items())
-            return f"The Kubernetes API did not answer. {' '.join(tried.split())}"
+            return f"The Kubernetes API did not answer. {self.reasons}"
         return (
             "There is no way to the Kubernetes API: no host in kube_control_plane has an admin kubeconfig. "
             "Add one to the inventory, or set nodename_kubeconfig."

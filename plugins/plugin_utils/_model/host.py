@@ -28,6 +28,7 @@ class Known(TypedDict, total=False):
     addresses: list[str]
     ec2: Ec2Names
     ec2_error: str
+    state: str
     warnings: list[str]
     layout: str
 

@@ -36,6 +36,8 @@ NODE_GROUPS = (*_OWN_GROUPS, *(group for each in _GROUPINGS for group in (each.s
 PINS = ("kube_node_name", "kube_override_hostname")
 # Written beside a generated kube_override_hostname, which is therefore no pin.
 GENERATED = "nodename_generated_name"
+# The inventory plugin sets one of these for all hosts: the id of its cluster, or why it has not listed any.
+INVENTORY_CLUSTER, INVENTORY_ERROR = "__nodename_inventory_cluster", "__nodename_inventory_error"
 _NAMES = ("ansible_host", "ip", "access_ip", "private_ip_address", "private_dns_name")
 
 

@@ -31,6 +31,7 @@ def _needs_dhcp(host: Host) -> bool:
 
 
 def _take(host: Host, answer: Ec2Names | None) -> None:
+    host.known["state"] = str(answer["state"]) if answer else "unknown to EC2"
     if answer is None:
         host.known["ec2_error"] = (
             f"the EC2 API does not know {host.instance_id}. Check the id, nodename_aws_region and nodename_aws_profile."

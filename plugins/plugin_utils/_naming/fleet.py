@@ -6,7 +6,6 @@ import contextlib
 from dataclasses import dataclass, field
 from typing import Iterator, Mapping, Optional, Sequence
 
-from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id, provider_id
 from ...module_utils._kube.nodes import Node
@@ -16,6 +15,7 @@ from .._model.decision import Decision, Plan
 from .._model.host import Host
 from . import precedence
 from .ownership import Ownership, State, ownership, require_own
+from .unfinished import is_renaming, rename_is_intact
 
 _LISTED = 12
 _DNS_SERVERS_USED = 3
@@ -153,9 +153,10 @@ def _decide_host(fleet: Fleet, host: Host, allow_unreachable: bool) -> Decision:
         fleet.note(host.name, f"unreachable, so its name {shown(naming.name)} comes from what the inventory knows.")
     else:
         require_readable(host)
-        if host.has(paths.RENAME_RECORD):
+        if is_renaming(host, fleet.cluster):
             raise NodenameError(
                 f"a rename is unfinished. Run `ansible-playbook nodename.kube.rename -e nodename_hosts={host.name}`."
+                + (" To call it off, uncordon its Node." if rename_is_intact(host, fleet.cluster) else "")
             )
         naming = precedence.decide(host, owned)
     _check_name_is_free(host, naming.name, owned, fleet.cluster)

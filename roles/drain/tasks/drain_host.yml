@@ -2,7 +2,7 @@
 - name: Find the host's Node
   ansible.builtin.import_role:
     name: nodename.kube.resolve
-    rolespec_validate: false
+    tasks_from: decide
   vars:
     __resolve_workflow: maintenance
 
@@ -23,7 +23,19 @@
         do: maintenance.drain
       delegate_to: "{{ __resolve_node.via }}"
       become: true
+    - name: Make sure that the cluster can still do without the control plane
+      nodename.kube.step:
+        do: maintenance.clear
+      become: true
+      register: __drain_cleared
+      when: __resolve_node.control_plane
   rescue:
+    - name: Uncordon the control plane that has to stay up
+      nodename.kube.step:
+        do: maintenance.uncordon
+      delegate_to: "{{ __resolve_node.via }}"
+      become: true
+      when: __drain_cleared.failed | default(false)
     - name: Unlock the host
       ansible.builtin.import_role:
         name: nodename.kube.resolve

@@ -2,7 +2,7 @@
 - name: Find the host's Node
   ansible.builtin.import_role:
     name: nodename.kube.resolve
-    rolespec_validate: false
+    tasks_from: decide
   vars:
     __resolve_workflow: maintenance
 

@@ -12,6 +12,13 @@
   become: true
   when: __resolve_node.plan.label
 
+- name: Note each instance's account on its Node # noqa: run-once[task]
+  nodename.kube.step:
+    do: install.record_accounts
+  delegate_to: "{{ __resolve_node.via }}"
+  become: true
+  run_once: true
+
 - name: Apply the manifests # noqa: run-once[task]
   nodename.kube.step:
     do: install.apply_manifests

@@ -10,6 +10,14 @@
   run_once: true
   register: __remove_plan
 
+- name: Put the Nodes that are Ready again back into service # noqa: run-once[task]
+  nodename.kube.step:
+    do: prune.mend
+  delegate_to: "{{ __remove_plan.via }}"
+  become: true
+  run_once: true
+  when: __remove_plan.mend
+
 - name: Remove the dead Nodes and their etcd members
   ansible.builtin.import_role:
     name: nodename.kube.remove

@@ -1,34 +1,6 @@
 ---
-- name: Check that etcd can spare the members # noqa: run-once[task]
-  nodename.kube.step:
-    do: remove.check_etcd
-  delegate_to: "{{ __remove_plan.etcd_via }}"
-  become: true
-  run_once: true
-  register: __remove_etcd
-  when: __remove_plan.members
+- name: Check etcd
+  ansible.builtin.import_tasks: check_etcd.yml
 
-- name: Mark the dead Nodes as out of service, and wait for their volumes # noqa: run-once[task]
-  nodename.kube.step:
-    do: remove.fence
-  delegate_to: "{{ __remove_plan.via }}"
-  become: true
-  run_once: true
-  register: __remove_fenced
-  when: __remove_plan.dead
-
-- name: Remove the dead etcd members # noqa: run-once[task]
-  nodename.kube.step:
-    do: remove.remove_dead_members
-  delegate_to: "{{ __remove_plan.etcd_via }}"
-  become: true
-  run_once: true
-  when: __remove_plan.dead_members and __remove_etcd.planned
-
-- name: Delete the dead Nodes # noqa: run-once[task]
-  nodename.kube.step:
-    do: remove.delete_dead
-  delegate_to: "{{ __remove_plan.via }}"
-  become: true
-  run_once: true
-  when: __remove_plan.dead
+- name: Remove the dead Nodes
+  ansible.builtin.import_tasks: bury.yml

@@ -7,9 +7,6 @@
 - name: Match every target to one Node, and plan its removal # noqa: run-once[task]
   nodename.kube.step:
     do: remove.plan
-    hosts: "{{ query('ansible.builtin.inventory_hostnames', __remove_pattern) if __remove_pattern else [] }}"
-  vars:
-    __remove_pattern: "{{ [nodename_hosts | default([])] | flatten | join(',') }}"
   run_once: true
   register: __remove_plan
 
@@ -21,8 +18,19 @@
   run_once: true
   when: __remove_plan.dead or __remove_plan.live | length > 0
 
-- name: Check etcd, and remove the dead Nodes
-  ansible.builtin.import_tasks: dead.yml
+- name: Check etcd
+  ansible.builtin.import_tasks: check_etcd.yml
+
+- name: Note which machines the targets mean # noqa: run-once[task]
+  nodename.kube.step:
+    do: remove.record
+  delegate_to: "{{ __remove_plan.via }}"
+  become: true
+  run_once: true
+  when: __remove_plan.dead or __remove_plan.live | length > 0
+
+- name: Remove the dead Nodes
+  ansible.builtin.import_tasks: bury.yml
 
 - name: Remove the others, one at a time
   ansible.builtin.include_tasks: live.yml

@@ -9,6 +9,7 @@
     - name: Read what carries over
       nodename.kube.step:
         do: rename.read_node
+        drained: false
       delegate_to: "{{ __resolve_node.via }}"
       become: true
       register: __rename_record
@@ -52,6 +53,7 @@
 - name: Read what carries over again, as it may have changed during the drain
   nodename.kube.step:
     do: rename.read_node
+    drained: true
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   register: __rename_record

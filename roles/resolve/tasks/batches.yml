@@ -13,4 +13,3 @@
   delegate_to: localhost
   delegate_facts: true
   run_once: true
-  tags: [always]

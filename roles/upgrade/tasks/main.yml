@@ -17,7 +17,7 @@
     - name: Work out what is left to do, from the host and the cluster as they are now
       ansible.builtin.import_role:
         name: nodename.kube.resolve
-        rolespec_validate: false
+        tasks_from: decide
       vars:
         __resolve_workflow: upgrade
 

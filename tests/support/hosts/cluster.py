@@ -134,7 +134,10 @@ class Cluster:
         assert node["status"]["nodeInfo"]["kubeletVersion"] == version
         assert [(each["type"], each["status"]) for each in node["status"]["conditions"]] == [("Ready", "True")]
         assert not node["spec"].get("unschedulable")
-        assert [key for key in node["metadata"].get("annotations", {}) if key.startswith("nodename.kube/")] == []
+        assert [key for key in node["metadata"].get("annotations", {}) if key.startswith("nodename.kube/")] in (
+            [],
+            [kubectl.ACCOUNT],
+        )
         assert host.unfinished() == []
 
     def call(self, host, program, version, args, stdin, record):

@@ -2,6 +2,7 @@
 
 import yaml
 
+ACCOUNT = "nodename.kube/account"
 _VERBS = {"POST": "create", "PUT": "replace", "PATCH": "patch", "DELETE": "delete"}
 
 
@@ -22,12 +23,18 @@ def pod_of(method, path):
 
 
 def describe_request(method, path, body):
-    """Such as "cordon w1" or "create token". Reads, and requests about Leases and Events, give None."""
+    """Such as "cordon w1" or "create token". Reads, and Leases, Events and the note of an account give None."""
     parts = path.partition("?")[0].split("/")
     if method == "GET":
         return None
     kind, name = (parts[-1], body["metadata"].get("name", "")) if method == "POST" else parts[-2:]
     if kind in ("leases", "events"):
+        return None
+    if (
+        kind == "nodes"
+        and isinstance(body, dict)
+        and list(body.get("metadata", {}).get("annotations", {})) == [ACCOUNT]
+    ):
         return None
     if name.startswith("bootstrap-token-"):
         return f"{_VERBS[method]} token"

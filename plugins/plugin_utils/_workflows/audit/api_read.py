@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import base64
-from datetime import datetime
 from typing import Callable, Iterable
 
-from ....module_utils._aws.ec2_api import describe
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.provider_id import region_in
 from ....module_utils._kube import cluster_read
 from ....module_utils._kube.api import Api, ApiError
 from ....module_utils._kube.nodes import ApiObject, Node
@@ -16,18 +13,13 @@ from ..._audit.instance_checks import Instances
 from ..._audit.object_checks import KubeletConfig, Request
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.settings import Settings
+from ..._operations.guard import death, proof
+from ..._operations.guard.death import Evidence
 
 _NODE_USER = "system:node:"
 # These objects are a tenth of a Node's size.
 _SMALL_PAGE = 5000
 _KUBELETS_AT_ONCE = 8
-
-
-def _leases(api: Api) -> dict[str, float]:
-    """When each was last renewed."""
-    leases = api.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", limit=_SMALL_PAGE)
-    times = {lease["metadata"]["name"]: lease["spec"].get("renewTime") for lease in leases}
-    return {name: datetime.fromisoformat(f"{time[:19]}+00:00").timestamp() for name, time in times.items() if time}
 
 
 def _csi_nodes(api: Api) -> dict[str, dict[str, str]]:
@@ -71,7 +63,6 @@ def _calico(api: Api) -> dict[str, ApiObject]:
 
 
 _PARTS: dict[str, Callable[[Api], object]] = {
-    "leases": _leases,
     "csi_nodes": _csi_nodes,
     "csrs": _csrs,
     "calico": _calico,
@@ -104,28 +95,27 @@ def cluster(api: Api, parts: Iterable[str]) -> Cluster:
     return found
 
 
-def instances(nodes: Iterable[Node], settings: Settings) -> Instances:
-    """Asks each region about its Nodes. Those whose providerID has no zone are sought in all regions."""
-    by_region: dict[str, list[str]] = {}
-    for node in nodes:
-        if node["instance_id"]:
-            by_region.setdefault(region_in(node["provider_id"]), []).append(node["instance_id"])
-    anywhere, answer = by_region.pop("", []), Instances()
-    for region, own in (by_region or {settings.aws_region: []}).items():
-        ids, place = [*own, *anywhere], region or "the default region"
-        try:
-            account = (region, settings.aws_profile, settings.ec2_endpoint_url)
-            found = describe(ids, None, *account, wait_timeout=0)["instances"]
-        except NodenameError as error:
-            answer.errors.append(f"The instances in {place} were not checked. {error}")
-            continue
-        answer.found.update(found)
-        answer.missing.update(own if found else ())
-        if ids and not found:
+def instances(cluster: Cluster, settings: Settings, now: float) -> Instances:
+    """What EC2 says of each Node's instance, weighed by the guard's rule."""
+    evidence = Evidence(cluster.nodes, cluster.parts.get("leases", {}), now)
+    nodes, ec2 = [node for node in cluster.nodes if node["instance_id"]], evidence.ec2
+    proof.sight(nodes, evidence, settings)
+    answer = Instances(ec2.found)
+    answer.errors = [
+        f"The instances in {region or 'the default region'} were not checked. {why}"
+        for region, why in ec2.errors.items()
+    ]
+    for region, own in evidence.by_region.items():
+        asked = region not in ec2.errors if region else not ec2.errors
+        seen = any(node["instance_id"] in ec2.found for node in (own if region else nodes))
+        if asked and not seen and (not ec2.found or any(node["ready"] for node in own)):
             answer.errors.append(
-                f"EC2 knows none of the Nodes' instances in {place}, so the credentials or the region may be wrong. "
-                "Fix: check nodename_aws_profile and nodename_aws_region"
+                f"EC2 knows none of the Nodes' instances in {region or 'the default region'}, so the credentials or "
+                "the region may be wrong. Fix: check nodename_aws_profile and nodename_aws_region"
             )
-    answer.missing.update(() if answer.errors else anywhere)
-    answer.missing -= answer.found.keys()
+    for node in nodes:
+        fate = death.fate_of(node, evidence)
+        answer.doubts.update({} if fate.dead else {node["name"]: fate.reason})
+        if node["instance_id"] not in ec2.found:
+            (answer.missing if fate.dead else answer.unseen).add(str(node["instance_id"]))
     return answer

@@ -14,6 +14,7 @@ from ..._model.inventory import NODE_GROUPS, members
 from ..base.context import Context
 from ..base.step import Effect, Place, step
 from ..base.workflow import SHARED_PARTS, Workflow
+from ..resolve import misread
 from ..resolve.decide import claims_outside, fleet_of
 from . import api_read
 from .results import publish
@@ -40,12 +41,15 @@ def run_cluster_audit(context: Context) -> Result:
     settings = context.settings
     if problems := near_miss.problems(context.task_vars) + settings.problems():
         raise NodenameError(" ".join(problems))
+    misread.refuse_failed_inventory(context.variables)
+    if not settings.kubeconfig:
+        misread.refuse_unread_inventory(context.groups["all"], context.task_vars["ansible_inventory_sources"])
     # Taken first: a Lease that is read later is only the fresher for it.
     now, ignored = time.time(), known_codes(settings.ignore)
-    cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), _PARTS)
+    cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), (*_PARTS, "leases"))
     if settings.node_proxy:
         cluster.parts["kubelets"] = api_read.kubelets(context.kubectl(0), cluster.nodes)
-    instances = api_read.instances(cluster.nodes, settings) if settings.ec2 and settings.ec2_api else Instances()
+    instances = api_read.instances(cluster, settings, now) if settings.ec2 and settings.ec2_api else Instances()
     return publish(context, api_audit.audit(cluster, instances, settings, now).ignoring(ignored), cluster, tables.NODES)
 
 

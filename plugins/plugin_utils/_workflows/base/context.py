@@ -13,6 +13,7 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
 from ....module_utils._host.lock import Request
+from ....module_utils._kube.identity import require_cluster
 from ....module_utils._kube.kubectl import Kubectl
 from ....module_utils._kube.operations import perform
 from ..._installers.registry import ADMIN_KUBECONFIGS
@@ -56,6 +57,12 @@ class Runner(Protocol):
     def show(self, text: str) -> None:
         """Print text as it is. A task's result would be printed as JSON, with its newlines escaped."""
 
+    def match_hosts(self, pattern: str) -> tuple[list[str], dict[str, bool]]:
+        """The hosts that a pattern chooses, and for each of its parts whether that matches any."""
+
+    def is_from_inventory(self, name: str) -> bool:
+        """Whether the variable's value is the inventory's, and not one that was given for this run."""
+
     def can_ask(self) -> bool:
         """Whether the run has a terminal at which a question can be answered."""
 
@@ -87,6 +94,7 @@ class Context:
     delegate: str | None = None
     may_connect: bool = True
     notes: list[str] = dataclasses.field(default_factory=list)
+    _cluster_checked: bool = False
     # Closed when the step ends.
     cleanup: contextlib.ExitStack = dataclasses.field(default_factory=contextlib.ExitStack)
 
@@ -158,11 +166,11 @@ class Context:
             request["replace"] = str(result["busy"]["id"])
         return result
 
-    def change_host(self, module: str, **args: object) -> Answer:
+    def change_host(self, module: str, held: Lock = HOST_LOCK, /, **args: object) -> Answer:
         """Run a module under the host's lock. A folder has none, and check mode takes none."""
         if self.settings.sandbox or self.check:
             return self.module(module, **args)
-        return self.with_lock(lambda request: self.module(module, lock=request, **args), HOST_LOCK)
+        return self.with_lock(lambda request: self.module(module, lock=request, **args), held)
 
     def kubeadm(self, operation: str, secrets: Mapping[str, object] | None = None, **params: object) -> Result:
         """An operation of the module host_kubeadm. A control plane that only serves another host is not locked."""
@@ -177,7 +185,18 @@ class Context:
     @cached_property
     def _kubectl(self) -> Kubectl:
         binary, config = map(os.path.expanduser, (self.settings.kubectl, self.settings.kubeconfig))
-        return self.cleanup.enter_context(Kubectl(binary, config, self.settings.kube_context))
+        chosen = self.settings.kube_context or str(self.task_vars.get("__resolve_routes", {}).get("context", ""))
+        return self.cleanup.enter_context(Kubectl(binary, config, chosen))
+
+    @cached_property
+    def cluster_id(self) -> str:
+        """That of the cluster which the run has read, or "" if none answered."""
+        turns = self.task_vars.get("__resolve_cluster", {}).get("results", [])
+        return next((str(turn["id"]) for turn in turns if "id" in turn), "")
+
+    def calls(self, route: str | None) -> Callable[[str, Mapping[str, object]], Answer]:
+        """The operations on the cluster, by one route."""
+        return lambda operation, params: self.api_by(route, operation, params)
 
     def kubectl(self, retry_seconds: int) -> Kubectl:
         """The controller's own, with one proxy for the whole step."""
@@ -194,7 +213,12 @@ class Context:
     ) -> Answer:
         settings = self.settings
         seconds = settings.api_timeout if retry_seconds is None else retry_seconds
+        # The one finds out which cluster it is, and the other waits for an API that may be down.
+        cluster = "" if operation in ("read_first", "wait") or kubeconfig else self.cluster_id
         if route == CONTROLLER:
+            if cluster and not self._cluster_checked:
+                require_cluster(self.kubectl(seconds), cluster)
+                self._cluster_checked = True
             result: Answer = perform(self.kubectl(seconds), operation, {**params, **(secrets or {})})
             self.notes += result.get("notes") or []
             return result
@@ -202,7 +226,7 @@ class Context:
             raise NodenameError(f"kubectl is to run on {route}, but the task runs on {self.delegate or self.name}.")
         kubeconfigs = [kubeconfig] if kubeconfig else ADMIN_KUBECONFIGS
         given = {"operation": operation, "params": params, "secrets": secrets or {}, "kubeconfigs": kubeconfigs}
-        return self.module("cluster_api", retry_seconds=seconds, bin_dir=settings.bin_dir, **given)
+        return self.module("cluster_api", cluster=cluster, retry_seconds=seconds, bin_dir=settings.bin_dir, **given)
 
     def outcome(self, diffs: list[dict[str, str]]) -> Result:
         return {"changed": bool(diffs), **({"diff": diffs} if self.diff else {})}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ....module_utils._core.results import Result
 from ....module_utils._kubeadm.backup import Backup
-from ....module_utils._kubeadm.etcd import Member, MemberQuery
+from ....module_utils._kubeadm.etcd import Member, MemberQuery, leaving_members
 from ..._edit import yaml_files
 from ..._model.cluster import Cluster
 from ..._model.values import plain
+from ..._operations.guard import hosts
 from .context import Answer, Context
 
 
@@ -42,7 +43,10 @@ def members(context: Context) -> list[Member]:
     return list(plain(context.module("host_kubeadm", operation="list_etcd_members")["members"]))
 
 
-def remove_member(context: Context, query: MemberQuery, dead: bool = False, check: bool = False) -> Result:
-    """With `check`, only makes sure that the member can go."""
-    params = {"query": query, "dead": dead, "backup": _backup(context), "check": check}
-    return _told(context, context.module("host_kubeadm", operation="remove_etcd_member", params=params))
+def check_member(context: Context, query: MemberQuery) -> None:
+    """Make sure that a live member could go."""
+    leaving_members(members(context), query, dead=False)
+
+
+def remove_member(context: Context, site: hosts.Site, query: MemberQuery, dead: bool = False) -> Result:
+    return _told(context, hosts.remove_member(site, query, _backup(context), dead))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from typing import Mapping, Sequence
 
 from ....module_utils._core.results import Result
-from ..._model.values import plain
-from ..._naming.fleet import listed
+from ..._naming.ownership import machine_of
+from ..._operations.guard import nodes as guard
+from ..._operations.guard.rules import Subject
 from .context import Answer, Context
 
 _STEADY_SECONDS = 20
@@ -19,20 +21,28 @@ def done_in(context: Context, answer: Answer) -> Result:
     return {"changed": bool(done), "done": done, **shown_as}
 
 
-def drain_nodes(context: Context, route: str | None, names: Sequence[str], params: Mapping[str, object]) -> Result:
-    """Whatever the drain has to wait for is shown before the wait."""
-    first = answer = context.api_by(route, "drain", {"names": names, "check": context.check, **params})
-    while "resume" in answer:
-        rest = plain(answer["resume"])
-        context.runner.show("\n".join([f"Still draining {listed(rest['names'])}.", *answer["news"]]))
-        answer = context.api_by(route, "resume_drain", rest)
-    return done_in(context, first)
+def drain_nodes(context: Context, route: str | None, nodes: Sequence[Subject], params: Mapping[str, object]) -> Result:
+    given = {"check": context.check, "exclude_lb": context.settings.drain_exclude_lb, **params}
+    return done_in(context, guard.drain(context.calls(route), nodes, given, context.runner.show))
+
+
+def own_subject(context: Context, name: str = "") -> Subject:
+    return Subject(name or context.decision.name, machine=machine_of(context.host))
 
 
 def drain_own(context: Context, options: Mapping[str, object], name: str = "") -> Result:
-    """The cordon is marked with the workflow's name, so that only that workflow lifts it."""
-    names = [name or context.decision.name]
-    return drain_nodes(context, context.decision.route, names, {"owner": context.work, **options})
+    """The cordon's reason is the workflow's name, so that only that workflow ends it."""
+    return drain_nodes(
+        context, context.decision.route, [own_subject(context, name)], {"owner": context.work, **options}
+    )
+
+
+def record_own_accounts(context: Context) -> Result:
+    """Those that the hosts' metadata has told. Like a lock, that is a note for later runs and no change."""
+    accounts = json.loads(context.task_vars["__resolve_fleet"]["accounts"])
+    if accounts and not context.check and context.decision.route is not None:
+        context.api("record_accounts", accounts=accounts)
+    return {}
 
 
 def uncordon_own(context: Context) -> Result:

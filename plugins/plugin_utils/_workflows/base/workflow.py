@@ -47,6 +47,8 @@ class Workflow:
     skips_converged = False
     # It works on hosts that it drains, for someone who may reboot them or finish in another run.
     maintains_hosts = False
+    # It drains and stops hosts that have joined, so each must be the instance that the inventory names.
+    takes_hosts_down = False
 
     @property
     def changes_hosts(self) -> bool:

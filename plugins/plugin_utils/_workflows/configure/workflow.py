@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from typing import Mapping
+from functools import partial
+from typing import Callable, Mapping
 
 from ....module_utils._core.results import Result
 from ....module_utils._host.writer import PlannedFile
@@ -11,14 +12,17 @@ from ....module_utils._kube.node_changes import Patch
 from ..._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
 from ..._components.cluster_plan import Repair
 from ..._components.kubeadm_config import HEADER
+from ..._operations.guard import hosts
 from ..base.context import Context
 from ..base.output import diff
+from ..base.own_node import record_own_accounts
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..resolve.guarded import site
 
 
-def write_files(context: Context, texts: Mapping[str, str], **options: object) -> Result:
-    """kubeadm's files may hold a token, so they are for root alone."""
+def write_files(context: Context, texts: Mapping[str, str], write: Callable[..., object] | None = None) -> Result:
+    """kubeadm's files may hold a token, so they are for root alone. `write` also restarts something, files or none."""
     old = context.host.snapshot["files"]
     files = [
         PlannedFile(
@@ -28,8 +32,8 @@ def write_files(context: Context, texts: Mapping[str, str], **options: object) -
         )
         for path, text in texts.items()
     ]
-    if files or options.get("restart"):
-        context.change_host("host_files", root=context.settings.root, files=files, texts=texts, **options)
+    if files or write:
+        (write or partial(context.change_host, "host_files"))(root=context.settings.root, files=files, texts=texts)
     return context.outcome([diff(path, old[path]["text"] if path in old else "", text) for path, text in texts.items()])
 
 
@@ -44,7 +48,10 @@ def write_kubelet(context: Context, restart: bool) -> Result:
     if not (kubelet_plan.can_restart(host) if texts or restart else kubelet_plan.is_behind(host, service)):
         return write_files(context, texts)
     port, timeout = kubelet_plan.healthz_port(host), host.settings.restart_timeout
-    written = write_files(context, texts, restart=host.snapshot["unit"], healthz_port=port, timeout=timeout)
+    decision = context.decision
+    stops_pods = bool(restart or supervisor) and decision.route is not None and not context.check
+    given = (site(context, decision.route), host, decision.name, stops_pods)
+    written = write_files(context, texts, partial(hosts.restart_kubelet, *given, healthz_port=port, timeout=timeout))
     return {**written, "changed": True}
 
 
@@ -69,6 +76,8 @@ def repair_cluster(context: Context, component: str) -> Result:
     repairs = [Repair(*repair) for repair in planned.get(component, [])]
     if repairs and not context.check:
         context.api("patch", patches=[Patch(object=repair.object, patch=repair.patch) for repair in repairs])
+    if component == "kubelet":
+        record_own_accounts(context)
     return context.outcome([diff(repair.object, repair.before, repair.after) for repair in repairs])
 
 
@@ -80,7 +89,8 @@ def configure_kubelet(context: Context) -> Result:
 @step("configure.kube_proxy", Place.HOST, Effect.PREVIEWS)
 def configure_kube_proxy(context: Context) -> Result:
     texts = kube_proxy_plan.plan(context.host, context.decision.name)
-    return write_files(context, texts, restart="kube-proxy" if texts and not context.settings.sandbox else None)
+    restart = partial(context.change_host, "host_files", restart="kube-proxy")
+    return write_files(context, texts, restart if texts and not context.settings.sandbox else None)
 
 
 class Configure(Workflow):

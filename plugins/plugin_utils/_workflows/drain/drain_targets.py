@@ -15,8 +15,9 @@ from ....module_utils._core.provider_id import parse_provider_id
 from ....module_utils._kube.evidence import Machine, weigh
 from ....module_utils._kube.match import NoMatch
 from ..._model.cluster import Cluster
-from ..._model.host import Host
+from ..._model.host import Host, Known
 from ..._naming.instances import node_of, node_of_instance
+from ..._operations.guard.rules import misnamed
 
 MAX_TARGETS = 5000
 
@@ -92,7 +93,20 @@ def inventory_hosts(targets: Iterable[Any], inventory: Iterable[str]) -> dict[st
     return found
 
 
+def require_own_addresses(silent: Iterable[Host], inventory: Mapping[str, Known]) -> None:
+    """Without an instance id, a host that does not answer is known by its address, which may have passed on."""
+    for host in [host for host in silent if not host.instance_id]:
+        for address in host.known["addresses"]:
+            for name in [name for name, known in inventory.items() if name != host.name and address in known["names"]]:
+                raise NodenameError(
+                    f"Target {shown(host.name)}: it does not answer, and the inventory gives its address {address} to "
+                    f"{name} too. Correct the inventory, or give an instance id. No Node was touched."
+                )
+
+
 def match_host(given: str, host: Host, cluster: Cluster) -> Target:
+    if problem := misnamed(host):
+        raise NodenameError(problem)
     name, reason = node_of(host, cluster)
     if cluster.node(normalise(given)) and normalise(given) != name:
         raise NodenameError(

@@ -12,8 +12,10 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
+from ..._model.inventory import NODE_GROUPS, members, read_known
 from ..._model.values import plain
 from ..._naming import ec2_fleet
+from ..._operations.guard.rules import Subject
 from ..base import drain_options
 from ..base.context import Context
 from ..base.own_node import done_in, drain_nodes
@@ -23,6 +25,7 @@ from ..preview import screen
 from ..preview.evictions import foresee, planned_drain
 from ..preview.workflow import conclude
 from ..resolve.gather import cluster_of, read_host
+from ..resolve.instances import require_inventorys
 from . import drain_targets
 
 _HEADER = ("TARGET", "NODE", "MATCHED BY")
@@ -90,12 +93,16 @@ def find_nodes(context: Context) -> Result:
     cluster, listed = cluster_of(context), plain(context.task_vars["__drain_targets"])
     cluster.require()
     if cluster.route == CONTROLLER and len(context.task_vars["__resolve_routes"]["routes"]) > 1:
+        require_inventorys(context, cluster)
         context.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
     found = [Host.loads(turn["host"]) for turn in context.task_vars["__drain_hosts"].get("results", [])]
     ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
     targets, ids = listed["targets"], listed["event_ids"]
+    if any(host.unreachable for host in found):
+        known = {name: read_known(context.inventory(name)) for name in members(context.groups, NODE_GROUPS)}
+        drain_targets.require_own_addresses([host for host in found if host.unreachable], known)
     others = [target for target in targets if not (isinstance(target, str) and target in hosts)]
     unmatched = drain_targets.unmatched_instances([*others, *ids], cluster)
     instances = {**listed["instances"], **_ask_ec2(context, unmatched)}
@@ -104,7 +111,14 @@ def find_nodes(context: Context) -> Result:
     if not context.check:
         context.runner.show("\n".join(screen.table(_HEADER, matched)))
     names = list(dict.fromkeys(target.node for target in matched))
-    return {"nodes": names, "rows": json.dumps(matched), "route": cluster.route, "via": cluster.route or context.name}
+    uids = [cluster.index.by_name[name]["uid"] for name in names]
+    return {
+        "nodes": names,
+        "uids": uids,
+        "rows": json.dumps(matched),
+        "route": cluster.route,
+        "via": cluster.route or context.name,
+    }
 
 
 def _show_plan(context: Context) -> None:
@@ -127,7 +141,7 @@ def drain_matched(context: Context) -> Result:
     if context.check:
         _show_plan(context)
     params = {"owner": "drain", "taint": settings.drain_taint, **drain_options.options(settings)}
-    return drain_nodes(context, matched["route"], matched["nodes"], params)
+    return drain_nodes(context, matched["route"], list(map(Subject, matched["nodes"], matched["uids"])), params)
 
 
 @step("drain.uncordon_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)

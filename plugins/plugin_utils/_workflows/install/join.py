@@ -17,6 +17,7 @@ from ..._naming.ownership import machine_of
 from ..base import etcd
 from ..base.context import ConnectionFailed, Context
 from ..base.step import Effect, Place, step
+from ..resolve.guarded import site
 from .join_plan import JoinPlan
 
 
@@ -35,7 +36,9 @@ def runtime_socket_of(context: Context) -> str:
 def remove_own_member(context: Context, check: bool = False) -> Result:
     """With `check`, only makes sure that the member can go."""
     member = context.plan(JoinPlan).member
-    return etcd.remove_member(context, member, check=check) if member else {}
+    if member and check:
+        etcd.check_member(context, member)
+    return etcd.remove_member(context, site(context, context.decision.route), member) if member and not check else {}
 
 
 def _issue(context: Context) -> Result:

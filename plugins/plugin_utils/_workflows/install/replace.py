@@ -15,10 +15,11 @@ from ..._model.host import Host
 from ..._naming import precedence
 from ..._naming.fleet import Fleet
 from ..._naming.ownership import machine_of, ownership
+from ..._operations.guard import proof
+from ..._operations.guard.death import Fate
 from ..base.context import Context
 from ..base.etcd import stacked_etcd
 from ..base.step import Effect, Place, step
-from ..remove import proof
 from ..remove.removal import Removal, member_query
 from .join_plan import etcd_address
 
@@ -53,7 +54,7 @@ def _new_names(fleet: Fleet) -> dict[str, str]:
     return names
 
 
-def _obstacle(node: Node, what: str, fate: proof.Fate | None) -> str:
+def _obstacle(node: Node, what: str, fate: Fate | None) -> str:
     """`fate` is None if nobody has asked for a replacement."""
     advice = (
         f"It is not proven dead: {fate.reason}. See nodename.kube.remove."
@@ -70,7 +71,11 @@ def _dead_in_the_way(fleet: Fleet, host: Host, name: str) -> list[Node]:
     joins_etcd = host.control_plane and stacked_etcd(cluster)
     down = [node for node in cluster.nodes if joins_etcd and node["control_plane"] and not node["ready"]]
     nodes = [*near, *(node for node in down if node not in near and not weigh(node, machine_of(host)).ours)]
-    fates = proof.judge(nodes, cluster, host.settings) if host.settings.replace_dead else {}
+    fates = (
+        proof.judge(nodes, cluster.nodes, cluster.part("leases"), host.settings)[0]
+        if nodes and host.settings.replace_dead
+        else {}
+    )
     dead = [node for node in nodes if fates and fates[node["name"]].dead]
     for node in [node for node in nodes if node not in dead]:
         fate = fates.get(node["name"])
@@ -92,7 +97,7 @@ def make_way(fleet: Fleet) -> None:
     for host in [fleet.hosts[each] for each in names]:
         with fleet.about(host.name):
             dead.update({node["name"]: node for node in _dead_in_the_way(fleet, host, names[host.name])})
-    removal.dead, removal.witnesses = list(dead.values()), proof.witnesses_in(cluster.nodes) if dead else {}
+    removal.dead = list(map(proof.with_named_instance, dead.values()))
     fleet.cluster = dataclasses.replace(cluster, nodes=[node for node in cluster.nodes if node["name"] not in dead])
     with fleet.about(""):
         for name, node in dead.items():

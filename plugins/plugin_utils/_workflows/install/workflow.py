@@ -12,7 +12,7 @@ from ..._components.fleet_plan import resumes_init
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 from ..base import drain_options
 from ..base.context import Context
-from ..base.own_node import drain_own, uncordon_own
+from ..base.own_node import drain_own, record_own_accounts, uncordon_own
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from . import install_plan, labels, replace, report
@@ -105,6 +105,11 @@ def apply_manifests(context: Context) -> Result:
     return {"changed": context.api("apply", {"manifests": found}, check=context.check)["changed"]}
 
 
+@step("install.record_accounts", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def record_accounts(context: Context) -> Result:
+    return record_own_accounts(context)
+
+
 class Install(Workflow):
     name = install_plan.OWNER
     steps = (
@@ -130,9 +135,10 @@ class Install(Workflow):
         uncordon_rejoined,
         labels.label_node,
         apply_manifests,
+        record_accounts,
         report.report,
     )
-    cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config")
+    cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config", "leases")
     needs_cluster = True
     prefers_control_planes = True
     may_start_cluster = True

@@ -2,43 +2,61 @@
 
 from __future__ import annotations
 
+import json
 import time
-from datetime import datetime
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
-from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.accounts import unrecorded
+from ....module_utils._kube.nodes import Node, seconds_of
+from ....module_utils._kube.removal import DEAD
 from ..._audit import tables
 from ..._model.cluster import Cluster
 from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
 from ..._model.values import allowed
 from ..._naming.fleet import listed
+from ..._naming.instances import HOSTS
+from ..._operations.guard import proof
+from ..._operations.guard.death import Fate, Sightings, is_inferred, region_of
 from ..base.context import Context
 from ..base.etcd import kubeadm_runs_etcd
+from ..base.own_node import done_in
 from ..base.step import Effect, Place, step
-from ..remove import proof
-from ..remove.proof import Fate
-from ..remove.removal import Removal, inspected_hosts, member_query, staying_control_plane
+from ..remove.inferred import with_instances
+from ..remove.removal import Removal, inspected_hosts, member_query, removal_of, staying_control_plane
 from ..resolve.gather import cluster_of
 from ..resolve.instances import AboutAnyInstance
-from .inferred import with_instances
 
 _NO_ETCD_HOST = "but its etcd member has to go first: list a control plane that answers in kube_control_plane"
 
 
 def too_recent(node: Node, after: int, now: float) -> str:
-    seconds = int(now - datetime.strptime(node["since"], "%Y-%m-%dT%H:%M:%S%z").timestamp())
+    seconds = int(now - seconds_of(node["since"]))
     young = after and seconds < after
     return f"it has been down for only {max(seconds, 0)} s, and nodename_prune_after is {after} s" if young else ""
 
 
-def fates_in(cluster: Cluster, settings: Settings, now: float) -> dict[str, Fate]:
+def fates_in(cluster: Cluster, settings: Settings, now: float) -> tuple[dict[str, Fate], Sightings]:
     """Those of the Nodes that are not Ready."""
     down = [node for node in cluster.nodes if not node["ready"]]
     recent = {node["name"]: too_recent(node, settings.prune_after, now) for node in down if node["instance_id"]}
-    judged = proof.judge([node for node in down if not recent.get(node["name"])], cluster, settings)
-    return {node["name"]: judged.get(node["name"]) or Fate(False, recent[node["name"]]) for node in down}
+    suspects = [node for node in down if not recent.get(node["name"])]
+    judged, ec2 = proof.judge(suspects, cluster.nodes, cluster.part("leases") if suspects else {}, settings)
+    return {node["name"]: judged.get(node["name"]) or Fate(False, recent[node["name"]]) for node in down}, ec2
+
+
+def _require_sight(cluster: Cluster, ec2: Sightings) -> None:
+    """One region that cannot be asked holds up no other, but a timer must not go on proving nothing in silence."""
+    named = [node for node in cluster.nodes if node["instance_id"] in ec2.unknown and not is_inferred(node)]
+    if ec2.errors and not ec2.found:
+        raise NodenameError(f"{next(iter(ec2.errors.values()))} No Node was deleted.")
+    if named and not ec2.found:
+        raise NodenameError(
+            f"EC2 knows neither {named[0]['instance_id']} nor another Node's instance in "
+            f"{region_of(named[0]) or 'the default region'}, so the credentials or the region may be wrong. "
+            "Check nodename_aws_profile and nodename_aws_region. No Node was deleted."
+        )
 
 
 def _require_few(fates: dict[str, Fate], cluster: Cluster, limit: str) -> None:
@@ -56,10 +74,15 @@ def plan_prune(context: Context) -> Result:
     if problems := settings.problems():
         raise NodenameError(" ".join(problems))
     cluster.require()
-    cluster = with_instances(cluster, settings, context.notes)
-    fates = fates_in(cluster, settings, time.time())
+    cluster = with_instances(cluster, cluster.parts[HOSTS], settings, context.notes)
+    fates, ec2 = fates_in(cluster, settings, time.time())
+    _require_sight(cluster, ec2)
+    context.notes += [
+        f"The instances in {region or 'the default region'} were not checked. {why}"
+        for region, why in ec2.errors.items()
+    ]
     _require_few(fates, cluster, settings.prune_max)
-    removal = Removal(cluster.route, strict=False, witnesses=proof.witnesses_in(cluster.nodes))
+    removal = Removal(cluster.route, strict=False)
     hosts = inspected_hosts(context, members(context.groups, CONTROL_PLANE_GROUPS))
     removal.etcd_host = staying_control_plane(hosts, cluster, [])
     for node in [cluster.index.by_name[name] for name, fate in fates.items() if fate.dead]:
@@ -73,12 +96,25 @@ def plan_prune(context: Context) -> Result:
     rows = [(name, "delete" if fate.dead else "keep", fate.reason) for name, fate in fates.items()]
     summary = f"Ready: {len(cluster.nodes) - len(rows)}. Not Ready: {len(rows)}. To delete: {len(removal.dead)}."
     context.runner.show("\n".join([*([tables.table(("NODE", "PLAN", "WHY"), rows)] if rows else []), summary]))
-    return removal.result(context)
+    revived = [node for node in cluster.nodes if node["ready"] and DEAD in node["reasons"]]
+    accounts = unrecorded(cluster.nodes, ec2.accounts)
+    mend = {"revived": json.dumps(revived), "accounts": json.dumps(accounts), "mend": bool(revived or accounts)}
+    return {**removal.result(context), **mend}
+
+
+@step("prune.mend", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def mend_nodes(context: Context) -> Result:
+    """An interrupted run may have left our taint on a Node that is Ready again."""
+    planned, route = context.task_vars["__remove_plan"], removal_of(context).route
+    if not context.check:
+        context.api_by(route, "record_accounts", {"accounts": json.loads(planned["accounts"])})
+    params = {"nodes": json.loads(planned["revived"]), "check": context.check}
+    return done_in(context, context.api_by(route, "unfence", params))
 
 
 class Prune(AboutAnyInstance):
     name = "prune"
-    steps = (plan_prune,)
-    cluster_parts = ("kubeadm_config",)
+    steps = (plan_prune, mend_nodes)
+    cluster_parts = ("kubeadm_config", "leases")
     needs_cluster = True
     named_kubeconfig_only = True

@@ -1,4 +1,4 @@
-"""The steps that check etcd and take dead Nodes out. The proof is checked again before each deletion."""
+"""The steps that check etcd and take dead Nodes out."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kubeadm.etcd import leaving_members, named
 from ..._naming.fleet import listed
+from ..._operations.guard.dead import Burial
 from ..base import etcd
-from ..base.context import Answer, Context
+from ..base.context import Context
 from ..base.step import Effect, Place, step
-from . import proof
+from ..resolve.guarded import site
 from .removal import Removal, removal_of
 
 
@@ -38,59 +39,56 @@ def check_etcd(context: Context) -> Result:
     return {"planned": bool(planned), "leaving": planned}
 
 
-def heed(context: Context, removal: Removal, objections: Sequence[str]) -> None:
-    if objections and removal.strict:
-        raise NodenameError(" ".join([*objections, "Run again to check it anew."]))
-    context.notes += objections
+def _burial(context: Context, removal: Removal) -> Burial:
+    return Burial(site(context, removal.route).api, context.settings, removal.assumed)
 
 
-def on_nodes(context: Context, removal: Removal, operation: str, nodes: Sequence[Node], **params: object) -> Answer:
-    answer = context.api_by(removal.route, operation, {"nodes": nodes, **params})
-    heed(context, removal, list(answer.get("kept", {}).values()))
-    return answer
+def _tell_kept(context: Context, removal: Removal, burial: Burial) -> None:
+    if burial.kept and removal.strict:
+        raise NodenameError(" ".join([*burial.kept.values(), "Run again to check it anew."]))
+    context.notes += burial.kept.values()
 
 
-def delete(context: Context, removal: Removal, nodes: Sequence[Node], dead: bool) -> Result:
-    if removal.recorded:
-        on_nodes(context, removal, "record_removed", nodes)
-    done = list(on_nodes(context, removal, "delete_nodes", nodes, dead=dead)["done"])
-    shown_as = {"diff": {"prepared": "\n".join(f"delete {name}" for name in done)}} if context.diff and done else {}
-    return {"changed": bool(done), "deleted": done, **shown_as}
+def deleted(context: Context, names: Sequence[str]) -> Result:
+    shown_as = {"diff": {"prepared": "\n".join(f"delete {name}" for name in names)}} if context.diff and names else {}
+    return {"changed": bool(names), "deleted": names, **shown_as}
 
 
-def _still_dead(context: Context, removal: Removal, nodes: Sequence[Node]) -> list[Node]:
-    asked = [node for node in nodes if node["name"] not in removal.assumed]
-    fates = proof.fates(asked, removal.witnesses, context.settings)
-    alive = {name: fate.reason for name, fate in fates.items() if not fate.dead}
-    heed(context, removal, [f"The Node {name} stays after all: {reason}." for name, reason in alive.items()])
-    return [node for node in nodes if node["name"] not in alive]
+def _fenced(context: Context, removal: Removal) -> list[Node]:
+    return [node for node in removal.dead if node["name"] in context.task_vars["__remove_fenced"].get("fenced", [])]
 
 
 @step("remove.fence", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def fence(context: Context) -> Result:
     """A dead machine writes to no volume, so one that stays attached holds nothing up."""
     removal = removal_of(context)
-    answer = on_nodes(context, removal, "fence", removal.dead)
-    names = [node["name"] for node in removal.dead if node["name"] not in answer["kept"]]
-    waited = {"names": names, "timeout": context.settings.volume_timeout}
+    burial = _burial(context, removal)
+    nodes, changed = burial.fence(removal.dead)
+    _tell_kept(context, removal, burial)
+    names = [node["name"] for node in nodes]
+    waited = {"names": names, "timeout": context.settings.volume_timeout, "while_down": True}
     if attached := context.api_by(removal.route, "wait_for_volumes", waited)["attached"]:
         context.notes.append(f"These volumes are still attached to dead Nodes: {listed(attached)}.")
-    return {"changed": answer["changed"], "fenced": names}
+    return {"changed": changed, "fenced": names}
 
 
 @step("remove.remove_dead_members", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def remove_dead_members(context: Context) -> Result:
-    """etcd itself gives the last word: a member that answers is never removed."""
-    removal, fenced = removal_of(context), context.task_vars["__remove_fenced"].get("fenced", [])
-    nodes = [node for node in removal.dead if node["name"] in removal.dead_members and node["name"] in fenced]
-    queries = [removal.dead_members[node["name"]] for node in _still_dead(context, removal, nodes)]
+    removal = removal_of(context)
+    burial = _burial(context, removal)
+    nodes = burial.still_dead([node for node in _fenced(context, removal) if node["name"] in removal.dead_members])
+    _tell_kept(context, removal, burial)
+    queries = [removal.dead_members[node["name"]] for node in nodes]
     queries += removal.stray_members.values() if removal.may_remove_strays else []
-    results = [etcd.remove_member(context, query, dead=True) for query in queries]
-    return {"changed": any(result["changed"] for result in results)}
+    results = [etcd.remove_member(context, site(context, removal.route), query, dead=True) for query in queries]
+    return {"changed": any(result["changed"] for result in results), "kept": list(burial.kept)}
 
 
 @step("remove.delete_dead", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def delete_dead(context: Context) -> Result:
-    removal, fenced = removal_of(context), context.task_vars["__remove_fenced"]["fenced"]
-    nodes = _still_dead(context, removal, [node for node in removal.dead if node["name"] in fenced])
-    return delete(context, removal, nodes, dead=True)
+    """A Node whose etcd member was spared stays too."""
+    removal, spared = removal_of(context), context.task_vars["__remove_members"].get("kept", [])
+    burial = _burial(context, removal)
+    names = burial.delete([node for node in _fenced(context, removal) if node["name"] not in spared])
+    _tell_kept(context, removal, burial)
+    return deleted(context, names)

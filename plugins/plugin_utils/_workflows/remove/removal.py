@@ -26,12 +26,9 @@ class Removal:
     etcd_host: str = ""
     # Whether a Node that turns out to be alive fails the run, or is merely kept.
     strict: bool = True
-    # Whether the cluster keeps a note of the deleted Nodes.
-    recorded: bool = False
     dead: list[Node] = field(default_factory=list)
-    # Those of the dead that the user vouches for, without proof.
-    assumed: list[str] = field(default_factory=list)
-    witnesses: dict[str, list[str]] = field(default_factory=dict)
+    # Whether the user vouches for the dead, in place of a proof.
+    assumed: bool = False
     dead_members: dict[str, MemberQuery] = field(default_factory=dict)
     # By the inventory name of a new host: members without a Node that may be at its address, and whether they may go.
     stray_members: dict[str, MemberQuery] = field(default_factory=dict)

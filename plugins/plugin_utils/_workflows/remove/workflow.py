@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import json
+from typing import Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import Node
+from ..._model.host import Host
 from ..._model.settings import Settings
 from ..._naming import ec2_fleet
 from ..._naming.fleet import listed
+from ..._naming.instances import by_instance
+from ..._naming.ownership import machine_of
+from ..._operations.guard import hosts as guard_hosts
+from ..._operations.guard import nodes as guard
+from ..._operations.guard import rules
+from ..._operations.guard.rules import Subject
 from ..base import drain_options, etcd, runs
 from ..base.context import HOST_LOCK, Context
 from ..base.own_node import drain_nodes
@@ -20,8 +28,11 @@ from ..preview import batches, screen
 from ..preview.evictions import foresee, planned_drain
 from ..preview.workflow import conclude
 from ..resolve.gather import cluster_of
-from ..resolve.locks import LEASE, release_lease, until_after
-from . import dead, remove_plan
+from ..resolve.guarded import read_again, site
+from ..resolve.locks import LEASE, release_lease, take_lease, until_after
+from ..resolve.patterns import named_hosts
+from . import dead, remove_plan, targets
+from .inferred import with_instances
 from .removal import Removal, inspected_hosts, removal_of
 
 _HEADER = ("TARGET", "NODE", "PLAN")
@@ -29,27 +40,51 @@ _HOST_LOCK = HOST_LOCK._replace(variable="__remove_lock")
 _LEASE = LEASE._replace(variable="__remove_lease")
 
 
-@step("remove.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_removal(context: Context, hosts: list[str]) -> Result:
-    """`hosts` are those that nodename_hosts matches."""
-    given, settings = [*split_targets(context.variables.get("nodename_targets")), *hosts], context.settings
-    if not given or (context.variables.get("nodename_hosts") and not hosts):
+def _given(context: Context) -> Sequence[object]:
+    """The inventory's nodename_hosts tells the other playbooks which hosts are Nodes, and chooses none for removal."""
+    given = split_targets(context.variables.get("nodename_targets"))
+    pattern = None if context.runner.is_from_inventory("nodename_hosts") else context.variables.get("nodename_hosts")
+    if pattern and "nodename_targets" in context.variables:
         raise NodenameError(
-            "There is no target, or nodename_hosts matches no host. Set nodename_targets to names, ids or addresses."
+            f"Both nodename_targets and nodename_hosts ({shown(pattern)}) are set, so it is unclear what is to be "
+            "removed. Give only one of them. No Node was touched."
         )
+    given = given or (named_hosts(context, pattern) if pattern else [])
+    if not given:
+        raise NodenameError(
+            "There is no target. Set nodename_targets to names, ids or addresses, or give -e nodename_hosts=PATTERN."
+        )
+    return given
+
+
+@step("remove.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
+def plan_removal(context: Context) -> Result:
+    given, settings = _given(context), context.settings
     if problems := settings.problems(drains=True):
         raise NodenameError(" ".join(problems))
     cluster, inspected = cluster_of(context), inspected_hosts(context, context.groups["all"])
     cluster.require()
     ec2_fleet.ask(inspected.values())
-    targets = remove_plan.find_targets(given, inspected, cluster)
-    removal = remove_plan.plan(targets, inspected, cluster, settings)
+    found = targets.find(given, inspected, cluster)
+    removal = remove_plan.plan(found, inspected, cluster, settings)
+    if removal.dead and not removal.assumed:
+        inferred = with_instances(cluster, by_instance(inspected.values()), settings, context.notes)
+        removal.dead = [inferred.index.by_name[node["name"]] for node in removal.dead]
     reasons = remove_plan.why_dead(removal.dead, cluster, settings)
-    rows = [remove_plan.in_words(target, removal, reasons) for target in targets]
+    rows = [remove_plan.in_words(target, removal, reasons) for target in found]
     if not context.check:
         context.runner.show("\n".join(screen.table(_HEADER, rows)))
     modes = {"check": context.check, "brief": context.check and not context.diff}
-    return {**removal.result(context), **modes, "rows": json.dumps(rows)}
+    leaving = [{**each.node, "instance_id": each.instance_id} for each in found if each.node]
+    return {**removal.result(context), **modes, "rows": json.dumps(rows), "leaving": json.dumps(leaving)}
+
+
+@step("remove.record", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+def record(context: Context) -> Result:
+    """This comes first, so that a later run knows which machines the targets meant, however this one ends."""
+    leaving = json.loads(context.task_vars["__remove_plan"]["leaving"])
+    context.api_by(removal_of(context).route, "record_removed", {"nodes": leaving})
+    return {}
 
 
 @step("remove.show_plan", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
@@ -92,8 +127,15 @@ def _planned(context: Context, name: str) -> tuple[Removal, Node]:
     return removal, next(node for node in removal.live if node["name"] == name)
 
 
+def _host(context: Context) -> Host:
+    """The one that the task is delegated to, as the plan saw it."""
+    return inspected_hosts(context, [str(context.delegate)])[str(context.delegate)]
+
+
 @step("remove.lock_host", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
 def lock_host(context: Context) -> Result:
+    """The plan may be hours old by now, so the machine is checked before its Node is drained."""
+    guard.refuse(rules.other_machine(machine_of(_host(context)), read_again(context, _host(context))))
     lock = until_after(context, _HOST_LOCK, "drain")
     lock = lock._replace(title=f"the host {context.delegate}", more_seconds=lock.more_seconds + _wait(context))
     context.with_lock(lambda request: context.module("host_lock", lock=request), lock)
@@ -104,7 +146,7 @@ def lock_host(context: Context) -> Result:
 def lock_control_planes(context: Context, node: str) -> Result:
     route, lease = removal_of(context).route, until_after(context, _LEASE, "drain")
     lease = lease._replace(more_seconds=lease.more_seconds + _wait(context))
-    context.with_lock(lambda request: context.api_by(route, "take_lease", {"request": request, "names": [node]}), lease)
+    take_lease(context, route, lease, [node], leaves=True)
     return {"held": True}
 
 
@@ -115,9 +157,8 @@ def _wait(context: Context) -> int:
 @step("remove.drain", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def drain(context: Context, node: str) -> Result:
     removal, planned = _planned(context, node)
-    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
     params = {"owner": context.work, **drain_options.before_reset(context.settings)}
-    return drain_nodes(context, removal.route, [node], params)
+    return drain_nodes(context, removal.route, [Subject(node, planned["uid"])], params)
 
 
 @step("remove.wait_for_volumes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
@@ -130,24 +171,22 @@ def wait_for_volumes(context: Context, node: str) -> Result:
             f"These volumes are still attached after {_wait(context)} s: {listed(attached)}. The Node {shown(node)} "
             "stays cordoned. Stop what uses them, or raise nodename_volume_timeout, and run again."
         )
-    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
+    guard.require_drained(context.calls(removal.route), Subject(node, planned["uid"]), context.work)
     return {}
 
 
 @step("remove.remove_member", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def remove_member(context: Context, node: str) -> Result:
-    return etcd.remove_member(context, removal_of(context).live_members[node])
+    removal = removal_of(context)
+    return etcd.remove_member(context, site(context, removal.route), removal.live_members[node])
 
 
 @step("remove.reset", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def reset(context: Context, node: str) -> Result:
-    removal = removal_of(context)
-    host = inspected_hosts(context, [removal.hosts[node]])[removal.hosts[node]]
-    given: dict[str, object] = {"params": {"socket": removal.sockets[node]}, "bin_dir": host.settings.bin_dir}
-    module = "host_kubeadm"
-    if node in removal.agents:
-        module, given = "host_agent", {"params": {"agent": removal.agents[node]}}
-    context.with_lock(lambda request: context.module(module, operation="retire", lock=request, **given), _HOST_LOCK)
+    (removal, planned), host = _planned(context, node), _host(context)
+    serving = [node] if planned["control_plane"] and node not in removal.live_members else []
+    what = guard_hosts.Reset(machine_of(host), serving, removal.agents.get(node), removal.sockets[node], for_good=True)
+    guard_hosts.reset(site(context, removal.route, _HOST_LOCK), read_again(context, host), what)
     return {"changed": True}
 
 
@@ -155,7 +194,7 @@ def reset(context: Context, node: str) -> Result:
 def delete_password(context: Context, node: str) -> Result:
     """So that another machine can take the name at once."""
     removal, planned = _planned(context, node)
-    dead.on_nodes(context, removal, "recheck", [planned], dead=False)
+    guard.look(context.calls(removal.route), [Subject(node, planned["uid"])])
     context.api_by(removal.route, "delete_secret", {"name": removal.passwords[node]})
     return {"changed": True}
 
@@ -163,7 +202,9 @@ def delete_password(context: Context, node: str) -> Result:
 @step("remove.delete", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def delete(context: Context, node: str) -> Result:
     removal, planned = _planned(context, node)
-    return dead.delete(context, removal, [planned], dead=False)
+    return dead.deleted(
+        context, [node] if guard.delete(context.calls(removal.route), Subject(node, planned["uid"])) else []
+    )
 
 
 @step("remove.unlock_control_planes", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
@@ -178,10 +219,11 @@ def unlock_host(context: Context) -> Result:
 
 
 class Remove(Workflow):
-    name = remove_plan.OWNER
+    name = targets.OWNER
     steps = (
         plan_removal,
         warn_of_volumes,
+        record,
         dead.check_etcd,
         dead.fence,
         dead.remove_dead_members,
@@ -199,7 +241,7 @@ class Remove(Workflow):
         unlock_host,
         show_plan,
     )
-    cluster_parts = ("endpoint", "kubeadm_config", "removed")
+    cluster_parts = ("endpoint", "kubeadm_config", "removed", "leases")
     reads_hosts = False
     needs_cluster = True
     named_kubeconfig_only = True

@@ -24,6 +24,7 @@ from ..._model.host import Host
 from ..._naming import precedence
 from ..._naming.fleet import Claims, Fleet, check_duplicates, check_settings, decision_for, require_readable
 from ..._naming.ownership import Ownership, State, machine_of, ownership
+from ..._naming.unfinished import rename_is_intact
 from ..base.etcd import stacked_etcd
 from ..install.join_plan import JoinPlan, cluster_version, etcd_address, etcd_member, require_not_endpoint, require_real
 from . import rename_record
@@ -38,6 +39,9 @@ class RenamePlan(JoinPlan):
     pending: bool = False
     # Whether an earlier run left a record.
     resumed: bool = False
+    # Whether nothing has been destroyed yet, and whether the user then wants the old name after all.
+    intact: bool = False
+    call_off: bool = False
     old: str = ""
     # By which etcd knows a control plane.
     address: str = ""
@@ -55,7 +59,7 @@ def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> No
     if not node:
         return
     ours = weigh(node, machine_of(host)).ours
-    if not (resumed and (ours or (ours is None and (node["cordoned_by"] == OWNER or host.registered == new)))):
+    if not (resumed and (ours or (ours is None and (OWNER in node["reasons"] or host.registered == new)))):
         stale = "" if node["ready"] else "; or, if that Node is stale, take it out with nodename.kube.remove"
         raise NodenameError(
             f"the name {shown(new)} is in use by the Node of {node['instance_id'] or 'another machine'}. "
@@ -122,6 +126,11 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
     record = rename_record.load(saved) if saved else _start(host, owned, new)
     if saved:
         _check_record_is_own(host, record)
+    intact = not saved or rename_is_intact(host, cluster)
+    if record.new != new and intact:
+        if record.old == new:
+            return RenamePlan(call_off=True)
+        record, saved = record._replace(new=new), None
     if record.new != new:
         raise NodenameError(
             f"its rename to {shown(record.new)} is unfinished, but it is now to be {shown(new)}. "
@@ -163,6 +172,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
     return RenamePlan(
         pending=True,
         resumed=bool(saved),
+        intact=intact,
         old=record.old,
         address=record.address,
         has_old_node=bool(node) and not rejoined,

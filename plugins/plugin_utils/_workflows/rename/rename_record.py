@@ -28,16 +28,19 @@ class Record(NamedTuple):
     address: str
     join_settings: Document
     node: CarriedNode
+    # Whether the rename has not gone past its drain, and so can be called off. The first release did not say.
+    intact: bool | None = None
 
     def dumps(self) -> str:
-        return json.dumps({"schema": SCHEMA, **self._asdict()}, indent=2) + "\n"
+        known = {key: value for key, value in self._asdict().items() if value is not None}
+        return json.dumps({"schema": SCHEMA, **known}, indent=2) + "\n"
 
 
 def load(text: str) -> Record:
     try:
         data = json.loads(text)
         if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
-            record = Record(*(data[key] for key in Record._fields))
+            record = Record(**{key: data[key] for key in Record._fields if key in data})
             return record._replace(old=existing_name(record.old), new=valid_name(record.new))
     except (ValueError, KeyError, TypeError):
         pass

@@ -14,15 +14,20 @@ from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, listed
 from ..._naming.identity import identify
 from ..._naming.ownership import machine_of
+from ..._operations.guard import hosts
+from ..._operations.guard import nodes as guard
+from ..._operations.guard.rules import Subject
 from ..base import drain_options
 from ..base.context import Context
-from ..base.own_node import drain_own, wait_until_ready
+from ..base.own_node import drain_own, own_subject, uncordon_own, wait_until_ready
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, Workflow
 from ..install.join import remove_own_member, runtime_socket_of
 from ..preview import rollout, screen
 from ..preview.evictions import planned_drain
 from ..resolve.gather import cluster_of
+from ..resolve.guarded import read_again, site
+from ..resolve.patterns import named_hosts
 from . import rename_plan, rename_record
 from .rename_plan import RenamePlan
 from .rename_record import Record
@@ -44,9 +49,11 @@ def check_rename(context: Context) -> Result:
     """Refuses what the cluster alone can tell, and prints the host's steps. Check mode keeps them for its plan."""
     decision, plan, part = context.decision, context.plan(RenamePlan), rollout.Part(context.host.control_plane)
     if not plan.pending:
-        if not context.check:
+        if plan.call_off:
+            context.runner.show(f"{context.name} keeps the name {decision.name}, so its rename is called off.")
+        elif not context.check:
             context.runner.show(f"{context.name} already has the name {decision.name}.")
-        return part.result(changed=False)
+        return part.result(changed=plan.call_off and context.check)
     try:
         _refuse_bound(context, plan)
         if plan.remove_member:
@@ -67,6 +74,8 @@ def check_rename(context: Context) -> Result:
 
 @step("rename.list_skipped", Place.CONTROLLER, Effect.READS, for_batch=True)
 def list_skipped(context: Context) -> Result:
+    if pattern := context.variables.get("nodename_hosts"):
+        named_hosts(context, pattern)
     skipped = {}
     for name in context.batch:
         results = context.task_vars["hostvars"][name]
@@ -105,16 +114,18 @@ def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str
 
 
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
-def read_node(context: Context) -> Result:
+def read_node(context: Context, drained: bool) -> Result:
     """As long as the old Node is there, it is a better record than the one on the host."""
     host, decision, plan = context.host, context.decision, context.plan(RenamePlan)
     if host.control_plane and decision.route == context.name and plan.join:
         raise NodenameError("no other control plane in the inventory answers. Bring one back, then run again.")
+    if drained and plan.drain:
+        guard.require_drained(context.calls(decision.route), own_subject(context, plan.in_use), context.work)
     if not plan.has_old_node:
         return {"record": host.snapshot["rename_record"], "uid": ""}
     found = context.api("describe_node", name=plan.old, machine=machine_of(host)._asdict())
     node = _for_new_name(plain(found["node"]), layout_of(host).installer.own_keys, decision.provider_id)
-    record = Record(plan.old, decision.name, plan.address, decision.join_settings, node)
+    record = Record(plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained)
     return {"record": record.dumps(), "uid": found["uid"]}
 
 
@@ -142,6 +153,11 @@ def drain_for_rename(context: Context) -> Result:
     return drain_own(context, drain_options.before_reset(context.settings), plan.in_use)
 
 
+@step("rename.uncordon", Place.DELEGATE, Effect.PREVIEWS)
+def uncordon_old_node(context: Context) -> Result:
+    return uncordon_own(context)
+
+
 @step("rename.call_off", Place.HOST, Effect.CHANGES)
 def call_off(context: Context) -> Result:
     return context.kubeadm("call_off_rename")
@@ -154,10 +170,11 @@ def remove_old_member(context: Context) -> Result:
 
 @step("rename.leave", Place.HOST, Effect.CHANGES)
 def leave(context: Context) -> Result:
-    if agent := context.plan(RenamePlan).agent:
-        context.change_host("host_agent", operation="leave", params={"agent": agent})
-        return {"changed": True}
-    return context.kubeadm("leave", socket=runtime_socket_of(context))
+    host, decision, plan = context.host, context.decision, context.plan(RenamePlan)
+    serving = [decision.name, plan.old] if host.control_plane and not plan.remove_member else []
+    what = hosts.Reset(machine_of(host), serving, plan.agent, "" if plan.agent else runtime_socket_of(context), False)
+    hosts.reset(site(context, decision.route), read_again(context, host), what)
+    return {"changed": True}
 
 
 def _has_external_provider(context: Context) -> bool:
@@ -172,7 +189,9 @@ def replace_node(context: Context) -> Result:
     installer = layout_of(context.host).installer
     embedded = installer.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
     external = embedded or _has_external_provider(context)
-    context.api("replace_node", old=record.old, uid=uid, new=record.new, node=record.node, external=external)
+    if uid:
+        guard.delete(context.calls(context.decision.route), Subject(record.old, uid))
+    context.api("create_successor", new=record.new, node=record.node, external=external)
     return {"changed": True}
 
 
@@ -228,6 +247,7 @@ class Rename(Workflow):
         check_rename,
         list_skipped,
         plan_renames,
+        uncordon_old_node,
         read_node,
         save_record,
         set_aside,
@@ -249,6 +269,7 @@ class Rename(Workflow):
     components = COMPONENTS
     runs_kubeadm = True
     has_batches = True
+    takes_hosts_down = True
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         rename_plan.plan_fleet(fleet, others, check)

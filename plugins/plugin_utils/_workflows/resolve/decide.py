@@ -7,12 +7,15 @@ from dataclasses import asdict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._kube.accounts import Owner
 from ..._components import fleet_plan
 from ..._model.decision import Decision, Plan
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, OWN_CONTROL_PLANES, members, read_pins
 from ..._naming import ec2_fleet, precedence
 from ..._naming.fleet import Claims, Fleet, sentences
+from ..._operations.guard import rules
+from ..._operations.guard.hosts import is_control_plane
 from ..base.context import Context
 from ..base.step import Effect, Place, step
 from .gather import cluster_of, inspected
@@ -58,6 +61,7 @@ def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision)
         "source": decision.source,
         "flags": precedence.kubelet_flags(host, decision.provider_id),
         "pins": host.pins,
+        "control_plane": is_control_plane(host),
         "via": decision.route or host.name,
         # A supervisor takes its API server and its etcd member down with it, so those restart one at a time.
         "throttle": int(host.control_plane and bool(host.snapshot.get("supervisor"))),
@@ -70,12 +74,25 @@ def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision)
     return json.dumps(result)
 
 
+def _accounts(fleet: Fleet) -> dict[str, Owner]:
+    """By the name of each Node that lacks the record, or that does not exist yet."""
+    return {
+        decision.name: Owner(instance_id=decision.instance_id, account=account)
+        for host, decision in fleet.decided()
+        if decision.instance_id and (account := host.snapshot.get("account")) and not host.settings.sandbox
+        if not (node := fleet.cluster.node(decision.name)) or node["account"] != account
+    }
+
+
 @step("resolve.decide", Place.CONTROLLER, Effect.READS, for_batch=True)
 def decide_batch(context: Context) -> Result:
     """Large results are JSON text, which Ansible neither copies nor templates item by item."""
     workflow, fleet, others = context.workflow, fleet_of(context), claims_outside(context)
     for host in fleet.hosts.values() if workflow.changes_hosts else ():
         for problem in host.settings.problems(workflow.maintains_hosts, workflow.runs_kubeadm):
+            fleet.report(host.name, problem)
+    for host in fleet.hosts.values() if workflow.takes_hosts_down else ():
+        if problem := rules.misnamed(host):
             fleet.report(host.name, problem)
     workflow.plan(fleet, others, context.check)
     changing = fleet_plan.check_hosts(fleet, workflow.components)
@@ -93,6 +110,7 @@ def decide_batch(context: Context) -> Result:
         "left_out": list(fleet.left_out),
         "shared": fleet.shared,
         "claims": json.dumps({**others, **fleet.claims()}),
+        "accounts": json.dumps(_accounts(fleet)),
         "repairs": json.dumps(repairs),
         "batches": batches,
     }

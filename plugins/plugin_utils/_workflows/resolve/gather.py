@@ -33,7 +33,7 @@ from ..._naming.instances import HOSTS, by_instance
 from ..base import runs
 from ..base.context import ConnectionFailed, Context, ModuleFailed
 from ..base.step import Effect, Place, step
-from . import instances, misread
+from . import choice, instances, misread
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_SECONDS = 3
@@ -181,6 +181,7 @@ def find_routes(context: Context) -> Result:
     misread.refuse_near_misses(context.task_vars, nodes)
     misread.refuse_byte_order_mark(context.groups["all"], context.task_vars["ansible_inventory_sources"])
     workflow, settings = context.workflow, context.settings
+    misread.refuse_failed_inventory(context.variables)
     _ = settings.api_timeout  # read_cluster would take its error for the API's
     if not (workflow.needs_cluster or workflow.always_reads_cluster or settings.check_nodes):
         return {"routes": [], "failures": {}}
@@ -194,7 +195,7 @@ def find_routes(context: Context) -> Result:
         found = [*found, CONTROLLER]
     elif not (found or settings.sandbox) and (not workflow.reads_hosts or _any_supervised(hosts)):
         found = _unread_control_planes(context, hosts, certain=False)
-    return {"routes": found, "failures": failures}
+    return {"routes": found, "failures": failures, **choice.hold(context, found)}
 
 
 @step("resolve.read_cluster", Place.DELEGATE, Effect.READS, for_batch=True)
@@ -208,15 +209,17 @@ def read_cluster(context: Context, route: str) -> Result:
     limited = _RESTARTING_SECONDS if workflow.runs_kubeadm else _SHORT_SECONDS
     seconds = None if last and workflow.needs_cluster else limited
     try:
-        found = context.api_by(route, "read", {"parts": list(workflow.cluster_parts)}, retry_seconds=seconds)
+        found = context.api_by(route, "read_first", {"parts": list(workflow.cluster_parts)}, retry_seconds=seconds)
     except (NodenameError, ConnectionFailed) as error:
         absent = isinstance(error, ModuleFailed) and error.result.get("no_kubeconfig")
         why = str(error) if isinstance(error, NodenameError) else _why(error)
         return {} if absent else {"failures": {route: why}}
+    if problem := choice.objection(context, str(found["id"])):
+        return {"refusals": {route: problem}}
     cluster = {"route": route, **found["cluster"]}
     known, to_read = instances.survey(context, Cluster(**cluster))
     hosts = json.dumps([host.dumps() for host in known])
-    return {"answered": True, "cluster": json.dumps(cluster), "hosts": hosts, "to_read": to_read}
+    return {"answered": True, "id": found["id"], "cluster": json.dumps(cluster), "hosts": hosts, "to_read": to_read}
 
 
 @step("resolve.inspect_instance", Place.DELEGATE, Effect.READS, for_batch=True)
@@ -236,10 +239,14 @@ def hosts_by_instance(context: Context) -> dict[str, list[Host]]:
 
 def cluster_of(context: Context) -> Cluster:
     failures = dict(context.task_vars["__resolve_routes"]["failures"])
+    refusals: dict[str, str] = {}
     for turn in context.task_vars["__resolve_cluster"].get("results", []):
         if "cluster" in turn:
             cluster = Cluster(**json.loads(turn["cluster"]))
             cluster.parts[HOSTS] = hosts_by_instance(context)
             return cluster
         failures.update(turn.get("failures", {}))
+        refusals.update(turn.get("refusals", {}))
+    if refusals:
+        raise NodenameError(Cluster(failures=refusals).reasons)
     return Cluster(failures={str(route): str(why) for route, why in failures.items()})

@@ -10,7 +10,7 @@ from ..._installers.deployers import deployer_of
 from ..._installers.registry import is_nominal
 from ..._model.cluster import Cluster
 from ..._model.host import Host
-from ..._model.inventory import NODE_GROUPS, members, read_known, read_pins
+from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_known, read_pins
 from ..._model.settings import Settings
 from ..._naming import instances
 from ..base.context import Context
@@ -49,6 +49,15 @@ def _has_node(host: Host, cluster: Cluster) -> bool:
     with contextlib.suppress(NodenameError):
         return bool(instances.node_of(host, cluster))
     return False
+
+
+def require_inventorys(context: Context, cluster: Cluster) -> None:
+    """For a cluster that was reached by a kubeconfig which nobody named, in place of the inventory's control planes."""
+    if not any(_has_node(_unread(context, name), cluster) for name in members(context.groups, CONTROL_PLANE_GROUPS)):
+        raise NodenameError(
+            "No control plane in the inventory answered, and the cluster in KUBECONFIG has none of them as a Node. "
+            "If that cluster is meant, set nodename_kubeconfig. No Node was touched."
+        )
 
 
 def survey(context: Context, cluster: Cluster) -> tuple[list[Host], list[str]]:

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ..._naming.fleet import listed
+from ..._operations.guard import nodes as guard
+from ..._operations.guard.hosts import is_control_plane
 from ..base import drain_options, runs
 from ..base.context import HOST_LOCK, Context, Lock
 from ..base.step import Effect, Place, step
@@ -37,15 +42,32 @@ def lock_host(context: Context, before: str) -> Result:
     return _held(context)
 
 
+def take_lease(context: Context, route: str | None, lease: Lock, names: Sequence[str], leaves: bool = False) -> None:
+    """The Lease keeps other runs out. One that has ended may still have left a control plane down."""
+    context.with_lock(lambda request: context.api_by(route, "take_lease", {"request": request}), lease)
+    # Bringing one back takes none down, and the guard looks again before each later act.
+    if not (lease.finishing or context.task_vars.get(lease.variable, {}).get("held")):
+        try:
+            guard.require_spare(context.calls(route), names, leaves)
+        except NodenameError:
+            release_lease(context, route)
+            raise
+
+
 @step("lock.take_control_planes", Place.DELEGATE, Effect.ACCOMPANIES)
 def lock_control_planes(context: Context, before: str) -> Result:
-    if not context.host.control_plane or context.decision.route is None:
+    decision, lease = context.decision, until_after(context, LEASE, before)
+    if not is_control_plane(context.host) or decision.route is None:
         return {}
-    hostvars, lease = context.task_vars["hostvars"], until_after(context, LEASE, before)
-    names = [*(str(hostvars[host]["__resolve_node"]["name"]) for host in context.batch), *context.decision.old_names]
-    # Bringing one back takes none down.
-    going_down = None if lease.finishing else names
-    context.with_lock(lambda request: context.api("take_lease", request=request, names=going_down), lease)
+    batch = [
+        name for name in context.batch if context.task_vars["hostvars"][name]["__resolve_node"].get("control_plane")
+    ]
+    if len(batch) > 1 and not lease.finishing:
+        raise NodenameError(
+            f"the control planes {listed(batch)} are in one batch, and two may not be down at once. "
+            "Give the play `serial: 1`, and list them in kube_control_plane."
+        )
+    take_lease(context, decision.route, lease, [decision.name, *decision.old_names])
     return _held(context)
 
 

@@ -8,12 +8,14 @@ from typing import Any, Mapping, Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
 from ..._model import near_miss
+from ..._model.inventory import INVENTORY_ERROR, Variables
 from ..._naming.fleet import sentences
 
 _LISTS = (
     *("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore"),
     *("nodename_upgrade_args", "nodename_serial", "nodename_join_batch"),
 )
+_DEFAULT_SOURCE = "/etc/ansible/hosts"
 _MARK = "\ufeff"
 _SAVE = "Save the inventory as UTF-8 without one. Nothing was changed."
 
@@ -57,3 +59,19 @@ def refuse_byte_order_mark(hosts: Sequence[str], sources: Sequence[str]) -> None
     for source in [] if hosts else sources:
         if _has_mark(source):
             raise NodenameError(f"Ansible found no host in {source}, which starts with a byte-order mark. {_SAVE}")
+
+
+def refuse_failed_inventory(variables: Variables) -> None:
+    """Ansible only warns of a source that it cannot read, and goes on without its hosts and its kubeconfig."""
+    if error := variables.get(INVENTORY_ERROR):
+        raise NodenameError(f"The inventory could not be read, so nothing tells which cluster is meant. {error}")
+
+
+def refuse_unread_inventory(hosts: Sequence[str], sources: Sequence[str]) -> None:
+    """For a run that is about to use a kubeconfig which nobody named."""
+    given = [source for source in sources if source != _DEFAULT_SOURCE]
+    if given and not hosts:
+        raise NodenameError(
+            f"Ansible found no host in {given[0]}, so nothing tells which cluster is meant. Correct the inventory, as "
+            "its warning says, or leave it out, or set nodename_kubeconfig. Nothing was changed."
+        )

@@ -8,12 +8,14 @@ from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import UPGRADING
 from ..._components.kubelet_plan import runtime_socket
 from ..._naming.fleet import Claims, Fleet, decide_names
+from ..._operations.guard import hosts
 from ..base import drain_options, etcd
 from ..base.context import Context, ModuleFailed
 from ..base.own_node import drain_own, uncordon_own, wait_until_ready
 from ..base.step import Effect, Place, step
 from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from ..configure.workflow import write_kubelet
+from ..resolve.guarded import site
 from . import preview, upgrade_plan
 from .upgrade_plan import UpgradePlan
 
@@ -49,7 +51,9 @@ def begin_upgrade(context: Context) -> Result:
 @step("upgrade.kubeadm", Place.HOST, Effect.CHANGES)
 def run_upgrade(context: Context) -> Result:
     command = ["apply", context.decision.version, "--yes"] if context.plan(UpgradePlan).apply else ["node"]
-    return context.kubeadm("upgrade", args=[*command, *upgrade_plan.kubeadm_arguments(context.host)])
+    args = [*command, *upgrade_plan.kubeadm_arguments(context.host)]
+    hosts.upgrade(site(context, context.decision.route), context.host, context.decision.name, args)
+    return {"changed": True}
 
 
 @step("upgrade.drain", Place.DELEGATE, Effect.PREVIEWS)
@@ -105,6 +109,7 @@ class Upgrade(Workflow):
     components = COMPONENTS
     runs_kubeadm = True
     has_batches = True
+    takes_hosts_down = True
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         decide_names(fleet, others)
