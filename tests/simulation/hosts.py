@@ -1,0 +1,111 @@
+"""What the collection's modules would do on a machine of the model."""
+
+import functools
+import json
+import tempfile
+from pathlib import Path
+
+from ansible_collections.nodename.kube.plugins.module_utils._core import paths
+from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
+from ansible_collections.nodename.kube.plugins.module_utils._host import lock
+from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
+from ansible_collections.nodename.kube.plugins.module_utils._kube.identity import require_cluster
+from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
+from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import leaving_members
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import probe
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
+from tests.simulation.world import REGION
+from tests.support.hosts.kubelet import UNIT, UNIT_TEXT
+from tests.support.sandbox import CERTIFICATE, certificate
+
+
+@functools.cache
+def _snapshot_text(joined):
+    """That of a real folder, in which NODENAME stands for the name."""
+    files = {UNIT: UNIT_TEXT}
+    if joined:
+        files[paths.KUBEADM_FLAGS] = 'KUBELET_KUBEADM_ARGS="--hostname-override=NODENAME"\n'
+        files[paths.KUBELET_KUBECONFIG] = f"users:\n- user:\n    client-certificate: {CERTIFICATE}\n"
+        files[CERTIFICATE] = certificate("system:node:NODENAME")
+    with tempfile.TemporaryDirectory() as root:
+        for path, text in files.items():
+            Path(root + path).parent.mkdir(parents=True, exist_ok=True)
+            Path(root + path).write_text(text)
+        return json.dumps(take(root, probe(Settings({}), False), [], ""))
+
+
+class Modules:
+    """`judge` is told of each harmful act just before it happens."""
+
+    def __init__(self, world, judge, instance):
+        self.world, self.judge, self.instance = world, judge, instance
+
+    def execute(self, module, args):
+        try:
+            if request := args.get("lock"):
+                self.instance.lock = lock.granted(lock.parse_holder(self.instance.lock), request)
+            return getattr(self, module)(**args)
+        except lock.Busy as busy:
+            return {"busy": busy.holder}
+        except NodenameError as error:
+            return {"failed": True, "msg": str(error)}
+
+    def host_snapshot(self, tools, imds=None, **_):
+        instance = self.instance
+        snapshot = json.loads(_snapshot_text(bool(instance.joined)).replace("NODENAME", instance.joined))
+        names = ec2_hostnames(self.world.name_for(instance), instance.id, REGION, f"{REGION}a", instance.address)
+        snapshot.update(
+            hostname=instance.hostname,
+            machine_id=f"machine-{instance.id}",
+            address=instance.address,
+            addresses=[instance.address],
+            tools={tool: {"path": f"/usr/bin/{tool}", "version": instance.version} for tool in tools},
+            lock=lock.parse_holder(instance.lock),
+            ec2=names if imds else None,
+            rename_record=instance.rename_record or None,
+        )
+        snapshot["present"] += [paths.RENAME_RECORD] if instance.rename_record else []
+        if instance.serving:
+            snapshot["apiserver"] = f"{instance.address}:6443"
+            snapshot["present"] += [paths.ADMIN_KUBECONFIG, paths.APISERVER_MANIFEST]
+            snapshot["present"] += [paths.ETCD_MANIFEST] if self.world.shape.stacked else []
+        return {"snapshot": snapshot}
+
+    def host_lock(self, release=None, **_):
+        if release and self.instance.lock and json.loads(self.instance.lock)["id"] == release:
+            self.instance.lock = ""
+        return {}
+
+    def cluster_api(self, operation, params, secrets, cluster, **_):
+        if not self.instance.serving:
+            return {"failed": True, "msg": "there is no admin kubeconfig.", "no_kubeconfig": True}
+        if not self.world.api_is_up:
+            raise NodenameError("The API does not answer.")
+        require_cluster(self.world.api, cluster)
+        return perform(self.world.api, operation, {**params, **secrets})
+
+    def host_kubeadm(self, operation, params=None, secrets=None, **_):
+        return getattr(self, operation)(**params or {}, **secrets or {}) or {"changed": True}
+
+    def list_etcd_members(self):
+        world = self.world
+        if not (self.instance in world.members and self.instance.serving):
+            raise NodenameError("etcd does not take requests.")
+        members = [
+            {"ID": each.id, "name": world.name_for(each), "peerURLs": [f"https://{each.address}:2380"]}
+            | {"healthy": each.serving and world.has_quorum()}
+            for each in world.members
+        ]
+        return {"members": members}
+
+    def remove_etcd_member(self, query, dead, **_):
+        leaving = [member["ID"] for member in leaving_members(self.list_etcd_members()["members"], query, dead)]
+        for member in [each for each in self.world.members if each.id in leaving]:
+            self.judge.removes_member(member)
+            self.world.members.remove(member)
+        return {"changed": bool(leaving)}
+
+    def retire(self, **_):
+        self.judge.resets(self.instance)
+        self.instance.joined = ""
