@@ -34,6 +34,11 @@ RESOLV_CONFS = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
 RUNTIME_SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/cri-dockerd.sock")
 BIN_FOLDERS = ("/usr/local/bin", "/usr/bin", "/opt/bin")
 
+BOOT_PROGRAM = "/usr/local/bin/nodename-boot"
+BOOT_UNIT = "/etc/systemd/system/nodename-boot.service"
+BOOT_SETTINGS = "/etc/nodename/boot.yml"
+BOOT_DROP_INS = "/etc/nodename/boot.d"
+
 # What an interrupted run leaves behind for the next one.
 STATE = "/var/lib/nodename"
 RESTART_JOURNAL = f"{STATE}/kubelet-restart.json"

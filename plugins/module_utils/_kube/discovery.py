@@ -27,6 +27,21 @@ class ClusterInfo(NamedTuple):
     authority: str
 
 
+class _TokenRefused(http.client.HTTPException):
+    pass
+
+
+class NoAnswer(NodenameError):
+    """`refused` says that the API is up, and does not accept the token."""
+
+    def __init__(self, path: str, endpoint: str, cause: Exception) -> None:
+        super().__init__(
+            f"cannot read {path} from the API at {endpoint}: {cause}. "
+            "Check nodename_api_endpoint, the firewall, and that the join token has not expired."
+        )
+        self.cause, self.refused = cause, isinstance(cause, _TokenRefused)
+
+
 def read_cluster_info(config_map: ApiObject) -> ClusterInfo:
     text = (config_map.get("data") or {}).get("kubeconfig", "")
     server = re.search(r"server: *https://([^\s/]+)", text)
@@ -41,22 +56,22 @@ def _get_once(endpoint: str, path: str, context: ssl.SSLContext, token: str) -> 
         connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
         answer = connection.getresponse()
         if answer.status not in (http.client.OK, http.client.NOT_FOUND):
-            raise http.client.HTTPException(f"it answered {answer.status} {answer.reason}")
+            refused = token and answer.status == http.client.UNAUTHORIZED
+            raise (_TokenRefused if refused else http.client.HTTPException)(
+                f"it answered {answer.status} {answer.reason}"
+            )
         return dict(json.load(answer)) if answer.status == http.client.OK else None
 
 
-def _get(endpoint: str, path: str, context: ssl.SSLContext, token: str = "") -> ApiObject | None:
+def _get(endpoint: str, path: str, context: ssl.SSLContext, seconds: float, token: str = "") -> ApiObject | None:
     try:
         return retry(
             lambda: _get_once(endpoint, path, context, token),
             lambda error: isinstance(error, _NO_ANSWER),
-            every(2, _RETRY_SECONDS),
+            every(2, seconds),
         )
     except _NO_ANSWER as error:
-        raise NodenameError(
-            f"cannot read {path} from the API at {endpoint}: {error}. "
-            "Check nodename_api_endpoint, the firewall, and that the join token has not expired."
-        ) from None
+        raise NoAnswer(path, endpoint, error) from None
 
 
 def _anonymous() -> ssl.SSLContext:
@@ -78,10 +93,14 @@ def serves_a_cluster(endpoint: str) -> bool:
 
 
 class TokenApi:
-    """As in kubeadm, the token goes only to a server whose authority has one of `hashes`."""
+    """As in kubeadm, the token goes only to a server whose authority has one of `hashes`.
 
-    def __init__(self, endpoint: str, token: str, hashes: Sequence[str]) -> None:
-        authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, _anonymous()) or {}).authority
+    A request that fails is repeated for `seconds`.
+    """
+
+    def __init__(self, endpoint: str, token: str, hashes: Sequence[str], seconds: float = _RETRY_SECONDS) -> None:
+        self._seconds = seconds
+        authority = read_cluster_info(_get(endpoint, CLUSTER_INFO, _anonymous(), seconds) or {}).authority
         certificates = re.findall(r"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----", authority)
         pinned = [pem for pem in certificates if public_key_hash(pem) in hashes]
         if not pinned:
@@ -93,12 +112,12 @@ class TokenApi:
         self._context.load_verify_locations(cadata="\n".join(pinned))
 
     def node(self, name: str) -> Node | None:
-        node = _get(self._endpoint, f"/api/v1/nodes/{name}", self._context, self._token)
+        node = _get(self._endpoint, f"/api/v1/nodes/{name}", self._context, self._seconds, self._token)
         return summarise(node) if node else None
 
     def cluster_version(self) -> str:
         path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
-        data = (_get(self._endpoint, path, self._context, self._token) or {}).get("data") or {}
+        data = (_get(self._endpoint, path, self._context, self._seconds, self._token) or {}).get("data") or {}
         return configured_version(data.get("ClusterConfiguration", ""))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import secrets
+import string
 import time
 
 from .._core.results import Result
@@ -14,7 +16,17 @@ LIFETIME_SECONDS = 15 * 60
 _SECRETS = "/api/v1/namespaces/kube-system/secrets"
 
 
-def create(api: Api, token: str) -> Result:
+def _word(length: int) -> str:
+    """It ends in a digit, by which logs tell a token from a hostname."""
+    alphabet = string.ascii_lowercase + string.digits
+    return "".join(secrets.choice(alphabet) for _ in range(length - 1)) + secrets.choice(string.digits)
+
+
+def generate() -> str:
+    return f"{_word(6)}.{_word(16)}"
+
+
+def create(api: Api, token: str, seconds: int = LIFETIME_SECONDS, purpose: str = "For one join") -> Result:
     """Returns the endpoint and authority hash that go with the token."""
     info = read_cluster_info(api.get(CLUSTER_INFO) or {})
     token_id, _, secret = token.partition(".")
@@ -24,10 +36,10 @@ def create(api: Api, token: str) -> Result:
         "type": "bootstrap.kubernetes.io/token",
         "metadata": {"name": f"bootstrap-token-{token_id}", "namespace": "kube-system"},
         "stringData": {
-            "description": "For one join by nodename.kube",
+            "description": f"{purpose} by nodename.kube",
             "token-id": token_id,
             "token-secret": secret,
-            "expiration": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + LIFETIME_SECONDS)),
+            "expiration": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds)),
             "usage-bootstrap-authentication": "true",
             "usage-bootstrap-signing": "true",
             "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",

@@ -119,10 +119,13 @@ class Kubeadm:
         if node and node["ready"]:
             with interrupted_when(hung_up):
                 wait_until(lambda: api.node(name), lambda now: not (now and now["ready"]), every(5, _NOT_READY_SECONDS))
+        self._run_join(config)
+        return {"changed": True}
+
+    def _run_join(self, config: str) -> None:
         stash.put_back(paths.PKI, paths.KUBELET_FOLDER)
         _enable_kubelet()
         self.run("join", config=config, marker=paths.JOIN_PENDING)
-        return {"changed": True}
 
     def _accept_joined(self, name: str) -> Result:
         """Nobody has drained the Node, so no reset may follow. A worker needs none: its kubelet has what it needs."""
@@ -162,6 +165,8 @@ class Kubeadm:
         etcd_files.delete_replaced(self.disk)
         self.leave(socket)
         run(["systemctl", "disable", "kubelet"])
+        if self.disk.exists(paths.BOOT_UNIT):  # it would join again at the next boot
+            run(["systemctl", "disable", "--now", os.path.basename(paths.BOOT_UNIT)])
         self.disk.remove(paths.RENAME_RECORD)
         return {"changed": True}
 

@@ -9,7 +9,7 @@ from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
-from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, programs_plan
+from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, programs_plan, topology
 from ..._components.fleet_plan import initialises, resumes_init
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of
@@ -137,21 +137,12 @@ def _has_finished(fleet: Fleet, host: Host, node: Node | None) -> bool:
     return bool(node and node["ready"] and (node["control_plane"] or not host.control_plane))
 
 
-def _has_cloud_controller(host: Host) -> bool:
-    """Any provider, in-tree or external, labels the Node. A kubelet gets one from its files, or when it joins."""
-    overrides = kubeadm_config.overrides(host.settings).values()
-    lists = [yaml_files.dig(each, "nodeRegistration", "kubeletExtraArgs") or [] for each in overrides]
-    names = [arg.get("name") if isinstance(arg, dict) else arg for args in lists for arg in args]
-    joins_with = not host.fully_joined and "cloud-provider" in names
-    return bool(host.settings.cloud_provider or layout_of(host).service.option("cloud-provider") or joins_with)
-
-
 def _labels(fleet: Fleet, host: Host) -> bool:
     if not host.settings.topology_labels:
         return False
     if not host.settings.ec2:
         fleet.note(host.name, "it gets no zone, region or instance type label, as nodename_ec2 is false.")
-    elif _has_cloud_controller(host):
+    elif topology.has_cloud_controller(host):
         fleet.note(host.name, "its zone, region and instance type labels are left to its cloud provider.")
     else:
         return True

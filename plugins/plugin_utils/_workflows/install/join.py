@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import secrets
-import string
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
+from ....module_utils._kube import tokens
 from ....module_utils._kubeadm.kubeadm import Joiner
 from ..._components import kubeadm_config, kubeadm_plan
 from ..._components.kubeadm_config import Discovery
@@ -19,12 +19,6 @@ from ..base.context import ConnectionFailed, Context
 from ..base.step import Effect, Place, step
 from ..resolve.guarded import site
 from .join_plan import JoinPlan
-
-
-def _word(length: int) -> str:
-    """It ends in a digit, by which logs tell a token from a hostname."""
-    alphabet = string.ascii_lowercase + string.digits
-    return "".join(secrets.choice(alphabet) for _ in range(length - 1)) + secrets.choice(string.digits)
 
 
 def runtime_socket_of(context: Context) -> str:
@@ -49,7 +43,7 @@ def _issue(context: Context) -> Result:
         found = found._replace(certificate_key=secrets.token_hex(32))
         context.kubeadm("upload_certificates", {"key": found.certificate_key})
     if own:
-        token = f"{_word(6)}.{_word(16)}"
+        token = tokens.generate()
         created = context.api("create_token", {"token": token})
         found = found._replace(endpoint=found.endpoint or created["endpoint"], token=token, hashes=[created["hash"]])
     return {"discovery": list(found), "own": own, "changed": own}

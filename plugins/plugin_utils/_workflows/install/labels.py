@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from ....module_utils._core import paths
 from ....module_utils._core.results import Result
+from ..._components import topology
 from ..._model.values import plain
 from ..base.context import Context
 from ..base.own_node import done_in
 from ..base.step import Effect, Place, step
 from .install_plan import InstallPlan
 
-LABELS = {
-    "topology.kubernetes.io/zone": "zone",
-    "topology.kubernetes.io/region": "region",
-    "node.kubernetes.io/instance-type": "instance_type",
-}
-
 
 @step("install.read_labels", Place.HOST, Effect.READS)
 def read_labels(context: Context) -> Result:
     placement = context.module("host_placement", endpoint=context.settings.imds_endpoint)["placement"]
-    return {"labels": {label: str(placement[key]) for label, key in LABELS.items()}}
+    return {"labels": topology.labels_for(placement)}
 
 
 @step("install.label", Place.DELEGATE, Effect.PREVIEWS)
