@@ -14,9 +14,10 @@ short_description: List the EC2 instances that an AWS event is about
 version_added: 1.0.0
 author: The nodename.kube maintainers
 description:
-  - Reads spot interruption warnings, rebalance recommendations, state changes, Auto Scaling lifecycle actions
-    and notifications, and AWS Health's scheduled changes.
-  - An instance may be named by its id or its ARN.
+  - Reads the interruption warnings of spot instances and capacity reservations, rebalance recommendations, state
+    changes, Auto Scaling lifecycle actions and notifications, and AWS Health's scheduled changes.
+  - An instance may be named by its id or its ARN. What a scheduled change lists beside instances, such as a dedicated
+    host, is passed over.
   - An Auto Scaling test notification gives an empty list, as does a failed launch that made no instance.
     Any other event, or an invalid instance id, is an error.
 requirements:
@@ -32,8 +33,9 @@ options:
     required: true
   leaving:
     description:
-      - Leave out instances whose event is no reason to drain them. Those events are a launch, a change to
-        C(pending) or C(running), and a scheduled change that is closed or that lists the instance as C(RESOLVED).
+      - Leave out instances whose event is no reason to drain them. Those events are a launch, a termination that
+        failed, a change to C(pending) or C(running), and a scheduled change that is closed or that lists the instance
+        as C(RESOLVED).
     type: bool
     default: false
 """

@@ -16,6 +16,7 @@ BENCHMARKS = {
         batches.ec2_api,
         batches.prune,
         drain.full_nodes,
+        events.event_latency,
         events.spot_warnings,
         large_cluster.large_cluster,
         per_host.growth,

@@ -1,22 +1,20 @@
 """The playbook events and its examples, and the events that only `drain` takes."""
 
-import contextlib
 import json
 import os
 import re
 import shlex
 import shutil
-import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.wait import every, wait_until
 from tests.support import ansible, rulebook
-from tests.support.event_loop import add_node, cordoned, handle, pods
+from tests.support.event_loop import add_node, cordoned, handle, pods, started
 from tests.support.event_queue import (
     COMPLETE,
+    DELETE,
     HEARTBEAT,
     EventQueue,
     instance,
@@ -47,26 +45,26 @@ def with_kubectl(api, queue):
     return {**queue.env, "PATH": os.pathsep.join([str(ansible.BIN), str(api.bin), os.environ["PATH"]])}
 
 
-@contextlib.contextmanager
-def started(argv, env, log, cwd=None):
-    with log.open("w") as output:
-        options = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, "start_new_session": True}
-        process = subprocess.Popen(argv, env=ansible.environment(env), cwd=cwd, **options)
-    try:
-        yield process
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
-def test_through_a_control_plane_and_no_secret_is_printed(cluster, api, queue):
-    cluster.add_joined("cp1", control_plane=True)
+def test_through_the_next_control_plane_when_one_dies_and_no_secret_is_printed(cluster, api, queue):
+    first = cluster.add_joined("cp1", control_plane=True)
+    cluster.add_joined("cp2", control_plane=True)
     add_node(api, 1)
+    add_node(api, 3)
+
+    def die(call):
+        if call.action == DELETE and len(queue.made(DELETE)) == 2:
+            first.remove("/etc/kubernetes/admin.conf")
+            queue.send(lifecycle(instance(3)))
+
+    queue.watch = die
     queue.send(lifecycle(instance(1)), lifecycle(instance(1)), lifecycle(instance(2)))
     run = cluster.play("events", "-vvv", env=queue.env, nodename_queue_url=queue.url).ok()
-    run.says("localhost -> cp1", "has no Node here")
-    assert (cordoned(api), pods(api), queue.completed, queue.counts()) == ({"n1"}, set(), [instance(1)], (1, 0))
+    run.says("localhost -> cp1", "so cp2 is next", "has no Node here")
+    assert [line for line in cluster.commands.take() if "cordon" in line] == [
+        "cp1 kubectl cordon n1",
+        "cp2 kubectl cordon n3",
+    ]
+    assert (pods(api), queue.completed, queue.counts()) == (set(), [instance(1), instance(3)], (1, 0))
     assert [secret for secret in {"secret-token", *queue.secrets()} if secret in run.output] == []
 
 
@@ -101,10 +99,11 @@ def test_the_eventbridge_rules_deliver_what_the_systemd_unit_handles(api, queue)
     for number in range(1, 7):
         add_node(api, number)
     wanted = [spot(instance(1)), rebalance(instance(2)), state_change(instance(3), "stopping"), scheduled(instance(4))]
-    wanted += [lifecycle(instance(5)), lifecycle(instance(6), launch=True)]
+    wanted += [lifecycle(instance(5)), lifecycle(instance(6), launch=True), state_change(instance(6), "running")]
+    others = [state_change(instance(6), "pending"), lifecycle(instance(6), LifecycleHookName="backup")]
     entries = [
         {"Source": each["source"], "DetailType": each["detail-type"], "Detail": json.dumps(each["detail"])}
-        for each in [*wanted, state_change(instance(6), "running")]
+        for each in [*wanted, *others]
     ]
     queue.client("events").put_events(Entries=entries)
     assert queue.counts() == (len(wanted), 0)
@@ -114,7 +113,7 @@ def test_the_eventbridge_rules_deliver_what_the_systemd_unit_handles(api, queue)
     values.update(QUEUE_URL=queue.url, QUEUE_TIME="2s", CLUSTER_KUBECONFIG=str(api.kubeconfig))
     command = re.sub(r"\$\{(\w+)}", lambda found: values[found[1]], re.search(r"ExecStart=(.*)", unit)[1])
     ansible.run(*shlex.split(command), env=with_kubectl(api, queue)).ok()
-    assert (pods(api), sorted(queue.completed), queue.counts()) == ({"p6"}, [instance(5), instance(6)], (0, 0))
+    assert (pods(api), sorted(queue.completed), queue.counts()) == ({"p4", "p6"}, [instance(5), instance(6)], (0, 0))
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

@@ -4,7 +4,9 @@ import contextlib
 import http.client
 import json
 import threading
-from datetime import datetime, timedelta, timezone
+import uuid
+from datetime import datetime, timezone
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -13,6 +15,7 @@ import boto3
 
 from tests.support.moto_server import REGION, MotoServer
 
+ACCOUNT = "123456789012"
 COMPLETE, HEARTBEAT = "autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"
 RECEIVE, HIDE, DELETE = "sqs:ReceiveMessage", "sqs:ChangeMessageVisibility", "sqs:DeleteMessage"
 
@@ -21,38 +24,44 @@ def instance(number):
     return f"i-0e{number:015x}"
 
 
-def event(source, kind, detail, age=0):
-    time = (datetime.now(timezone.utc) - timedelta(seconds=age)).strftime("%Y-%m-%dT%H:%M:%SZ")
-    return {"source": source, "detail-type": kind, "time": time, "region": REGION, "detail": detail}
+def event(source, kind, detail, age=0, now=None):
+    time = datetime.fromtimestamp((now or datetime.now(timezone.utc).timestamp()) - age, timezone.utc)
+    common = {"id": str(uuid.uuid4()), "account": ACCOUNT, "region": REGION, "time": f"{time:%Y-%m-%dT%H:%M:%SZ}"}
+    return {"source": source, "detail-type": kind, **common, "detail": detail}
 
 
-def spot(instance_id, age=0):
-    return event("aws.ec2", "EC2 Spot Instance Interruption Warning", {"instance-id": instance_id}, age)
+def spot(instance_id, age=0, action="terminate", now=None):
+    detail = {"instance-id": instance_id, "instance-action": action}
+    return event("aws.ec2", "EC2 Spot Instance Interruption Warning", detail, age, now)
 
 
-def rebalance(instance_id):
-    return event("aws.ec2", "EC2 Instance Rebalance Recommendation", {"instance-id": instance_id})
+def rebalance(instance_id, **when):
+    return event("aws.ec2", "EC2 Instance Rebalance Recommendation", {"instance-id": instance_id}, **when)
 
 
-def state_change(instance_id, state):
-    return event("aws.ec2", "EC2 Instance State-change Notification", {"instance-id": instance_id, "state": state})
+def state_change(instance_id, state, **when):
+    detail = {"instance-id": instance_id, "state": state}
+    return event("aws.ec2", "EC2 Instance State-change Notification", detail, **when)
 
 
-def scheduled(*instance_ids, **more):
+def scheduled(*instance_ids, start=None, end=None, now=None, **more):
     entities = [{"entityValue": each} for each in instance_ids]
-    detail = {"service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": entities, **more}
-    return event("aws.health", "AWS Health Event", detail)
+    times = {key: formatdate(time, usegmt=True) for key, time in (("startTime", start), ("endTime", end)) if time}
+    detail = {"service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": entities, **times, **more}
+    return event("aws.health", "AWS Health Event", detail, now=now)
 
 
-def lifecycle(instance_id, launch=False):
+def lifecycle(instance_id, launch=False, age=0, now=None, **more):
     detail = {
         "AutoScalingGroupName": "workers",
         "LifecycleHookName": "nodes",
-        "LifecycleActionToken": f"secret-token-{instance_id[2:]}".ljust(36, "0"),
+        "LifecycleActionToken": f"secret-token-{instance_id[2:]}".ljust(36, "1" if launch else "0"),
         "LifecycleTransition": f"autoscaling:EC2_INSTANCE_{'LAUNCHING' if launch else 'TERMINATING'}",
         "EC2InstanceId": instance_id,
+        **more,
     }
-    return event("aws.autoscaling", f"EC2 Instance-{'launch' if launch else 'terminate'} Lifecycle Action", detail)
+    kind = f"EC2 Instance-{'launch' if launch else 'terminate'} Lifecycle Action"
+    return event("aws.autoscaling", kind, detail, age, now)
 
 
 class Call(NamedTuple):

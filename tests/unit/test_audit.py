@@ -215,11 +215,11 @@ FAULTS = [
     ("restart_unfinished", lambda site: site.write(paths.RESTART_JOURNAL, "{}"), ["may fail", CONFIGURE]),
     *(
         (
-            "node_drained" if owner == "drain" else "cordon_left",
+            "node_drained" if owner in ("drain", "rebalance") else "cordon_left",
             lambda site, owner=owner: site.node(unschedulable=True, annotations={CORDONED_BY: owner}),
             [f"cordoned by {owner}", f"nodename.kube.uncordon -e nodename_targets={NAME}"],
         )
-        for owner in ("drain", "maintenance", "upgrade", "rename", "install")
+        for owner in ("drain", "rebalance", "maintenance", "upgrade", "rename", "install")
     ),
     ("version_skew", lambda site: site.parts.update(version="v1.33.4"), ["v1.34.3", "v1.33.4", "does not support"]),
     ("version_differs", lambda site: site.parts.update(version="v1.35.0-eks-1"), ["v1.34.3", "kube_version=v1.35.0"]),

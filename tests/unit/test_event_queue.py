@@ -6,16 +6,17 @@ import pytest
 from botocore.exceptions import ClientError
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws import queue
-from ansible_collections.nodename.kube.plugins.module_utils._aws.events import Kind, Notice, is_instance_action, notices
+from ansible_collections.nodename.kube.plugins.module_utils._aws.events import Kind, is_instance_action, notices
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.drain import Attempt, grace_period
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.notes import Note
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain.workflow import list_targets
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.schedule import Drain, deadline_of
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.triage import plan_job
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.schedule import (
+    LEAST_SECONDS,
+    Drain,
+    deadline_of,
+)
 from tests.support.ansible import NO_METADATA
-from tests.support.apiserver import node_object
 from tests.support.event_queue import instance, lifecycle, rebalance, scheduled, spot, state_change
 from tests.support.steps import context_for
 
@@ -31,6 +32,7 @@ ACTION = {"action": "stop", "time": "2030-01-01T08:22:00Z"}
         ({**spot(A), "time": "1970-01-01T00:01:00Z"}, Kind.SPOT_INTERRUPTION, 180),
         ({**spot(A), "time": ["soon"]}, Kind.SPOT_INTERRUPTION, None),
         ({**state_change(A, "stopping"), "time": "1970-01-01T00:00:00Z"}, Kind.STATE_CHANGE, 120),
+        (spot(A, action="hibernate", now=60), Kind.SPOT_INTERRUPTION, 60),
         (lifecycle(A), Kind.TERMINATION, None),
         (lifecycle(A, launch=True)["detail"], Kind.LAUNCH, None),
         (rebalance(A), Kind.REBALANCE_RECOMMENDATION, None),
@@ -44,6 +46,12 @@ def test_the_kind_and_deadline_of_an_event(event, kind, deadline):
     assert "secret" not in repr(notice)
 
 
+def test_a_health_event_is_about_the_affected_region_and_account():
+    [delivered] = notices(scheduled(A))
+    [told] = notices(scheduled(A, eventRegion="us-east-1", affectedAccount="111122223333"))
+    assert (delivered.account, told.region, told.account) == ("", "us-east-1", "111122223333")
+
+
 @pytest.mark.parametrize(
     ("kind", "stated", "deadline"),
     [
@@ -55,13 +63,14 @@ def test_the_kind_and_deadline_of_an_event(event, kind, deadline):
     ],
 )
 def test_the_deadline_of_a_drain(kind, stated, deadline):
-    assert deadline_of(Notice(A, kind, False, stated), 1000) == deadline
+    assert deadline_of(Note(kind, A, 0, deadline=stated or 0), 1000) == deadline
 
 
 def blocked_drain(attempts, deadline):
     """When each round of five seconds starts and whether it evicts, and why the drain ends."""
     drain, rounds = Drain("n", Kind.SPOT_INTERRUPTION, attempts, 0, 0, deadline), {}
     for now in range(0, 1000, 5):
+        drain.next_round = 0
         if order := drain.order(now):
             rounds[now] = order["attempt"]["evict"]
             if why := drain.after_blocked_round(now + 5):
@@ -92,11 +101,8 @@ def test_no_grace_period_outlasts_the_instance(configured, left, given):
     assert grace_period(configured, [{"spec": {"terminationGracePeriodSeconds": 600}}], left) == given
 
 
-@pytest.mark.parametrize(("waited", "ready", "drains"), [(5, True, 1), (700, True, 0), (700, False, 1)])
-def test_an_old_state_change_spares_a_node_that_is_back(waited, ready, drains):
-    cluster = Cluster("", [summarise(node_object("n", f"aws:///eu-west-1a/{A}", ready=ready))])
-    job = plan_job(queue.Message("m", 0, "", ""), list(notices(state_change(A, "stopped"))), cluster, {}, waited)
-    assert (len(job.drains), job.reasons_to_stay) == (drains, [])
+def test_no_pod_is_promised_time_after_the_deadline():
+    assert Drain("n", Kind.SPOT_INTERRUPTION, [EVICT], 0, 0, deadline=0).order(1)["seconds_left"] == LEAST_SECONDS - 1
 
 
 @pytest.mark.parametrize(

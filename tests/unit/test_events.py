@@ -42,7 +42,11 @@ def arn(resource, partition="aws", region="eu-west-1"):
 
 LEAVING = [
     ec2("EC2 Spot Instance Interruption Warning", **{"instance-action": "terminate"}),
+    ec2("EC2 Capacity Reservation Instance Interruption Warning", **{"instance-action": "terminate"}),
     ec2("EC2 Instance Rebalance Recommendation"),
+    autoscaling("EC2 Instance Terminate Successful"),
+    health("h-0123456789abcdef0", A),
+    health(A, "vol-1", arn("dedicated-host/h-0123456789abcdef0")),
     *map(state, ["stopping", "stopped", "shutting-down", "terminated"]),
     autoscaling("EC2 Instance-terminate Lifecycle Action", LifecycleTransition=TERMINATING),
     {"EC2InstanceId": A, "LifecycleTransition": TERMINATING},
@@ -64,6 +68,8 @@ STAYING = [
     entities({"entityValue": A, "status": "RESOLVED"}),
     entities({"entityValue": arn(f"instance/{A}"), "statusCode": "RESOLVED"}),
     autoscaling("EC2 Instance Launch Unsuccessful"),
+    autoscaling("EC2 Instance Terminate Unsuccessful"),
+    {"EC2InstanceId": A, "Event": "autoscaling:EC2_INSTANCE_TERMINATE_ERROR"},
 ]
 WRAPPERS = [
     json.dumps,
@@ -130,7 +136,9 @@ def test_wrapping_changes_nothing(event, wrappers):
         (health(A, service="RDS"), "Unknown event"),
         (health(A, eventTypeCategory="accountNotification"), "Unknown event"),
         (health(), "Unknown event"),
-        (health(A, "vol-1"), "vol-1"),
+        (health("vol-1"), "vol-1"),
+        (health(A, "i-12"), "i-12"),
+        (autoscaling("EC2 Instance Put Into Standby"), "Unknown event"),
         (health(arn(f"volume/{A}")), "where an instance id belongs"),
         (health(arn(f"instance/{A}/more")), "where an instance id belongs"),
         (health(f"arn:aws:ssm:eu-west-1:111122223333:instance/{A}"), "where an instance id belongs"),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
 from typing import Any, Dict, NamedTuple
 
@@ -32,6 +33,10 @@ LAUNCHED_NOTHING = """
 # How long an instance lasts after a spot warning. One that is shutting down lasts no longer.
 NOTICE_SECONDS = 120
 _INSTANCE_ARN = re.compile(r"arn:aws[a-z-]*:ec2:[a-z0-9-]*:[0-9]*:instance/(.*)")
+# Such as a dedicated host or a volume, by its id or its ARN.
+_OTHER_RESOURCE = re.compile(r"(?!i-)[a-z-]+-[0-9a-f]+|arn:aws[a-z-]*:(?!ec2:[^:]*:[^:]*:instance/).+")
+# What a notice may say `what` it is, beside an instance's state and a spot warning's action.
+WARM_POOL, OUT_OF_POOL, RETIREMENT, FAILED = "into warm pool", "out of warm pool", "retirement", "failed"
 
 
 # As AWS sends it.
@@ -42,6 +47,7 @@ class Kind(enum.IntEnum):
     """What an event announces, the most urgent first."""
 
     SPOT_INTERRUPTION = enum.auto()
+    RESERVATION_INTERRUPTION = enum.auto()
     STATE_CHANGE = enum.auto()
     TERMINATION = enum.auto()
     REBALANCE_RECOMMENDATION = enum.auto()
@@ -51,6 +57,14 @@ class Kind(enum.IntEnum):
     @property
     def words(self) -> str:
         return self.name.lower().replace("_", " ")
+
+    @property
+    def going(self) -> bool:
+        return self <= Kind.TERMINATION
+
+    @property
+    def advice(self) -> bool:
+        return self in (Kind.REBALANCE_RECOMMENDATION, Kind.SCHEDULED_CHANGE)
 
 
 @dataclass(frozen=True)
@@ -63,7 +77,11 @@ class Hook:
 
 
 class Notice(NamedTuple):
-    """What an event says of one instance. `deadline` is when the instance goes, in seconds since the epoch."""
+    """What an event says of one instance. Times are in seconds since the epoch.
+
+    `deadline` is when the instance goes or its maintenance starts, and `end` when that is over. `key` is the same for
+    each delivery of an event and for each update of a scheduled change, and is empty if nothing tells events apart.
+    """
 
     instance_id: str
     kind: Kind
@@ -71,6 +89,11 @@ class Notice(NamedTuple):
     deadline: float | None = None
     region: str = ""
     hook: Hook | None = None
+    time: float | None = None
+    end: float | None = None
+    what: str = ""
+    key: str = ""
+    account: str = ""
 
 
 class _Form(NamedTuple):
@@ -82,54 +105,67 @@ class _Form(NamedTuple):
 
     kind: Kind
     applies: str
-    ids: str
-    stays: str
+    ids: str = '[detail."instance-id"]'
+    stays: str = "`false`"
     resolved: str = "`[]`"
 
 
+def _of_ec2(detail_type: str, untyped: str = "`false`") -> str:
+    """An event without a type counts if it is as `untyped` says."""
+    return f"""source == 'aws.ec2' && ("detail-type" == '{detail_type}' || (!("detail-type") && {untyped}))"""
+
+
+def _of_auto_scaling(*happenings: str) -> str:
+    """Through EventBridge, or as Auto Scaling's own notification."""
+    listed = ", ".join(f"'{each}'" for each in happenings)
+    return f"""
+        (source == 'aws.autoscaling' && detail.EC2InstanceId
+         && contains([{listed}], detail.LifecycleTransition || "detail-type" || detail.Event))
+        || (!source && EC2InstanceId && contains([{listed}], LifecycleTransition || Event))
+    """
+
+
+_SCALED = "[detail.EC2InstanceId || EC2InstanceId]"
+_FAILURES = (
+    *("EC2 Instance Launch Unsuccessful", "autoscaling:EC2_INSTANCE_LAUNCH_ERROR"),
+    *("EC2 Instance Terminate Unsuccessful", "autoscaling:EC2_INSTANCE_TERMINATE_ERROR"),
+)
 FORMS = (
     _Form(
-        kind=Kind.SPOT_INTERRUPTION,
-        applies="""
-            source == 'aws.ec2' && contains(
-                [`null`, 'EC2 Spot Instance Interruption Warning', 'EC2 Instance Rebalance Recommendation',
-                 'EC2 Instance State-change Notification'],
-                "detail-type")
-        """,
-        ids='[detail."instance-id"]',
+        Kind.STATE_CHANGE,
+        _of_ec2("EC2 Instance State-change Notification", untyped="detail.state"),
         stays="contains(['pending', 'running'], detail.state)",
     ),
+    _Form(Kind.SPOT_INTERRUPTION, _of_ec2("EC2 Spot Instance Interruption Warning", untyped="`true`")),
+    _Form(Kind.RESERVATION_INTERRUPTION, _of_ec2("EC2 Capacity Reservation Instance Interruption Warning")),
+    _Form(Kind.REBALANCE_RECOMMENDATION, _of_ec2("EC2 Instance Rebalance Recommendation")),
     _Form(
-        kind=Kind.TERMINATION,
-        applies="source == 'aws.autoscaling' && detail.EC2InstanceId",
-        ids="[detail.EC2InstanceId]",
-        stays="""
-            detail.LifecycleTransition == 'autoscaling:EC2_INSTANCE_LAUNCHING' || contains(
-                ['EC2 Instance-launch Lifecycle Action', 'EC2 Instance Launch Successful',
-                 'EC2 Instance Launch Unsuccessful'],
-                "detail-type")
-        """,
-    ),
-    _Form(
-        kind=Kind.TERMINATION,
-        applies="!source && EC2InstanceId",
-        ids="[EC2InstanceId]",
-        stays="""
-            contains(
-                ['autoscaling:EC2_INSTANCE_LAUNCHING', 'autoscaling:EC2_INSTANCE_LAUNCH',
-                 'autoscaling:EC2_INSTANCE_LAUNCH_ERROR'],
-                LifecycleTransition || Event)
-        """,
-    ),
-    _Form(
-        kind=Kind.SCHEDULED_CHANGE,
-        applies="""
+        Kind.SCHEDULED_CHANGE,
+        """
             source == 'aws.health' && detail.affectedEntities[0] && contains([`null`, 'EC2'], detail.service)
             && contains([`null`, 'scheduledChange'], detail.eventTypeCategory)
         """,
         ids="detail.affectedEntities[?(status || statusCode) != 'RESOLVED'].not_null(entityValue, '')",
         stays="detail.statusCode == 'closed'",
         resolved="detail.affectedEntities[?(status || statusCode) == 'RESOLVED'].entityValue",
+    ),
+    _Form(
+        Kind.TERMINATION,
+        _of_auto_scaling(
+            *("EC2 Instance-terminate Lifecycle Action", "autoscaling:EC2_INSTANCE_TERMINATING"),
+            *("EC2 Instance Terminate Successful", "autoscaling:EC2_INSTANCE_TERMINATE"),
+        ),
+        _SCALED,
+    ),
+    _Form(Kind.TERMINATION, _of_auto_scaling(*_FAILURES[2:]), _SCALED, stays="`true`"),
+    _Form(
+        Kind.LAUNCH,
+        _of_auto_scaling(
+            *("EC2 Instance-launch Lifecycle Action", "autoscaling:EC2_INSTANCE_LAUNCHING"),
+            *("EC2 Instance Launch Successful", "autoscaling:EC2_INSTANCE_LAUNCH", *_FAILURES[:2]),
+        ),
+        _SCALED,
+        stays="`true`",
     ),
 )
 
@@ -154,23 +190,50 @@ def is_instance_action(delivery: object) -> bool:
     )
 
 
-def notices(delivery: object) -> Iterator[Notice]:
-    """A test notification has none."""
-    for event in _unwrap(delivery):
+def notices(delivery: object, may_be_empty: bool = True) -> Iterator[Notice]:
+    """A test notification has none. Unless the delivery `may_be_empty`, it must hold at least one event."""
+    events = list(_unwrap(delivery))
+    if not (events or may_be_empty):
+        raise NodenameError("It holds no event.")
+    for event in events:
         if _search(TEST_NOTIFICATION, event) or _search(LAUNCHED_NOTHING, event):
             continue
         form = _form(event)
-        stays = bool(_search(form.stays, event))
-        kind, region = _kind(event, form, stays), _text(event, "region")
-        for value in _search(form.ids, event):
+        common, listed = _notice(event, form), _search(form.ids, event)
+        resolved = list(filter(None, map(_instance_id, _search(form.resolved, event))))
+        if resolved or any(map(_instance_id, listed)):
+            listed = [each for each in listed if not (isinstance(each, str) and _OTHER_RESOURCE.fullmatch(each))]
+        for value in listed:
             instance_id = _instance_id(value)
             if not instance_id:
                 raise NodenameError(
                     f"The event has {shown(value)} where an instance id belongs. Pass it as AWS sent it."
                 )
-            yield Notice(instance_id, kind, stays, _deadline(event, kind), region, _hook(event))
-        for instance_id in filter(None, map(_instance_id, _search(form.resolved, event))):
-            yield Notice(instance_id, kind, stays=True)
+            yield common._replace(instance_id=instance_id)
+        yield from (common._replace(instance_id=instance_id, stays=True) for instance_id in resolved)
+
+
+def _notice(event: Event, form: _Form) -> Notice:
+    """What the event says of all its instances. AWS Health's own `region` and `account` are where it was delivered."""
+    detail, kind, health = _detail(event), form.kind, form.kind is Kind.SCHEDULED_CHANGE
+    time, what, hook = _time(_text(event, "time") or _text(detail, "Time")), _what(event, kind), _hook(event)
+    account = _text(detail, "affectedAccount") if health else _text(event, "account") or _text(event, "AccountId")
+    deadline = _time(_text(detail, "startTime")) if health else None
+    if kind < Kind.TERMINATION and time is not None:
+        deadline = time if what == "hibernate" else time + NOTICE_SECONDS
+    return Notice(
+        instance_id="",
+        kind=kind,
+        stays=bool(_search(form.stays, event)),
+        deadline=deadline,
+        region=_text(detail, "eventRegion") or _text(event, "region"),
+        hook=hook,
+        time=time,
+        end=_time(_text(detail, "endTime")) if health else None,
+        what=what,
+        key=_key(event, kind, what, hook, time),
+        account=account if re.fullmatch(r"[0-9]{12}", account) else "",
+    )
 
 
 def _detail(event: Event) -> Mapping[str, object]:
@@ -184,22 +247,39 @@ def _text(part: Mapping[str, object], key: str) -> str:
     return str(value) if isinstance(value, str) else ""
 
 
-def _kind(event: Event, form: _Form, stays: bool) -> Kind:
-    if event.get("detail-type") == "EC2 Instance Rebalance Recommendation":
-        return Kind.REBALANCE_RECOMMENDATION
-    if form.kind is Kind.SPOT_INTERRUPTION and "state" in _detail(event):
-        return Kind.STATE_CHANGE
-    return Kind.LAUNCH if form.kind is Kind.TERMINATION and stays else form.kind
+def _what(event: Event, kind: Kind) -> str:
+    detail = _detail(event)
+    if kind is Kind.SCHEDULED_CHANGE:
+        return RETIREMENT if "RETIREMENT" in _text(detail, "eventTypeCode") else ""
+    if (_text(event, "detail-type") or _text(detail, "Event")) in _FAILURES:
+        return FAILED
+    if detail.get("Destination") == "WarmPool":
+        return WARM_POOL
+    if detail.get("Origin") == "WarmPool" and kind is Kind.LAUNCH:
+        return OUT_OF_POOL
+    word = _text(detail, "state") or _text(detail, "instance-action")
+    return word if re.fullmatch(r"[a-z-]{1,16}", word) else ""
 
 
-def _deadline(event: Event, kind: Kind) -> float | None:
-    """A lifecycle action has none, as heartbeats put it off. AWS Health writes its times as e-mail does."""
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        if kind in (Kind.SPOT_INTERRUPTION, Kind.STATE_CHANGE):
-            return datetime.fromisoformat(_text(event, "time").replace("Z", "+00:00")).timestamp() + NOTICE_SECONDS
-        if kind is Kind.SCHEDULED_CHANGE:
-            return parsedate_to_datetime(_text(_detail(event), "startTime")).timestamp()
+def _time(text: str) -> float | None:
+    """AWS Health writes its times as e-mail does. One without a zone is in UTC."""
+    for parse, spelt in ((datetime.fromisoformat, text.replace("Z", "+00:00")), (parsedate_to_datetime, text)):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            moment: datetime = parse(spelt)
+            return max(0.0, moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp())
     return None
+
+
+def _key(event: Event, kind: Kind, what: str, hook: Hook | None, time: float | None) -> str:
+    """A digest, as it is stored where a lifecycle token may not be."""
+    parts: list[object] = [_text(event, "id"), time, what]
+    if kind is Kind.SCHEDULED_CHANGE:
+        parts = [_text(_detail(event), "eventArn")]
+    elif hook and hook.token:
+        parts = [hook.token]
+    elif not any(parts[:2]):
+        return ""
+    return hashlib.sha256(json.dumps([kind.name, *parts]).encode()).hexdigest()[:12]
 
 
 def _hook(event: Event) -> Hook | None:
@@ -260,8 +340,8 @@ def _form(event: Event) -> _Form:
     else:
         seen = f"the keys {shown(', '.join(map(str, event)))}"
     raise NodenameError(
-        f"Unknown event, with {seen}. Give a spot interruption, rebalance recommendation, state change, "
-        "Auto Scaling lifecycle action or scheduled change that names an EC2 instance."
+        f"Unknown event, with {seen}. Give a spot or reservation interruption, rebalance recommendation, "
+        "state change, Auto Scaling lifecycle action or scheduled change that names an EC2 instance."
     )
 
 

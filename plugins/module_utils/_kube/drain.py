@@ -232,19 +232,6 @@ def drain(
     return {**result, **attempted, "notes": notes + cast("list[str]", attempted.get("notes", []))}
 
 
-def cordon_groups(api: Api, groups: Sequence[Sequence[str]], owner: str, taint: str) -> Result:
-    """Cordon one group of Nodes after the other, and those of a group at once. Returns `progress` by name."""
-
-    def one(name: str) -> Progress:
-        try:
-            done = change_node(api, name, "", lambda node: cordon(node, owner, Reason(taint=taint)))
-        except NodenameError as error:
-            return Progress(done=[], blocked="", error=str(error), called_off=False)
-        return Progress(done=done, blocked="", error="", called_off=False)
-
-    return {"progress": {name: each for group in groups for name, each in zip(group, api.at_once(one, group, AT_ONCE))}}
-
-
 def evict_round(api: Api, orders: Sequence[Order], selector: str) -> Result:
     """Ask once for the pods of some cordoned Nodes to leave, and do not wait for them. Returns `progress` by name.
 

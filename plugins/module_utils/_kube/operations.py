@@ -11,16 +11,16 @@ from .._core.results import Result
 from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
-from . import accounts, cluster_read, drain, lease, node_changes, node_move, removal, removed, tokens
+from . import accounts, cluster_read, drain, event_notes, lease, node_changes, node_move, removal, removed, tokens
 from .api import Api
 from .disruption import forecast
 from .kubectl import Kubectl
 
 OPERATIONS: dict[str, Callable[..., Result]] = {
     "annotate": node_changes.annotate,
+    "announce": event_notes.announce,
     "apply": node_changes.apply,
     "bindings": node_move.bindings,
-    "cordon_groups": drain.cordon_groups,
     "control_planes": cluster_read.control_planes,
     "create_successor": node_move.create_successor,
     "create_token": tokens.create,
@@ -32,15 +32,16 @@ OPERATIONS: dict[str, Callable[..., Result]] = {
     "fence": removal.fence,
     "forecast": forecast.read,
     "free_passwords": node_move.free_passwords,
+    "inspect_nodes": event_notes.inspect,
     "label": node_changes.label,
     "look": cluster_read.look,
+    "note_events": event_notes.write,
     "patch": node_changes.patch,
     "read": cluster_read.read,
     "read_first": cluster_read.read_first,
     "record_accounts": accounts.record,
     "record_removed": removed.record,
     "release_lease": lease.release,
-    "remaining_pods": lambda api, name, selector: {"pods": drain.remaining_pods(api, name, selector)},
     "restore_node": node_move.restore,
     "resume_drain": drain.resume,
     "revoke_token": tokens.revoke,

@@ -1,23 +1,25 @@
-"""An audit's result in Prometheus's text format."""
+"""Prometheus's text format, and an audit's result in it."""
 
 from __future__ import annotations
 
 from collections import Counter
-from typing import Iterable, Iterator, Mapping
+from typing import Iterable, Mapping
 
 from .._model.settings import SEVERITIES
 from .report import Report
 
 Labels = Mapping[str, str]
+Samples = Iterable[tuple[Labels, int]]
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
 
-def _gauge(name: str, meaning: str, common: Labels, samples: Iterable[tuple[Labels, int]]) -> Iterator[str]:
-    yield f"# HELP nodename_audit_{name} {meaning}\n"
-    yield f"# TYPE nodename_audit_{name} gauge\n"
+def metric(name: str, meaning: str, common: Labels, samples: Samples) -> str:
+    """One whose name ends in `_total` is a counter, and any other a gauge."""
+    lines = [f"# HELP {name} {meaning}", f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}"]
     for own, value in samples:
         labels = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in {**common, **own}.items())
-        yield f"nodename_audit_{name}{{{labels}}} {value}\n"
+        lines.append(f"{name}{{{labels}}} {value}")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def text(report: Report, passed: bool, now: float, common: Labels) -> str:
@@ -25,7 +27,7 @@ def text(report: Report, passed: bool, now: float, common: Labels) -> str:
     totals = report.totals()
     counts = Counter((found.code, found.severity) for _, found in report.all_findings())
     by_code = [({"code": code, "severity": severity}, count) for (code, severity), count in sorted(counts.items())]
-    gauges: list[tuple[str, str, Iterable[tuple[Labels, int]]]] = [
+    gauges: list[tuple[str, str, Samples]] = [
         ("passed", "Whether the last audit passed.", [({}, int(passed))]),
         ("timestamp_seconds", "When the last audit ran.", [({}, int(now))]),
         ("hosts", "Hosts or Nodes that were audited.", [({}, totals["hosts"])]),
@@ -33,4 +35,4 @@ def text(report: Report, passed: bool, now: float, common: Labels) -> str:
         ("severity_findings", "Findings by severity.", [({"severity": each}, totals[each]) for each in SEVERITIES]),
         ("findings", "Findings by code.", by_code),
     ]
-    return "".join(line for name, meaning, samples in gauges for line in _gauge(name, meaning, common, samples))
+    return "".join(metric(f"nodename_audit_{name}", meaning, common, samples) for name, meaning, samples in gauges)

@@ -12,6 +12,7 @@ from ...module_utils._kube.nodes import Node
 from .._model import versions
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
+from .._model.notes import ADVICE, GOING
 from .host_checks import Subject
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
@@ -36,6 +37,8 @@ def _cordon(node: Node) -> Iterator[Finding]:
     uncordon = f"{_PLAYBOOK}.uncordon -e nodename_targets={shlex.quote(name)}"
     if owner == "drain":
         yield finding("node_drained", "node", f"{held} Fix: remove the Node, or to use it again: {uncordon}")
+    elif owner in ADVICE | GOING:
+        yield finding("node_drained", "node", f"{held} Fix: let events lift it, or to call the event off: {uncordon}")
     else:
         yield finding("cordon_left", "node", f"{held} Fix: run that {owner} again, or if it was called off: {uncordon}")
 

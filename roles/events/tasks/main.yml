@@ -15,13 +15,20 @@
         name: nodename.kube.resolve
         tasks_from: cluster
 
-    - name: Choose the way to the Kubernetes API
+    - name: Choose the ways to the Kubernetes API
       nodename.kube.step:
         do: events.choose_route
       register: __events_route
 
-    - name: Handle the messages
+    # The empty route is the controller's own kubectl.
+    - name: Handle the messages, through the next way when one fails
       nodename.kube.step:
         do: events.handle_queue
-      delegate_to: "{{ __events_route.via | default(inventory_hostname) }}"
+        route: "{{ __events_way }}"
+      loop: "{{ __events_route.routes }}"
+      loop_control:
+        loop_var: __events_way
+        label: "{{ __events_way or 'the controller' }}"
+      delegate_to: "{{ __events_way | default('') or inventory_hostname }}"
       become: true
+      register: __events_run

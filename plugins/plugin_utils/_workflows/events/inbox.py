@@ -2,94 +2,93 @@
 
 from __future__ import annotations
 
-import contextlib
 import threading
-import time
-from typing import Callable, Iterator
+from typing import Callable
 
-from ....module_utils._aws.queue import Message, Queue
+from ....module_utils._aws.queue import Message
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.wait import every, wait_until
+from .services import Services
 
 # Also how long a killed run's messages stay out of the next one's sight.
 HIDE_SECONDS = 20
-RENEW_SECONDS = 5.0
-# A flood of messages is taken in parts, so that it holds up no drain.
-_GATHER_SECONDS = 5
-_GATHER_PAUSE = 0.001
-
-
-@contextlib.contextmanager
-def repeating(work: Callable[[], None], interval: float) -> Iterator[None]:
-    """Call `work` in a thread of its own, since the main one may wait long for the cluster."""
-    done = threading.Event()
-
-    def repeat() -> None:
-        while not done.wait(interval):
-            work()
-
-    threading.Thread(target=repeat, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+# The messages of one happening arrive within moments of each other.
+QUIET_SECONDS = 0.2
 
 
 class Inbox:
-    """A call that fails is reported to `complain`, and stops no drain."""
+    """`receive` and `renew` may each run in a thread. A call that fails goes to `complain`, and stops no drain.
 
-    def __init__(self, queue: Queue, complain: Callable[[str], None]) -> None:
-        self._queue, self._complain = queue, complain
+    A poll is `calm` if it has waited, and found no message but those that were left before.
+    """
+
+    def __init__(self, services: Services, complain: Callable[[str], None]) -> None:
+        self._queue, self._clock, self._complain = services.queue, services.clock, complain
         self._held: dict[str, Message] = {}
+        self._arrived: list[Message] = []
         # With the time by which each is back in the queue by itself.
         self._left: dict[str, tuple[Message, float]] = {}
+        self._ever_left: set[str] = set()
         # Keeps a renewal from hiding a message that has just been given back.
+        self._hiding = threading.Lock()
         self._lock = threading.Lock()
+        self._last_news = 0.0
+        self._more = False
         self.failed = False
+        self.last_poll = 0.0
+        self.calm = False
+        self.calm_polls = 0
 
-    @contextlib.contextmanager
-    def opened(self) -> Iterator[None]:
+    def receive(self, wait: int) -> None:
+        """SQS hands out only some at a time, so after news it does not wait."""
+        wait = 0 if self._more else wait
         try:
-            with repeating(self._renew, RENEW_SECONDS):
-                yield
-        finally:
-            self._give_back()
-
-    def gather(self, wait: int) -> list[Message]:
-        """Receive until the queue has no more, since SQS hands out only some at a time. `wait` is for the first."""
-        found: list[Message] = []
-
-        def receive(seconds: int) -> list[Message]:
-            batch = self._queue.receive(seconds, HIDE_SECONDS)
-            found.extend(message for message in batch if self._hold(message))
-            return batch
-
-        self.failed = False
-        try:
-            if receive(wait):
-                wait_until(lambda: receive(1), lambda batch: not batch, every(_GATHER_PAUSE, _GATHER_SECONDS))
+            batch = self._queue.receive(wait, HIDE_SECONDS)
         except NodenameError as error:
-            self.failed = True
             self._complain(str(error))
-        return found
+            self.failed, self._more = True, False
+            return
+        with self._lock:
+            # SQS may deliver a message twice, and only its latest handle counts.
+            new = list({each.id: each for each in batch if each.id not in self._held}.values())
+            for message in batch:
+                self._held[message.id] = message
+                self._left.pop(message.id, None)
+            self.failed, self.last_poll = False, self._clock()
+            self._more = any(message.id not in self._ever_left for message in new)
+            self._last_news = self.last_poll if self._more else self._last_news
+            self._arrived += new
+            self.calm = bool(wait and not self._more)
+            self.calm_polls += self.calm
+
+    @property
+    def flowing(self) -> bool:
+        """Whether more messages are likely to follow at once."""
+        return self._more or self.waiting or self._clock() - self._last_news < QUIET_SECONDS
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._arrived)
+
+    def take(self) -> list[Message]:
+        with self._lock:
+            arrived, self._arrived = self._arrived, []
+        return arrived
 
     def leave(self, message_id: str) -> None:
         """Stop hiding the message. Given back at once, it would be received again at once."""
-        now = time.monotonic()
-        self._left = {key: each for key, each in self._left.items() if each[1] > now}
-        self._left[message_id] = (self._held.pop(message_id), now + HIDE_SECONDS)
+        now = self._clock()
+        with self._lock:
+            while self._left and next(iter(self._left.values()))[1] <= now:
+                del self._left[next(iter(self._left))]
+            self._left[message_id] = (self._held.pop(message_id), now + HIDE_SECONDS)
+            self._ever_left.add(message_id)
 
     def delete(self, message_id: str) -> None:
         """A message that cannot be deleted is still held."""
         self._queue.delete(self._held[message_id])
-        del self._held[message_id]
-
-    def _hold(self, message: Message) -> bool:
-        """Whether it was not held yet. SQS may deliver a message twice, and only its latest handle counts."""
-        new = message.id not in self._held
-        self._held[message.id] = message
-        self._left.pop(message.id, None)
-        return new
+        with self._lock:
+            del self._held[message_id]
+            self._ever_left.discard(message_id)
 
     def _hide(self, message: Message, seconds: int) -> bool:
         try:
@@ -99,17 +98,17 @@ class Inbox:
             return False
         return True
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         for message_id in list(self._held):
-            with self._lock:
+            with self._hiding:
                 if message := self._held.get(message_id):
                     self._hide(message, HIDE_SECONDS)
 
-    def _give_back(self) -> None:
+    def give_back(self) -> None:
         """After one failure the others are left to return by themselves."""
-        with self._lock:
+        with self._hiding, self._lock:
             messages = [*self._held.values(), *(message for message, _ in self._left.values())]
-            self._held, self._left = {}, {}
+            self._held, self._left, self._arrived = {}, {}, []
         for message in messages:
             if not self._hide(message, 0):
                 return

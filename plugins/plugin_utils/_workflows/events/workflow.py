@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Mapping
 
 from ....module_utils._aws.ec2_api import describe
@@ -9,14 +10,23 @@ from ....module_utils._aws.queue import Hooks, Queue
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
+from ....module_utils._core.secrets import hidden
 from ..._model.values import plain
-from ..base.context import Context
+from ..base.context import ConnectionFailed, Context
+from ..base.output import save
 from ..base.step import Effect, Place, step
+from ..preview.evictions import foresee, planned_drain
 from ..resolve.gather import cluster_of, hosts_by_instance
 from ..resolve.instances import AboutAnyInstance
-from .loop import Loop, Services
+from . import driver
+from .journal import Outcome, about_foreign, metrics
+from .loop import Loop
+from .preview import preview
+from .services import Services
 
 _LISTED = 10
+# How long an API that does not answer is waited for, while another control plane is left to try.
+_FAILOVER_SECONDS = 5
 
 
 @step("events.check_settings", Place.CONTROLLER, Effect.READS, for_batch=True)
@@ -30,13 +40,14 @@ def check_settings(context: Context) -> Result:
 
 @step("events.choose_route", Place.CONTROLLER, Effect.READS, for_batch=True)
 def choose_route(context: Context) -> Result:
-    """No message is received unless the cluster answers."""
-    cluster = cluster_of(context)
+    """No message is received unless the cluster answers. The route that did comes first, and those that failed last."""
+    cluster, routes = cluster_of(context), plain(context.task_vars["__resolve_routes"]["routes"])
     cluster.require()
-    return {"route": cluster.route, "via": cluster.route or context.name}
+    first = routes.index(cluster.route)
+    return {"routes": [*routes[first:], *routes[:first]]}
 
 
-def _services(context: Context, route: str) -> Services:
+def _services(context: Context, route: str, retry_seconds: int | None) -> Services:
     settings = context.settings
     queue = Queue(settings.queue_url, settings.aws_region, settings.aws_profile)
 
@@ -46,7 +57,7 @@ def _services(context: Context, route: str) -> Services:
     return Services(
         queue=queue,
         hooks=Hooks(queue.region, settings.aws_profile),
-        api=lambda operation, params: plain(dict(context.api_by(route, operation, params))),
+        api=lambda operation, params: plain(dict(context.api_by(route, operation, params, None, retry_seconds))),
         describe=ask_ec2,
         show=context.runner.show,
     )
@@ -56,15 +67,59 @@ def _some(lines: list[str]) -> list[str]:
     return [*lines[:_LISTED], *([f"There are {len(lines) - _LISTED} more."] if len(lines) > _LISTED else [])]
 
 
-@step("events.handle_queue", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
-def handle_queue(context: Context) -> Result:
-    services = _services(context, plain(context.task_vars["__events_route"]["route"]))
-    loop = Loop(services, context.settings, hosts_by_instance(context))
-    outcome = loop.preview() if context.check else loop.run()
+def _conclude(context: Context, outcome: Outcome, failures: list[str]) -> Result:
     context.notes += _some([f"The message {key} stays in the queue: {why}" for key, why in outcome.left.items()])
-    if outcome.problems:
-        raise NodenameError(" ".join(_some(outcome.problems)))
-    return {"changed": bool(outcome.done), "done": outcome.done, "left": list(outcome.left)}
+    context.notes += [about_foreign(len(outcome.foreign))] if outcome.foreign else []
+    context.notes += outcome.notes
+    if problems := [*outcome.problems, *failures]:
+        raise NodenameError(" ".join(_some(problems)))
+    return {"changed": bool(outcome.done), "done": outcome.done, "left": [*outcome.left, *sorted(outcome.foreign)]}
+
+
+def _show_plan(context: Context, route: str, services: Services) -> Result:
+    outcome, decisions, nodes, last = preview(services, context.settings, hosts_by_instance(context))
+    drains = (planned_drain(context.settings, node["name"], node["ready"]) for node in nodes)
+    # All are cordoned together, so no pod moves to another of them.
+    evictions = foresee(context, route, [[each for each in drains if each]])
+    outcome.done += [*(f"evict {pod} from {name}" for name, pods in evictions.pods.items() for pod in pods), *last]
+    plan = ["Plan:", *(f"  {line}" for line in outcome.done or ["nothing to do"])]
+    context.runner.show("\n".join([*decisions, *plan, *evictions.sentences]))
+    return _conclude(context, outcome, [evictions.problem] if evictions.problem else [])
+
+
+def _save_metrics(context: Context, loop: Loop) -> None:
+    settings = context.settings
+    if settings.metrics and loop.inbox.last_poll:
+        notes = [note for book in loop.ledger.books.values() for note in book.notes.values()]
+        labels = {"queue": settings.queue_url.rpartition("/")[2]}
+        try:
+            save(settings.metrics, metrics(loop.journal.outcome.counts, loop.inbox.last_poll, notes, labels))
+        except (NodenameError, OSError) as error:
+            loop.journal.complain(f"nodename_metrics cannot be written: {error}")
+
+
+@step("events.handle_queue", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def handle_queue(context: Context, route: str) -> Result:
+    """One turn of a loop over the routes. It takes the run over if the turn before has `lost` its way to the API."""
+    routes = plain(context.task_vars["__events_route"]["routes"])
+    lost = None if route == routes[0] else (context.variables.get("__events_run") or {}).get("lost")
+    if route != routes[0] and not lost:
+        return {}
+    services = _services(context, route, None if route == routes[-1] else _FAILOVER_SECONDS)
+    if context.check:
+        return _show_plan(context, route, services)
+    until = lost["until"] if lost else time.time() + context.settings.queue_time
+    loop = Loop(services, context.settings, until, hosts_by_instance(context), lost and Outcome.loads(lost["outcome"]))
+    outcome = loop.journal.outcome
+    try:
+        driver.run(loop, lambda: _save_metrics(context, loop))
+    except (NodenameError, ConnectionFailed) as error:
+        if route == routes[-1]:
+            raise
+        why = hidden(" ".join(str(error).split()))[-500:]
+        context.notes.append(f"The way through {route} has failed, so {routes[routes.index(route) + 1]} is next: {why}")
+        return {"changed": bool(outcome.done), "lost": {"until": until, "outcome": outcome.dumps()}}
+    return _conclude(context, outcome, loop.failures())
 
 
 class Events(AboutAnyInstance):
