@@ -1,9 +1,11 @@
 # Every target does its own set-up. The checkout may have any name.
 
 PYTHON ?= python3
-MATRIX ?= 2.16 2.18 2.21
-# The one Python that all of those releases of ansible-core support.
-MATRIX_PYTHON ?= $(shell for python in python3.12 "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/3.12*/bin/python; do \
+MATRIX ?= 2.16 2.18 2.21 2.22
+# No Python suits all of those: ansible-core 2.16 runs on 3.12 at most, and 2.22 on 3.13 at least.
+python_for = $(if $(filter 2.16 2.17 2.18 2.19 2.20 2.21,$(1)),3.12,3.13)
+MATRIX_PYTHON ?= $(shell v=$(call python_for,$*); \
+	for python in python$$v "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/$$v*/bin/python; do \
 	"$$python" -c '' 2>/dev/null && echo "$$python" && break; done)
 JOBS ?= 2
 
@@ -15,8 +17,8 @@ export PYTHONWARNINGS ?= ignore:DSA is deprecated
 LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
-DEV_TARGETS := lint test-fast test-molecule test-cluster test-failures test-lifecycle test-platforms test-versions \
-	test-kubespray kubernetes bench generate
+DEV_TARGETS := lint test-unit test-fast test-sanity test-sanity-all test-molecule test-cluster test-chaos test-failures \
+	test-lifecycle test-platforms test-versions test-kubespray kubernetes bench generate changelog
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -24,6 +26,19 @@ define install
 	@test -x $(@D)/bin/pip || "$(1)" -m venv $(@D)
 	@$(@D)/bin/python -m pip install -qq --disable-pip-version-check --no-compile $(2)
 	@touch $@
+endef
+
+# To set these up, ansible-test fetches an installer for pip from Ansible's own site, which CI cannot reach.
+SANITY_WITH_DOWNLOADS := ansible-doc changelog import pep8 runtime-metadata validate-modules yamllint
+
+# $(call sanity,ARGUMENTS) checks the built collection, as ansible-test follows no link. There is no PowerShell to check,
+# and ruff takes the place of pylint, whose rules there forbid the name `_`.
+define sanity
+	set -e; folder=$$(mktemp -d); trap 'rm -rf "$$folder"' EXIT; copy=$$folder/ansible_collections/nodename/kube; \
+	ansible-galaxy collection build --output-path "$$folder"; \
+	mkdir -p "$$copy"; tar -xzf "$$folder"/*.tar.gz -C "$$copy"; \
+	cd "$$copy"; version=$$(python -V | grep -o "3\.[0-9]*" | head -1); \
+	ansible-test sanity --python $$version --skip-test pslint --skip-test pylint $(1)
 endef
 
 .PHONY: help demo test matrix dist $(DEV_TARGETS)
@@ -39,22 +54,36 @@ help: ## List the targets
 demo: .venv-demo/.ready $(LINK) ## Run the playbooks on sample hosts that are folders
 	@.venv-demo/bin/python -m demo
 
-test: lint test-fast test-molecule test-cluster ## Run the next four
+test: lint test-sanity test-fast test-molecule test-cluster ## What CI runs
 
-lint: $(DEV) ## ruff, mypy and ansible-lint
+lint: $(DEV) ## ruff, mypy, import-linter and ansible-lint
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	$(if $(shell grep -F '[tool.importlinter]' pyproject.toml),PYTHONPATH=.collections .venv/bin/lint-imports)
 	.venv/bin/ansible-lint
 
-test-fast: $(DEV) ## Unit and integration tests
-	.venv/bin/pytest -n $(JOBS) --dist worksteal --durations 10 -m "not slow" tests/unit tests/integration
+test-unit: $(DEV) ## Unit tests alone, for the quickest answer
+	.venv/bin/pytest -q -n $(JOBS) --dist worksteal tests/unit
+
+test-fast: $(DEV) ## Unit, simulation and integration tests
+	.venv/bin/pytest -n $(JOBS) --dist worksteal --durations 10 -m "not slow" \
+		tests/unit $(wildcard tests/simulation) tests/integration
+
+test-sanity: $(DEV) ## The checks of `ansible-test sanity` that download nothing
+	$(call sanity,$(SANITY_WITH_DOWNLOADS:%=--skip-test %))
+
+test-sanity-all: $(DEV) ## Also those that need the internet, such as validate-modules
+	$(call sanity)
 
 test-molecule: $(DEV) ## The Molecule scenario
 	cd tests && ../.venv/bin/molecule test
 
 test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 	.venv/bin/pytest -n 2 --dist loadgroup --durations 10 tests/cluster
+
+test-chaos: $(DEV) ## The simulation, with many more seeds. Too long for `make test`
+	NODENAME_CHAOS=1 .venv/bin/pytest -n $(JOBS) tests/simulation
 
 test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn. Too long for `make test`
 	.venv/bin/pytest -n $(JOBS) -m slow tests/integration
@@ -73,6 +102,9 @@ test-kubespray: $(DEV) .venv-kubespray/.ready ## The whole playbooks of the chec
 
 generate: $(DEV) ## Write the settings into docs/settings.md and the argument specs
 	PYTHONPATH=.collections .venv/bin/python -m scripts.generate
+
+changelog: $(DEV) ## Move the fragments into the changelog of galaxy.yml's version, and write CHANGELOG.md
+	.venv/bin/antsibull-changelog release --update-existing --reload-plugins
 
 kubernetes: $(DEV) ## Fetch the Kubernetes programs ahead of the tests
 	.venv/bin/python -m tests.support.kubernetes
@@ -104,5 +136,5 @@ $(LINK):
 	$(call install,$(PYTHON),-r "$(KUBESPRAY_DIR)/requirements.txt")
 
 .venv-%/.ready: $(REQUIREMENTS)
-	$(if $(MATRIX_PYTHON),,$(error Python 3.12 is neither on PATH nor in pyenv. Set MATRIX_PYTHON))
+	$(if $(MATRIX_PYTHON),,$(error Python $(call python_for,$*) is neither on PATH nor in pyenv. Set MATRIX_PYTHON))
 	$(call install,$(MATRIX_PYTHON),-r requirements/test.txt "ansible-core==$*.*")

@@ -1,7 +1,7 @@
 ---
 namespace: nodename
 name: kube
-version: 1.0.0
+version: 2.0.0
 readme: README.md
 description: Give every Kubernetes host on EC2 one node name, write it everywhere, and prove that it all agrees
 authors:
@@ -17,6 +17,8 @@ build_ignore:
   - "*/__pycache__"
   - Makefile
   - ansible.cfg
+  - changelogs/.plugin-cache.yaml
+  - changelogs/fragments
   - demo
   - dist
   - importer_result.json

@@ -14,7 +14,7 @@ version_added: 1.0.0
 description:
   - Gives distinct IPv4 and IPv6 addresses, in canonical form and in the order written.
   - Fails on anything else, such as a port, a scope or an octet with a leading zero.
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 positional: service_cidr
 options:
   _input:

@@ -12,7 +12,7 @@ DOCUMENTATION = r"""
 name: event_instance_ids
 short_description: List the EC2 instances that an AWS event is about
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Reads the interruption warnings of spot instances and capacity reservations, rebalance recommendations, state
     changes, Auto Scaling lifecycle actions and notifications, and AWS Health's scheduled changes.

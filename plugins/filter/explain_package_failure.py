@@ -11,8 +11,8 @@ from ..plugin_utils._components.programs_plan import explain_failure
 DOCUMENTATION = r"""
 name: explain_package_failure
 short_description: Say why Kubernetes' packages were not installed (internal)
-version_added: 1.0.0
-author: The nodename.kube maintainers
+version_added: 1.1.0
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Recognises an expired signing key and gives the remedy. Any other failure is passed on, without secrets.
 notes:

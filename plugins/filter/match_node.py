@@ -15,7 +15,7 @@ DOCUMENTATION = r"""
 name: match_node
 short_description: Find the one Kubernetes Node that an identifier means
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Tries these rungs in order. The instance id in C(spec.providerID), or the whole providerID (V(provider_id));
     the instance id as the first label of the Node's name (V(instance_id)); the whole name (V(name));

@@ -17,7 +17,7 @@ description:
   - Also fails for a name of the loopback address under any domain, such as C(localhost.localdomain), C(localhost6)
     or C(ip6-localhost).
     It never shortens a name or replaces characters.
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 options:
   _input:
     description: A hostname, which further domains may follow. A whole number counts as its digits.

@@ -14,7 +14,7 @@ version_added: 1.0.0
 description:
   - Reads C(aws:///ZONE/ID), the same with no zone, a bare instance id, and Fargate's ids.
   - Another provider's id is not an error, but a malformed one that starts with C(aws:) is.
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 options:
   _input:
     description: A Node's C(spec.providerID), of at most 1024 characters. It may be empty or null.

@@ -14,7 +14,7 @@ version_added: 1.0.0
 description:
   - Under several DHCP domains, EC2 reports one hostname followed by bare domains. This filter separates them.
   - Names are lower-cased and lose a final dot. They are not validated, and an IPv4 address is never shortened.
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 options:
   _input:
     description:

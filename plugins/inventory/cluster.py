@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: cluster
 short_description: An inventory of a cluster's live Nodes
 version_added: 1.1.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Makes a host of each Node, under the Node's name, in the group C(kube_control_plane) or C(kube_node).
   - Each host has C(ansible_host), C(instance_id), C(kube_override_hostname), and C(k8s_node) with the Node's

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: cluster_api
 short_description: Use the Kubernetes API from a node (internal)
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Reads or changes the cluster through the node's own kubectl.
 extends_documentation_fragment: nodename.kube.internal

@@ -12,7 +12,7 @@ description:
     uses no proxy and needs only Python's standard library.
   - It uses IMDSv2, and IMDSv1 when the token request times out or gives HTTP 403, 404 or 405.
   - List it in C(ansible_facts_modules) to run it whenever facts are gathered.
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 options:
   endpoint:
     description:
@@ -110,6 +110,7 @@ ansible_facts:
           returned: when the identity document has one
           type: str
           sample: 2001:db8::5
+          version_added: 1.1.0
         hostname_type:
           description: What EC2 names the instance after.
           type: str

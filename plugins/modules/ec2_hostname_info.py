@@ -12,7 +12,7 @@ description:
   - An id that EC2 does not know is listed in RV(missing), and a name that EC2 does not give is null.
     Neither fails the task. An IPv6-only instance without a PrivateDnsName gets its resource name.
   - Credentials and retry modes are boto3's. They must allow C(ec2:DescribeInstances).
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 requirements:
   - boto3
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: host_agent
 short_description: Stop or start an agent of k3s or RKE2 (internal)
 version_added: 1.1.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Takes the agent out of its cluster for a rename or for good, or starts it again.
 extends_documentation_fragment: nodename.kube.internal

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: host_files
 short_description: Write planned files on a host (internal)
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Replaces files whole, unless they changed since they were read, and restores them if the kubelet then fails.
 extends_documentation_fragment: nodename.kube.internal

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: host_kubeadm
 short_description: Run kubeadm on a host (internal)
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Initialises, joins, upgrades or resets a host, shares certificates or the admin kubeconfig, or works on etcd.
 extends_documentation_fragment: nodename.kube.internal

@@ -7,8 +7,8 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: host_lock
 short_description: Take or release a host's lock (internal)
-version_added: 1.0.0
-author: The nodename.kube maintainers
+version_added: 1.1.0
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Names the run that holds the host, and waits for a kubeadm that an interrupted run left working.
 extends_documentation_fragment: nodename.kube.internal

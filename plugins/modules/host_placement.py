@@ -7,8 +7,8 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: host_placement
 short_description: Read an instance's region, zone and type (internal)
-version_added: 1.0.0
-author: The nodename.kube maintainers
+version_added: 1.1.0
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Asks the metadata service for what a cloud controller would label the Node with.
 extends_documentation_fragment: nodename.kube.internal

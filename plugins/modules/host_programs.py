@@ -7,8 +7,8 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: host_programs
 short_description: Find out whether a host can get Kubernetes' programs (internal)
-version_added: 1.0.0
-author: The nodename.kube maintainers
+version_added: 1.1.0
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Asks the download site, or reads the package repository's index. It downloads no program and writes nothing.
 extends_documentation_fragment: nodename.kube.internal

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: host_snapshot
 short_description: Read all that holds a node name on a host (internal)
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Returns the kubelet's files without their secrets, its certificate's name, its process and the EC2 metadata.
 extends_documentation_fragment: nodename.kube.internal

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: node_identity_facts
 short_description: Read the node name and cluster DNS that each component on a host holds
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Reads the kubelet's certificate, its process, its unit and configuration, kubeadm's files, kube-proxy's and
     Calico's, in one remote execution. It needs root, unless O(root) is a folder that the user can read.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: node_info
 short_description: Find the Kubernetes Node that each identifier means
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Matches any number of identifiers to the cluster's Nodes, from one paged list.
     The rules are those of P(nodename.kube.match_node#filter).

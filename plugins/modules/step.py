@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: step
 short_description: Run one step of the collection's roles (internal)
 version_added: 1.0.0
-author: The nodename.kube maintainers
+author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Decides on the controller what a role's task has to do, and does only that on the host.
   - The task's other arguments are the step's own. C(docs/extending.md) tells where steps are declared.

@@ -9,7 +9,7 @@ import pytest
 from tests.support.ansible import ROOT, run
 from tests.support.kubernetes import require
 
-SHIPPED = {"CHANGELOG.md", "LICENSE", "README.md", "docs", "meta", "playbooks", "plugins", "roles"}
+SHIPPED = {"CHANGELOG.md", "LICENSE", "README.md", "changelogs", "docs", "meta", "playbooks", "plugins", "roles"}
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,8 @@ def test_the_tarball_holds_what_users_need_and_no_more(tarball, tracked):
     with tarfile.open(tarball) as archive:
         names = set(archive.getnames())
     assert {name.partition("/")[0] for name in names} == {*SHIPPED, "FILES.json", "MANIFEST.json"}
-    assert names >= {name for name in tracked if name.partition("/")[0] in SHIPPED}
+    wanted = {name for name in tracked if name.partition("/")[0] in SHIPPED}
+    assert names >= {name for name in wanted if not name.startswith("changelogs/fragments/")}
     assert [name for name in names if "__pycache__" in name or "/." in name] == []
 
 
@@ -84,6 +85,14 @@ def test_antsibull_docs(installed):
     collection = installed / "ansible_collections/nodename/kube"
     options = ("--plugin-docs", "--validate-collection-refs=dependent", "--skip-rstcheck")
     run("antsibull-docs", "lint-collection-docs", *options, collection, env=only(installed)).ok()
+
+
+def test_the_changelog_is_generated_and_its_fragments_are_valid(tmp_path):
+    shutil.copytree(ROOT / "changelogs", tmp_path / "changelogs", ignore=shutil.ignore_patterns(".plugin-cache.yaml"))
+    shutil.copy(ROOT / "galaxy.yml", tmp_path)
+    for command in (["lint"], ["lint-changelog-yaml", "--strict", "changelogs/changelog.yaml"], ["generate"]):
+        run("antsibull-changelog", *command, cwd=tmp_path).ok()
+    assert (tmp_path / "CHANGELOG.md").read_text() == (ROOT / "CHANGELOG.md").read_text(), "run make changelog"
 
 
 def test_ansible_builder_finds_the_python_requirements(installed, tmp_path):
