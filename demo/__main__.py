@@ -31,8 +31,7 @@ def play(name, metadata, **variables):
     env.update(
         ANSIBLE_CONFIG=str(DEMO.parent / "ansible.cfg"),
         ANSIBLE_COLLECTIONS_PATH=str(DEMO.parent / ".collections"),
-        ANSIBLE_CALLBACK_PLUGINS=str(DEMO / "callback_plugins"),
-        ANSIBLE_STDOUT_CALLBACK="failures",
+        ANSIBLE_STDOUT_CALLBACK="nodename.kube.brief",
         ANSIBLE_PIPELINING="1",
     )
     extra = json.dumps({"demo_metadata": metadata.endpoint(), **variables})
