@@ -18,6 +18,7 @@ BENCHMARKS = {
         drain.full_nodes,
         events.event_latency,
         events.spot_warnings,
+        large_cluster.small_cluster,
         large_cluster.large_cluster,
         per_host.growth,
         controller.controller_growth,

@@ -10,6 +10,7 @@ from tests.benchmarks.measure import row
 from tests.support.apiserver import ApiServer
 from tests.support.fleet import through
 
+FEW_NODES = 20
 _FETCH = """
 import json, subprocess, sys
 token = ""
@@ -46,6 +47,18 @@ def _commands(api, folder):
 def _beyond_start_up(with_one_node, with_all_nodes):
     start_up, whole = (measure.command(*argv) for argv in (with_one_node, with_all_nodes))
     return whole._replace(cpu=whole.cpu - start_up.cpu)
+
+
+def small_cluster(folder):
+    """Here start-up is nearly all of the cost."""
+    with ApiServer(folder) as api:
+        for number in range(FEW_NODES):
+            _add(api, number)
+        sides = (_commands(api, folder)["audit_cluster"], ["ansible-playbook", folder / "empty.yml"])
+        rounds = [[measure.command(*argv, repeats=2).cpu for argv in sides] for _ in range(measure.ROUNDS)]
+    assert json.loads((folder / "report.json").read_text())["totals"]["healthy"] == FEW_NODES
+    ratio = measure.median_and_range([audit / empty for audit, empty in rounds], "times an empty playbook")
+    row(f"audit_cluster on {FEW_NODES} Nodes", ratio, "1.8 times")
 
 
 def large_cluster(folder):

@@ -1,7 +1,10 @@
+import os
 import sys
+from types import SimpleNamespace
 
 import boto3
 import pytest
+from botocore.awsrequest import AWSResponse
 from botocore.stub import Stubber
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws import ec2_api
@@ -135,20 +138,29 @@ def test_asking_for_nothing_makes_no_call(api):
     assert describe([], {}) == {"instances": {}, "missing": []}
 
 
-def test_paging_goes_on_after_throttling(api):
+def test_every_page_is_read(api):
     filters = [{"Name": "tag:N", "Values": ["a"]}]
     answer(api, [instance(A)], filters, next_token="2")
-    api.add_client_error("describe_instances", "RequestLimitExceeded")
     answer(api, [], filters, token="2", next_token="3")
     answer(api, [instance(B)], filters, token="3")
     assert list(describe(filters={"tag:N": "a"})["instances"]) == [A, B]
 
 
-def test_throttling_is_not_borne_for_ever(api):
-    for _ in range(6):
-        api.add_client_error("describe_instances", "RequestLimitExceeded")
+@pytest.mark.parametrize(("given", "attempts"), [("", 6), ("2", 2)])
+def test_throttling_is_not_borne_for_ever(monkeypatch, endpoint, given, attempts):
+    monkeypatch.setattr("botocore.endpoint.time.sleep", lambda seconds: None)
+    sent, body = [], b"<Response><Errors><Error><Code>RequestLimitExceeded</Code></Error></Errors></Response>"
+
+    def throttle(session, request):
+        sent.append(request)
+        return AWSResponse(request.url, 503, {}, SimpleNamespace(stream=lambda: [body]))
+
+    monkeypatch.setattr("botocore.httpsession.URLLib3Session.send", throttle)
+    os.environ.pop("AWS_MAX_ATTEMPTS", None)
+    os.environ.update({"AWS_MAX_ATTEMPTS": given} if given else {})
     with pytest.raises(NodenameError, match="kept throttling ec2:DescribeInstances"):
-        describe([A])
+        describe([A], region="eu-west-1", endpoint_url=endpoint)
+    assert len(sent) == attempts
 
 
 def test_waits_only_for_names_that_may_come(api):

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-import random
 import sys
 from typing import Any, Iterator, Mapping, NamedTuple
 
 from .._core.errors import NodenameError, shown
 from .._core.names import valid_region
-from .._core.wait import retry
 
-# Longest pauses between rounds, each round being all of boto3's own retries.
-_THROTTLE_PAUSES = (1, 2, 4, 8, 16)
+# boto3 doubles its pauses, so these add up to 31 seconds at most.
+_ATTEMPTS = 6
 _THROTTLED = ("RequestLimitExceeded", "RequestThrottled", "ResourceContention", "Throttling", "ThrottlingException")
 _DENIED = ("UnauthorizedOperation", "AccessDenied", "AccessDeniedException")
 _REJECTED = ("AuthFailure", "ExpiredToken", "InvalidClientTokenId", "RequestExpired", "SignatureDoesNotMatch")
@@ -32,27 +30,19 @@ def connect(service: Service, action: str, region: str | None, profile: str | No
     """`action` is the first that the client is needed for."""
     try:
         import boto3
+        import botocore.session
         from botocore.config import Config
     except ImportError:
         raise NodenameError(f"{service.without_boto3} Install it: {sys.executable} -m pip install boto3") from None
     with translated(service, action):
-        session = boto3.session.Session(profile_name=profile or None)
+        settings = botocore.session.get_session()
+        session = boto3.session.Session(botocore_session=settings, profile_name=profile or None)
         region = region or os.environ.get("AWS_REGION") or session.region_name
         if not region:
             raise NodenameError("No AWS region is set. Set region (nodename_aws_region in the roles) or AWS_REGION.")
-        config = Config(connect_timeout=5, read_timeout=30)
+        attempts = settings.get_config_variable("max_attempts") or _ATTEMPTS
+        config = Config(connect_timeout=5, read_timeout=30, retries={"total_max_attempts": attempts})
         return session.client(service.name, valid_region(region), endpoint_url=endpoint_url or None, config=config)
-
-
-def call(method: Any, arguments: Mapping[str, object]) -> Any:
-    """Call again while AWS throttles."""
-    from botocore.exceptions import ClientError
-
-    def throttled(error: Exception) -> bool:
-        return isinstance(error, ClientError) and error.response.get("Error", {}).get("Code") in _THROTTLED
-
-    pauses = (random.uniform(pause / 2, pause) for pause in _THROTTLE_PAUSES)
-    return retry(lambda: method(**arguments), throttled, pauses)
 
 
 @contextlib.contextmanager

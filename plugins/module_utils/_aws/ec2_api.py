@@ -8,7 +8,7 @@ from typing import Any, Collection, Iterable, Iterator, Mapping, NamedTuple, Typ
 from .._core.errors import NodenameError, shown
 from .._core.names import Ec2Names
 from .._core.wait import every, wait_until
-from .clients import Service, call, connect, translated
+from .clients import Service, connect, translated
 from .ec2_instances import (
     MAX_INSTANCES,
     Ec2Object,
@@ -101,7 +101,7 @@ def _by_ids(client: Any, ids: list[str]) -> list[Ec2Object] | None:
 
     with translated(_EC2, _ACTIONS["describe_instances"]):
         try:
-            return list(call(client.describe_instances, {"InstanceIds": ids}).get("Reservations", []))
+            return list(client.describe_instances(InstanceIds=ids).get("Reservations", []))
         except ClientError as error:
             if error.response.get("Error", {}).get("Code") != "InvalidInstanceID.NotFound":
                 raise
@@ -161,17 +161,13 @@ def _vpc_domains(client: Any, vpc_ids: list[str]) -> dict[str, list[str] | None]
 
 
 def _listed(client: Any, operation: str, key: str, filters: list[Filter]) -> Iterator[Any]:
-    """The items of every page. boto3's paginators cannot go on from a page that was throttled."""
+    """The items of every page."""
     arguments: dict[str, object] = {"Filters": filters, "MaxResults": _PAGE_SIZE}
     model = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[operation])
     if "IncludeManagedResources" in model.input_shape.members:
         arguments["IncludeManagedResources"] = True
-    while True:
-        with translated(_EC2, _ACTIONS[operation]):
-            page = call(getattr(client, operation), arguments)
-        if key not in page:
-            raise NodenameError(f"The answer to {_ACTIONS[operation]} lists no {key}. Check the endpoint URL.")
-        yield from page[key]
-        if not page.get("NextToken"):
-            return
-        arguments["NextToken"] = page["NextToken"]
+    with translated(_EC2, _ACTIONS[operation]):
+        for page in client.get_paginator(operation).paginate(**arguments):
+            if key not in page:
+                raise NodenameError(f"The answer to {_ACTIONS[operation]} lists no {key}. Check the endpoint URL.")
+            yield from page[key]

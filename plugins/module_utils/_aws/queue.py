@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Mapping
 from urllib.parse import urlsplit
 
-from .clients import Service, call, connect, translated
+from .clients import Service, connect, translated
 from .events import Hook, Notice
 
 _SQS = Service("sqs", "SQS", "Check nodename_queue_url, the region and the account.", "The queue needs boto3.")
@@ -64,7 +64,7 @@ def _request(
 
     with translated(service, f"{service.name}:{client.meta.method_to_api_mapping[method]}"):
         try:
-            return call(getattr(client, method), arguments)
+            return getattr(client, method)(**arguments)
         except ClientError as failure:
             error = failure.response.get("Error", {})
             for secret in filter(None, map(arguments.get, _SECRET_ARGUMENTS)):
