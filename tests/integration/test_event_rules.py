@@ -237,11 +237,15 @@ def test_an_uncordon_calls_the_event_off_for_good(world, make):
     assert world.cordoned == {"n1"}
 
 
-def test_a_failed_termination_lifts_the_cordon(world):
-    world.add(1)
+def test_a_doomed_node_gives_up_its_turn_and_a_failed_termination_lifts_the_cordon(world):
+    world.add(1, 2, 3)
+    world.run(scheduled(A), scheduled(instance(2)))
     world.run(lifecycle(A))
+    assert world.cordoned == {"n1", "n2"}
     world.run(event("aws.autoscaling", "EC2 Instance Terminate Unsuccessful", {"EC2InstanceId": A}, -9), after=9)
-    assert (world.cordoned, world.queue.messages) == (set(), {})
+    assert (world.cordoned, world.queue.messages) == ({"n2"}, {})
+    world.run(scheduled(instance(2), statusCode="closed", now=world.now))
+    assert world.cordoned == {"n1"}
 
 
 def test_a_pod_that_tolerates_the_cordon_holds_up_no_hook(world):

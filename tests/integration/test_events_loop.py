@@ -184,3 +184,9 @@ def test_a_missing_permission_is_named_and_loses_no_message(api, queue, action):
 def test_a_wrong_queue_is_named(api, queue):
     with pytest.raises(NodenameError, match=r"sqs:ReceiveMessage failed .* Check nodename_queue_url"):
         handle(api, queue, nodename_queue_url=f"{queue.url}-not")
+
+
+def test_a_crash_of_the_receiver_ends_the_run(api, queue, monkeypatch):
+    monkeypatch.setattr(inbox.Inbox, "receive", lambda *_: {}["key"])
+    with pytest.raises(KeyError):
+        handle(api, queue, nodename_queue_time="1h")

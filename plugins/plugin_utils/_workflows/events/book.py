@@ -9,7 +9,7 @@ from ....module_utils._aws.events import OUT_OF_POOL, Kind
 from ....module_utils._kube.event_notes import Edit
 from ....module_utils._kube.nodes import Node, Reason
 from ..._model import notes as stored
-from ..._model.notes import ADVICE, REASONS, Note, State
+from ..._model.notes import ADVICE, GOING, REASONS, Note, State
 from ..._model.settings import Settings
 from ..._operations.guard.event_acts import edit_of
 from ..._operations.guard.event_rules import standing
@@ -57,10 +57,14 @@ class Book:
         """Advice that waits is called off too, or it would undo the uncordon."""
         held = standing(self.node)
         if lost := [key for key, note in self.notes.items() if note.holds and REASONS[note.kind] not in held]:
-            for key in [*lost, *self.due()]:
+            for key in [*lost, *self._ripe()]:
                 self._set(key, State.CALLED_OFF, Verb.CALLED_OFF, "someone has uncordoned the Node")
 
     def due(self) -> list[str]:
+        """The advice that may take its turn. A Node that is going needs none, and would keep another's."""
+        return [] if self.reasons() & GOING else self._ripe()
+
+    def _ripe(self) -> list[str]:
         waiting = [(key, note) for key, note in self.notes.items() if note.state is State.WAITING]
         return [key for key, note in waiting if lifetime.is_due(note, self._settings, self._now)]
 
@@ -112,8 +116,10 @@ class Book:
                 self._set(key, State.OVER, Verb.ENDED if key in self._stored else Verb.OUTDATED, why)
             elif note.state is State.WAITING and note.kind.going:
                 self._start(key)
-            elif note.state is State.WAITING and note != self._stored.get(key) and key not in self.due():
+            elif note.state is State.WAITING and note != self._stored.get(key) and key not in self._ripe():
                 self.decisions.append(Decision(Verb.NOTED, note))
+        if any(note.holds and lifetime.is_final(note) for note in self.notes.values()):
+            self.put_back("the instance is going")
         if standing(self.node) & ADVICE and self.reasons() & ADVICE:
             self.start_advice()
 
@@ -128,7 +134,7 @@ class Book:
     def put_back(self, why: str) -> None:
         """The advice waits for another turn."""
         for key, note in self.notes.items():
-            if note.holds:
+            if note.holds and note.kind.advice:
                 self.notes[key] = note._replace(began=0, since="")
                 self._set(key, State.WAITING, Verb.WAITS, why)
 

@@ -20,13 +20,16 @@ _AFTER_FAILURE = 1.0
 
 
 @contextlib.contextmanager
-def repeating(work: Callable[[], float], join: bool = False) -> Iterator[None]:
-    """Call `work` in a thread of its own. It returns how long to pause."""
+def repeating(work: Callable[[], float], crashes: list[Exception], join: bool = False) -> Iterator[None]:
+    """Call `work` in a thread of its own. It returns how long to pause, and what it raises goes to `crashes`."""
     done = threading.Event()
 
     def repeat() -> None:
-        while not done.wait(work()):
-            pass
+        try:
+            while not done.wait(work()):
+                pass
+        except Exception as error:
+            crashes.append(error)
 
     thread = threading.Thread(target=repeat, daemon=True)
     thread.start()
@@ -43,6 +46,7 @@ def run(loop: Loop, report: Callable[[], None]) -> None:
     A poll that fails ends the run too, once no work is left.
     """
     inbox, news = loop.inbox, threading.Event()
+    crashes: list[Exception] = []
 
     def receive() -> float:
         left = loop.until - time.time()
@@ -63,10 +67,10 @@ def run(loop: Loop, report: Callable[[], None]) -> None:
         stack.callback(report)
         stack.callback(loop.journal.flush)
         stack.callback(inbox.give_back)
-        for thread in (repeating(renew), repeating(beat), repeating(receive, join=True)):
+        for thread in (repeating(renew, crashes), repeating(beat, crashes), repeating(receive, crashes, join=True)):
             stack.enter_context(thread)
         polls_seen, changes_seen, next_report = 0, 0, 0.0
-        while True:
+        while not crashes:
             news.clear()
             loop.turn()
             polls, changes = inbox.calm_polls, len(loop.journal.outcome.done)
@@ -79,3 +83,4 @@ def run(loop: Loop, report: Callable[[], None]) -> None:
                 report()
             if not loop.hurried:
                 news.wait(_TICK_SECONDS if loop.busy else _BEAT_SECONDS)
+        raise crashes[0]

@@ -18,8 +18,9 @@ from .survey import Survey, take_turns
 from .triage import Job
 
 # With no message, the Nodes are looked at this often, or less in a cluster that takes long to list.
-LOOK_SECONDS = 10.0
+LOOK_SECONDS = 5.0
 _LOOK_SHARE = 20
+_LONGEST_GAP = 60
 # How often in a row it looks again at once, after another's write came before its own.
 _RACES = 5
 
@@ -50,7 +51,7 @@ class Ledger:
         began = self._services.clock()
         sight = self._survey.look(messages, hooks)
         now = self._services.clock()
-        self.next_look = now + max(LOOK_SECONDS, _LOOK_SHARE * min(now - began, LOOK_SECONDS))
+        self.next_look = now + max(LOOK_SECONDS, min(_LOOK_SHARE * (now - began), _LONGEST_GAP))
         for name in self.drained.keys() & sight.books.keys():
             sight.books[name].mark_drained(self.drained[name])
         books = sorted(sight.books.values(), key=_urgency_of)

@@ -122,8 +122,6 @@ def _rebalance_ended(note: Note, seen: Seen, settings: Settings) -> str:
 def _maintenance_ended(note: Note, seen: Seen) -> str:
     """A stop and a start move an instance off hardware that is to be retired."""
     start = max(note.deadline, note.time)
-    if any(is_final(each) and each.holds for each in seen.notes):
-        return "the instance is going"
     if _restarted(seen, note.time if note.what == RETIREMENT else start):
         return "the instance has started since"
     if note.end > note.deadline:
