@@ -87,7 +87,10 @@ class Handler:
             if self.loop.inbox.calm and not self.loop.busy:
                 self.loop.inbox.give_back()
                 return self
-        raise AssertionError(f"the run does not end: {self.log}")
+        return self.never_ends()
+
+    def never_ends(self):
+        raise AssertionError(f"the run never ends: {self.said}")
 
     @property
     def said(self):
