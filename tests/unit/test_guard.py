@@ -1,0 +1,164 @@
+"""The guard's verdicts, and that nothing goes round it."""
+
+import ast
+import re
+
+import pytest
+
+from ansible_collections.nodename.kube.plugins.module_utils._kube.evidence import Machine
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, summarise
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard import rules
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard.rules import Subject
+from tests.support.ansible import ROOT
+from tests.support.apiserver import node_object
+
+PLUGINS = ROOT / "plugins"
+GUARD = PLUGINS / "plugin_utils/_operations/guard"
+OTHER = "i-0000000000000dead"
+# How each act is spelled where it is finally done, and the only files that may do it.
+PRIMITIVES = {
+    r"/eviction|\bapi\.delete\(|\"DELETE\"": {"api.py", "evictions.py", "removal.py", "node_changes.py", "tokens.py"},
+    r"out-of-service=": {"removal.py"},
+    r"\"systemctl\", \"(stop|restart|disable)\"|\"reset\", \"--force\"": {"kubeadm.py", "agent.py", "writer.py"},
+    r"member/remove": {"etcd.py"},
+    r"complete_lifecycle_action": {"queue.py"},
+}
+# The operations of the cluster and the hosts that lead there.
+ACTS = {
+    "drain",
+    "resume_drain",
+    "evict_round",
+    "fence",
+    "delete_nodes",
+    "remove_etcd_member",
+    "leave",
+    "retire",
+    "upgrade",
+}
+CARRIERS = {"api", "api_by", "calls", "module", "change_host", "kubeadm", "run", "change", "perform", "partial"}
+
+
+def acts_in(source):
+    """The harmful acts that some source asks for."""
+    for call in [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]:
+        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        given = [*call.args, *(each.value for each in call.keywords if each.arg == "operation")]
+        if name.lstrip("_") in CARRIERS or isinstance(call.func, ast.Call):
+            yield from (each.value for each in given if isinstance(each, ast.Constant) and each.value in ACTS)
+            restarts = [each.value for each in call.keywords if each.arg == "restart"]
+            yield from ("restart" for each in restarts if getattr(each, "value", None) != "kube-proxy")
+        if name == "complete":
+            yield name
+
+
+def test_only_the_guard_asks_for_a_harmful_act():
+    sources = [path for path in PLUGINS.rglob("*.py") if not {"module_utils", "modules"} & set(path.parts)]
+    found = {path: set(acts_in(path.read_text())) for path in sources}
+    assert {path.name: acts for path, acts in found.items() if acts and path.parent != GUARD} == {}
+    assert set().union(*found.values()) >= {"drain", "fence", "delete_nodes", "remove_etcd_member", "restart"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'context.api("drain", names=[])',
+        'context.calls(route)("delete_nodes", {})',
+        'context.change_host("host_agent", operation="retire")',
+        'context.change_host("host_files", restart=unit)',
+        "services.hooks.complete(notice, hook)",
+    ],
+)
+def test_a_way_round_the_guard_would_be_seen(source):
+    assert list(acts_in(source))
+
+
+def test_no_other_code_does_the_acts_itself():
+    for pattern, allowed in PRIMITIVES.items():
+        doing = {path.name for path in PLUGINS.rglob("*.py") if re.search(pattern, path.read_text())}
+        assert doing
+        assert doing <= allowed, pattern
+    tasks = "".join(path.read_text() for path in [*ROOT.glob("roles/*/tasks/*.yml"), *ROOT.glob("playbooks/**/*.yml")])
+    harmful = (
+        r"nodename\.kube\.(cluster_api|host_\w+):|builtin\.(reboot|service|systemd\w*):|kubectl (drain|delete|taint)"
+    )
+    assert not re.findall(harmful, tasks)
+
+
+def control_plane(name, cordoned_by="", **more):
+    more.update({"unschedulable": True, "annotations": {CORDONED_BY: cordoned_by}} if cordoned_by else {})
+    return summarise(node_object(name, labels={"node-role.kubernetes.io/control-plane": ""}, **more))
+
+
+@pytest.mark.parametrize(
+    ("state", "words"),
+    [
+        ({"cordoned_by": "rename"}, "the rename of the control plane 'cp1' has not finished"),
+        ({"cordoned_by": "a-future-workflow"}, "has not finished"),
+        ({"ready": False}, "'cp1' is not Ready"),
+        ({"cordoned_by": "drain", "ready": False}, "'cp1' is not Ready"),
+    ],
+)
+def test_a_control_plane_that_is_down_for_any_reason_keeps_the_others_up(state, words):
+    nodes = [control_plane("cp1", **state), control_plane("cp2"), control_plane("cp3")]
+    assert words in rules.second_control_plane(nodes, ["cp2"])
+    assert rules.second_control_plane(nodes, ["cp1"]) == ""
+
+
+@pytest.mark.parametrize("state", [{}, {"unschedulable": True}, {"cordoned_by": "drain"}])
+def test_a_control_plane_that_only_takes_no_pods_is_up(state):
+    assert rules.second_control_plane([control_plane("cp1", **state), control_plane("cp2")], ["cp2"]) == ""
+
+
+def test_an_only_control_plane_may_restart_but_not_leave():
+    assert rules.second_control_plane([control_plane("cp1")], ["cp1"]) == ""
+    assert "last control plane" in rules.last_control_plane([control_plane("cp1")], ["cp1"])
+    both_down = [control_plane("cp1", ready=False), control_plane("cp2", ready=False)]
+    assert rules.second_control_plane(both_down, ["cp1"]) == ""
+    assert "last control plane" in rules.last_control_plane(both_down, ["cp1"])
+
+
+@pytest.mark.parametrize(
+    ("health", "refused"),
+    [("1", False), ("11", False), ("111", False), ("110", True), ("011", False), ("11110", False), ("11100", True)],
+)
+def test_a_member_stops_only_if_etcd_can_spare_it(health, refused):
+    members = [{"peerURLs": [f"https://10.0.0.{n}:2380"], "healthy": each == "1"} for n, each in enumerate(health)]
+    assert ("lose its quorum" in rules.quorum_at_stake(members, ["10.0.0.0"])) == refused
+
+
+def test_a_node_is_known_by_its_uid_or_its_machine():
+    node = summarise(node_object("n", "aws:///eu-west-1a/i-12345678", metadata={"uid": "1"}))
+    assert (
+        rules.other_node(Subject("n", "1"), node)
+        == rules.other_node(Subject("n", "", Machine("i-12345678")), node)
+        == ""
+    )
+    assert "no longer the one" in rules.other_node(Subject("n", "2"), node)
+    assert "another machine's" in rules.other_node(Subject("n", "", Machine(OTHER)), node)
+
+
+@pytest.mark.parametrize(
+    ("known", "metadata", "words"),
+    [
+        ({}, True, "answers as i-00000000000000001"),
+        ({"state": "terminated"}, False, "is terminated"),
+        ({"state": "running", "ec2": {"private_ipv4": "10.9.9.9"}}, False, "has 10.9.9.9"),
+    ],
+)
+def test_a_host_that_is_not_the_inventorys_instance_is_noticed(sandbox, known, metadata, words):
+    host = sandbox.add("w1").inspect()
+    assert rules.misnamed(host) == ""
+    host.known.update(known, instance_id=OTHER)
+    host.snapshot.update({"addresses": ["10.0.0.1"]} if metadata else {"addresses": ["10.0.0.1"], "ec2": None})
+    assert words in rules.misnamed(host)
+
+
+def test_an_instance_id_that_only_the_inventory_gives_lets_no_machine_be_reset(sandbox):
+    host = sandbox.add("w1", nodename_ec2=False).write("/etc/machine-id", "new\n").inspect()
+    host.known["instance_id"], host.snapshot["addresses"] = OTHER, ["10.0.0.1"]
+    own, earlier = (
+        summarise(node_object("n", f"aws:///eu-west-1a/{OTHER}", ["10.0.0.1"], machine_id=each))
+        for each in ("new", "old")
+    )
+    assert rules.not_its_machine(own, host) == ""
+    assert "another machine id" in rules.not_its_machine(earlier, host)
