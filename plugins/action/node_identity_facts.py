@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from ..module_utils._core.results import Result
 from ..plugin_utils._ansible.action import StepAction
+from ..plugin_utils._engine.context import Context
 from ..plugin_utils._model.host import Host
 from ..plugin_utils._model.settings import Settings
 from ..plugin_utils._model.values import plain
 from ..plugin_utils._naming import identity
-from ..plugin_utils._workflows.base.context import Context
-from ..plugin_utils._workflows.resolve.gather import snapshot
+from ..plugin_utils._operations.resolve.gather import snapshot
 
 
 class ActionModule(StepAction):

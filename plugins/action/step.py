@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from ..module_utils._core.results import Result
 from ..plugin_utils._ansible.action import StepAction
+from ..plugin_utils._engine.context import Context
+from ..plugin_utils._engine.step import dispatch
 from ..plugin_utils._model.values import plain
-from ..plugin_utils._workflows.base.context import Context
-from ..plugin_utils._workflows.base.step import dispatch
 from ..plugin_utils._workflows.registry import STEPS
 
 

@@ -5,8 +5,8 @@ import time
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Context
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import Context
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, WORKFLOWS
 from tests.benchmarks.measure import REPEATS, row
 from tests.support.apiserver import node_object

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.runs import this_run
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.runs import this_run
 from tests.cluster.lab import Lab, unavailable
 from tests.cluster.site import Site
 from tests.support import layouts

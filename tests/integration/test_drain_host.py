@@ -4,8 +4,8 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import UpgradePlan
 from tests.support.pods import protect

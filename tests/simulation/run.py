@@ -12,10 +12,10 @@ from ansible_collections.nodename.kube.plugins.module_utils._aws import ec2_api
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import JSON, Api, ApiError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine import runs
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import ConnectionFailed, Context
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import runs
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import ConnectionFailed, Context
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, workflow_of
 from tests.simulation.api import copied
 from tests.simulation.ec2 import ModelEc2

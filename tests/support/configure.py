@@ -3,12 +3,12 @@
 from ansible_collections.nodename.kube.plugins.module_utils._host import writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import fleet_plan
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.workflow import COMPONENTS
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import layout_of
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.workflow import COMPONENTS
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.steps import context_for, host_result
 

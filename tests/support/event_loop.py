@@ -6,7 +6,7 @@ import signal
 import subprocess
 from unittest import mock
 
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.workflow import handle_queue
 from tests.support import ansible
 from tests.support.event_queue import instance

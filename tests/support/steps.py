@@ -2,9 +2,9 @@
 
 import json
 
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import Context
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.context import Context
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import WORKFLOWS
 
 

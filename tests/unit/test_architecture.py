@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import Effect, Place, dispatch, step
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import INSTALLERS
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import Effect, Place, dispatch, step
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.ansible import ROOT
 from tests.support.steps import context_for

@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import ApiError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.disruption import budgets, forecast
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.preview.evictions import Drain, judge
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview.evictions import Drain, judge
 
 OWNER = {"kind": "ReplicaSet", "controller": True}
 

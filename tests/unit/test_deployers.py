@@ -11,8 +11,8 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory imp
     Variables,
     members,
 )
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve import gather
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.names.workflow import deployer_variables
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve import gather
 from tests.support import layouts
 from tests.support.steps import context_for
 

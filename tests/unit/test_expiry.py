@@ -11,8 +11,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._host.certificate im
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve import gather
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import WORKFLOWS
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve import gather
 from tests.support import layouts
 from tests.support.sandbox import CERTIFICATE, certificate
 from tests.support.steps import context_for

@@ -8,10 +8,10 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.match import NoMatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.instances import by_instance
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain.drain_targets import match_other
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.removal.inferred import with_instances
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve.instances import survey
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.targets import match_other
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.workflow import fates_in
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.remove.inferred import with_instances
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.resolve.instances import survey
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 from tests.support.moto_server import REGION, MotoServer

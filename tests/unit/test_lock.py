@@ -7,8 +7,8 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._host import lock
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine import runs
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import runs
 
 
 def request(run_id, seconds=60, replace="", held=False):

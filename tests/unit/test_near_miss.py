@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model import near_miss
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import OTHER_VARIABLES, Setting
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.steps import context_for
 

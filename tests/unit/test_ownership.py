@@ -9,7 +9,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import precedence
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.ownership import State, ownership
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_targets
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations import targets as drain_targets
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.configure import configure, facts

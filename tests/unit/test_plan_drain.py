@@ -6,8 +6,8 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base import drain_options
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain import drain_targets
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations import drain_options
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations import targets as drain_targets
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 

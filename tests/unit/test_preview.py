@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 from ansible.executor.playbook_executor import PlaybookExecutor
 
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview import batches, rollout, screen
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview.evictions import Drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install import report
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install.install_plan import InstallPlan
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.preview import batches, rollout, screen
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.preview.evictions import Drain
 
 
 def long(kind, number):

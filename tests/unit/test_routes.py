@@ -3,10 +3,10 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.paths import ADMIN_KUBECONFIG
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.base.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
 from tests.support.fleet import dead_host
 from tests.support.steps import context_for

@@ -14,9 +14,9 @@ from ansible.utils.vars import load_extra_vars
 from jinja2 import Undefined, UndefinedError
 
 from ...module_utils._core.errors import NodenameError
+from .._engine.context import Answer, ConnectionFailed
 from .._model.inventory import Variables
 from .._model.values import plain
-from .._workflows.base.context import Answer, ConnectionFailed
 
 _COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_VERBOSE", "ok": "COLOR_OK"}
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from .._engine.workflow import Workflow
 from .._model.inventory import Variables
+from .._operations.preview.steps import Preview
+from .._operations.resolve.workflow import Resolve
 from .audit.workflow import Audit, AuditCluster
-from .base.workflow import Workflow
 from .configure.workflow import Configure, ConfigureOne
-from .drain.maintenance import Maintenance
 from .drain.workflow import Drain
 from .events.workflow import Events
 from .install.workflow import Install
+from .maintenance.workflow import Maintenance
 from .names.workflow import Names
-from .preview.workflow import Preview
 from .prune.workflow import Prune
 from .remove.workflow import Remove
 from .rename.workflow import Rename
-from .resolve.workflow import Resolve
 from .upgrade.workflow import Upgrade
 
 WORKFLOWS: dict[str, Workflow] = {

@@ -7,11 +7,11 @@ import time
 from ....module_utils._core.results import Result
 from ..._audit import metrics, tables
 from ..._audit.report import Report
+from ..._engine.context import Context
+from ..._engine.output import save, save_report
 from ..._model.cluster import Cluster
 from ..._model.findings import known_codes, reaches
 from ..._naming.fleet import listed
-from ..base.context import Context
-from ..base.output import save, save_report
 
 
 def publish(context: Context, report: Report, cluster: Cluster, layout: tables.Layout) -> Result:

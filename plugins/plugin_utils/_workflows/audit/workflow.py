@@ -8,14 +8,14 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._audit import api_audit, checks, tables
 from ..._audit.instance_checks import Instances
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import SHARED_PARTS, Workflow
 from ..._model import near_miss
 from ..._model.findings import known_codes
 from ..._model.inventory import NODE_GROUPS, members
-from ..base.context import Context
-from ..base.step import Effect, Place, step
-from ..base.workflow import SHARED_PARTS, Workflow
-from ..resolve import misread
-from ..resolve.decide import claims_outside, fleet_of
+from ..._operations.resolve import misread
+from ..._operations.resolve.decide import claims_outside, fleet_of
 from . import api_read
 from .results import publish
 

@@ -12,13 +12,13 @@ from ....module_utils._kube.node_changes import Patch
 from ..._components import kube_proxy_plan, kubeadm_plan, kubelet_plan
 from ..._components.cluster_plan import Repair
 from ..._components.kubeadm_config import HEADER
+from ..._engine.context import Context
+from ..._engine.output import diff
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from ..._operations.guard import hosts
-from ..base.context import Context
-from ..base.output import diff
-from ..base.own_node import record_own_accounts
-from ..base.step import Effect, Place, step
-from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
-from ..resolve.guarded import site
+from ..._operations.own_node import record_own_accounts
+from ..._operations.resolve.guarded import site
 
 
 def write_files(context: Context, texts: Mapping[str, str], write: Callable[..., object] | None = None) -> Result:

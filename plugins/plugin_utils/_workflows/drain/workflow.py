@@ -10,23 +10,23 @@ from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import Workflow
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, members, read_known
 from ..._model.values import plain
 from ..._naming import ec2_fleet
+from ..._operations import drain_options
+from ..._operations import targets as drain_targets
 from ..._operations.guard.rules import Subject
-from ..base import drain_options
-from ..base.context import Context
-from ..base.own_node import done_in, drain_nodes
-from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
-from ..preview import screen
-from ..preview.evictions import foresee, planned_drain
-from ..preview.workflow import conclude
-from ..resolve.gather import cluster_of, read_host
-from ..resolve.instances import require_inventorys
-from . import drain_targets
+from ..._operations.own_node import done_in, drain_nodes
+from ..._operations.preview import screen
+from ..._operations.preview.evictions import foresee, planned_drain
+from ..._operations.preview.steps import conclude
+from ..._operations.resolve.gather import cluster_of, read_host
+from ..._operations.resolve.instances import require_inventorys
 
 _HEADER = ("TARGET", "NODE", "MATCHED BY")
 _LOCAL = ("local", "ansible.builtin.local")

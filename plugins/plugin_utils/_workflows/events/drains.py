@@ -8,8 +8,8 @@ from ....module_utils._aws.events import NOTICE_SECONDS
 from ....module_utils._kube.nodes import Node
 from ..._model.notes import Note
 from ..._model.settings import Settings
+from ..._operations import drain_options
 from ..._operations.guard import event_acts
-from ..base import drain_options
 from .journal import Journal
 from .schedule import Drain, deadline_of
 from .services import Services

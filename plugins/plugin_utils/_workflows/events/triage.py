@@ -13,7 +13,7 @@ from ....module_utils._kube.match import NoMatch
 from ....module_utils._kube.nodes import Node
 from ..._model.cluster import Cluster
 from ..._model.notes import Note, State
-from ..drain.drain_targets import match_other
+from ..._operations.targets import match_other
 
 # An event's time is in whole seconds. Within that second, its message tells which of two came first.
 _ALMOST_A_SECOND = 0.999

@@ -11,13 +11,13 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
+from ..._engine.context import ConnectionFailed, Context
+from ..._engine.output import save
+from ..._engine.step import Effect, Place, step
 from ..._model.values import plain
-from ..base.context import ConnectionFailed, Context
-from ..base.output import save
-from ..base.step import Effect, Place, step
-from ..preview.evictions import foresee, planned_drain
-from ..resolve.gather import cluster_of, hosts_by_instance
-from ..resolve.instances import AboutAnyInstance
+from ..._operations.preview.evictions import foresee, planned_drain
+from ..._operations.resolve.gather import cluster_of, hosts_by_instance
+from ..._operations.resolve.instances import AboutAnyInstance
 from . import driver
 from .journal import Outcome, about_foreign, metrics
 from .loop import Loop

@@ -18,9 +18,9 @@ from ..._model.cluster import Cluster
 from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming.fleet import Fleet, listed
-from ..base.etcd import stacked_etcd
+from ..._operations.etcd import stacked_etcd
+from ..._operations.join.join_plan import JoinPlan, cluster_version, etcd_member, require_real
 from . import network
-from .join_plan import JoinPlan, cluster_version, etcd_member, require_real
 
 OWNER = "install"
 

@@ -15,8 +15,8 @@ from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
 from ....module_utils._host.disk import Disk
 from ....module_utils._host.writer import current_text
-from ..base.context import ConnectionFailed, Context, ModuleFailed
-from ..base.step import Effect, Place, step
+from ..._engine.context import ConnectionFailed, Context, ModuleFailed
+from ..._engine.step import Effect, Place, step
 from .install_plan import InstallPlan
 
 MODE = 0o600

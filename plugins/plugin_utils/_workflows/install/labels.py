@@ -5,10 +5,10 @@ from __future__ import annotations
 from ....module_utils._core import paths
 from ....module_utils._core.results import Result
 from ..._components import topology
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
 from ..._model.values import plain
-from ..base.context import Context
-from ..base.own_node import done_in
-from ..base.step import Effect, Place, step
+from ..._operations.own_node import done_in
 from .install_plan import InstallPlan
 
 

@@ -10,18 +10,18 @@ from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.nodes import Node
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
 from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._naming import precedence
 from ..._naming.fleet import Fleet
 from ..._naming.ownership import machine_of, ownership
+from ..._operations.etcd import stacked_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import Fate
-from ..base.context import Context
-from ..base.etcd import stacked_etcd
-from ..base.step import Effect, Place, step
-from ..remove.removal import Removal, member_query
-from .join_plan import etcd_address
+from ..._operations.join.join_plan import etcd_address
+from ..._operations.removal.removal_plan import Removal, member_query
 
 
 def leave_out_unreachable(fleet: Fleet) -> None:

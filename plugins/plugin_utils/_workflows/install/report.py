@@ -8,15 +8,15 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ....module_utils._core.results import Result
 from ..._components import kube_proxy_plan, kubeadm_plan
-from ..base.context import Context
-from ..base.step import Effect, Place, step
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
+from ..._operations.preview import rollout, screen
+from ..._operations.preview.evictions import planned_drain
+from ..._operations.preview.steps import show_plan
+from ..._operations.programs import where_from
+from ..._operations.removal.removal_plan import Removal
 from ..configure.workflow import write_kubelet
-from ..preview import rollout, screen
-from ..preview.evictions import planned_drain
-from ..preview.workflow import show_plan
-from ..remove.removal import Removal
 from .install_plan import InstallPlan
-from .programs import where_from
 
 _READY = "Ready"
 

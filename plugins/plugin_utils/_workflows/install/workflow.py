@@ -9,17 +9,17 @@ from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ..._components import kubeadm_plan
 from ..._components.fleet_plan import resumes_init
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
-from ..base import drain_options
-from ..base.context import Context
-from ..base.own_node import drain_own, record_own_accounts, uncordon_own
-from ..base.step import Effect, Place, step
-from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..._operations import drain_options
+from ..._operations.join.steps import issue_token, put_back_files, remove_own_member, revoke_token, run_join
+from ..._operations.own_node import drain_own, record_own_accounts, uncordon_own
+from ..._operations.programs import look_for_programs, plan_programs, require_programs, verify_programs
 from . import install_plan, labels, replace, report
 from .install_plan import InstallPlan
-from .join import issue_token, put_back_files, remove_own_member, revoke_token, run_join
 from .kubeconfig import fetch_kubeconfig
-from .programs import look_for_programs, plan_programs, require_programs, verify_programs
 
 MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 

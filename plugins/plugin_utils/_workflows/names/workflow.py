@@ -10,17 +10,17 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._audit import tables
 from ..._audit.report import Report, Row
+from ..._engine.context import Answer, Context
+from ..._engine.output import diff, save_report, write_on_controller
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import Workflow
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
 from ..._model.host import Host
 from ..._model.inventory import CONTROL_PLANE_GROUPS, grouping_of, members
 from ..._naming import host_vars
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names, sentences
-from ..base.context import Answer, Context
-from ..base.output import diff, save_report, write_on_controller
-from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
-from ..resolve.gather import inspected
+from ..._operations.resolve.gather import inspected
 
 
 def _host_vars_folder(context: Context, host: str) -> Path:

@@ -11,22 +11,28 @@ from ....module_utils._kube.accounts import unrecorded
 from ....module_utils._kube.nodes import Node, seconds_of
 from ....module_utils._kube.removal import DEAD
 from ..._audit import tables
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
 from ..._model.cluster import Cluster
 from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
 from ..._model.values import allowed
 from ..._naming.fleet import listed
 from ..._naming.instances import HOSTS
+from ..._operations.etcd import kubeadm_runs_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import Fate, Sightings, is_inferred, region_of
-from ..base.context import Context
-from ..base.etcd import kubeadm_runs_etcd
-from ..base.own_node import done_in
-from ..base.step import Effect, Place, step
-from ..remove.inferred import with_instances
-from ..remove.removal import Removal, inspected_hosts, member_query, removal_of, staying_control_plane
-from ..resolve.gather import cluster_of
-from ..resolve.instances import AboutAnyInstance
+from ..._operations.own_node import done_in
+from ..._operations.removal.inferred import with_instances
+from ..._operations.removal.removal_plan import (
+    Removal,
+    inspected_hosts,
+    member_query,
+    removal_of,
+    staying_control_plane,
+)
+from ..._operations.resolve.gather import cluster_of
+from ..._operations.resolve.instances import AboutAnyInstance
 
 _NO_ETCD_HOST = "but its etcd member has to go first: list a control plane that answers in kube_control_plane"
 

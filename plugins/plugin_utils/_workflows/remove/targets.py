@@ -16,10 +16,10 @@ from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._naming import precedence
 from ..._naming.ownership import machine_of, ownership, require_own
+from ..._operations import targets as drain_targets
 from ..._operations.guard import rules
 from ..._operations.guard.nodes import refuse
-from ..drain import drain_targets
-from ..install.join_plan import require_not_endpoint, require_real
+from ..._operations.join.join_plan import require_not_endpoint, require_real
 
 OWNER = "remove"
 # For this long, the name or address of a removed Node does not stand for its successor.

@@ -8,32 +8,34 @@ from typing import Sequence
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import Node
+from ..._engine import runs
+from ..._engine.context import HOST_LOCK, Context
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import Workflow
 from ..._model.host import Host
 from ..._model.settings import Settings
 from ..._naming import ec2_fleet
 from ..._naming.fleet import listed
 from ..._naming.instances import by_instance
 from ..._naming.ownership import machine_of
+from ..._operations import drain_options, etcd
 from ..._operations.guard import hosts as guard_hosts
 from ..._operations.guard import nodes as guard
 from ..._operations.guard import rules
 from ..._operations.guard.rules import Subject
-from ..base import drain_options, etcd, runs
-from ..base.context import HOST_LOCK, Context
-from ..base.own_node import drain_nodes
-from ..base.step import Effect, Place, step
-from ..base.workflow import Workflow
-from ..drain.drain_targets import split_targets
-from ..preview import batches, screen
-from ..preview.evictions import foresee, planned_drain
-from ..preview.workflow import conclude
-from ..resolve.gather import cluster_of
-from ..resolve.guarded import read_again, site
-from ..resolve.locks import LEASE, release_lease, take_lease, until_after
-from ..resolve.patterns import named_hosts
-from . import dead, remove_plan, targets
-from .inferred import with_instances
-from .removal import Removal, inspected_hosts, removal_of
+from ..._operations.lock import LEASE, release_lease, take_lease, until_after
+from ..._operations.own_node import drain_nodes
+from ..._operations.preview import batches, screen
+from ..._operations.preview.evictions import foresee, planned_drain
+from ..._operations.preview.steps import conclude
+from ..._operations.removal import steps as dead
+from ..._operations.removal.inferred import with_instances
+from ..._operations.removal.removal_plan import Removal, inspected_hosts, removal_of
+from ..._operations.resolve.gather import cluster_of
+from ..._operations.resolve.guarded import read_again, site
+from ..._operations.resolve.patterns import named_hosts
+from ..._operations.targets import split_targets
+from . import remove_plan, targets
 
 _HEADER = ("TARGET", "NODE", "PLAN")
 _HOST_LOCK = HOST_LOCK._replace(variable="__remove_lock")

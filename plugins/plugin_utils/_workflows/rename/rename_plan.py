@@ -25,8 +25,15 @@ from ..._naming import precedence
 from ..._naming.fleet import Claims, Fleet, check_duplicates, check_settings, decision_for, require_readable
 from ..._naming.ownership import Ownership, State, machine_of, ownership
 from ..._naming.unfinished import rename_is_intact
-from ..base.etcd import stacked_etcd
-from ..install.join_plan import JoinPlan, cluster_version, etcd_address, etcd_member, require_not_endpoint, require_real
+from ..._operations.etcd import stacked_etcd
+from ..._operations.join.join_plan import (
+    JoinPlan,
+    cluster_version,
+    etcd_address,
+    etcd_member,
+    require_not_endpoint,
+    require_real,
+)
 from . import rename_record
 from .rename_record import Record
 

@@ -14,7 +14,7 @@ from ..._edit import yaml_files
 from ..._edit.yaml_files import Document
 from ..._installers.registry import layout_of
 from ..._model.host import Host
-from ..install.join_plan import etcd_address
+from ..._operations.join.join_plan import etcd_address
 
 SCHEMA = 1
 _NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "provider_id"}

@@ -9,25 +9,25 @@ from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._kube.node_move import OWNER, CarriedNode, carried_labels
 from ..._edit import yaml_files
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import COMPONENTS, Workflow
 from ..._installers.registry import is_nominal, layout_of
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, listed
 from ..._naming.identity import identify
 from ..._naming.ownership import machine_of
+from ..._operations import drain_options
 from ..._operations.guard import hosts
 from ..._operations.guard import nodes as guard
 from ..._operations.guard.rules import Subject
-from ..base import drain_options
-from ..base.context import Context
-from ..base.own_node import drain_own, own_subject, uncordon_own, wait_until_ready
-from ..base.step import Effect, Place, step
-from ..base.workflow import COMPONENTS, Workflow
-from ..install.join import remove_own_member, runtime_socket_of
-from ..preview import rollout, screen
-from ..preview.evictions import planned_drain
-from ..resolve.gather import cluster_of
-from ..resolve.guarded import read_again, site
-from ..resolve.patterns import named_hosts
+from ..._operations.join.steps import remove_own_member, runtime_socket_of
+from ..._operations.own_node import drain_own, own_subject, uncordon_own, wait_until_ready
+from ..._operations.preview import rollout, screen
+from ..._operations.preview.evictions import planned_drain
+from ..._operations.resolve.gather import cluster_of
+from ..._operations.resolve.guarded import read_again, site
+from ..._operations.resolve.patterns import named_hosts
 from . import rename_plan, rename_record
 from .rename_plan import RenamePlan
 from .rename_record import Record

@@ -6,13 +6,13 @@ import json
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ..._engine.context import Context
+from ..._engine.step import Effect, Place, step
 from ..._naming.fleet import listed
-from ..base.context import Context
-from ..base.step import Effect, Place, step
-from ..install.programs import where_from
-from ..preview import rollout, screen
-from ..preview.evictions import planned_drain
-from ..preview.screen import counted
+from ..._operations.preview import rollout, screen
+from ..._operations.preview.evictions import planned_drain
+from ..._operations.preview.screen import counted
+from ..._operations.programs import where_from
 from .upgrade_plan import Outlook, UpgradePlan
 
 

@@ -21,8 +21,8 @@ from ..._model.findings import known_codes
 from ..._model.host import Host
 from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
 from ..._naming.fleet import Fleet, sentences
-from ..base.etcd import stacked_etcd
-from ..install.join_plan import require_real
+from ..._operations.etcd import stacked_etcd
+from ..._operations.join.join_plan import require_real
 from . import hazards
 
 OWNER = "upgrade"

@@ -7,15 +7,15 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import UPGRADING
 from ..._components.kubelet_plan import runtime_socket
+from ..._engine.context import Context, ModuleFailed
+from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, Workflow
 from ..._naming.fleet import Claims, Fleet, decide_names
+from ..._operations import drain_options, etcd
 from ..._operations.guard import hosts
-from ..base import drain_options, etcd
-from ..base.context import Context, ModuleFailed
-from ..base.own_node import drain_own, uncordon_own, wait_until_ready
-from ..base.step import Effect, Place, step
-from ..base.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..._operations.own_node import drain_own, uncordon_own, wait_until_ready
+from ..._operations.resolve.guarded import site
 from ..configure.workflow import write_kubelet
-from ..resolve.guarded import site
 from . import preview, upgrade_plan
 from .upgrade_plan import UpgradePlan
 

@@ -1,0 +1,52 @@
+"""What several workflows ask of etcd. These run on a control plane that stays."""
+
+from __future__ import annotations
+
+from ...module_utils._core.results import Result
+from ...module_utils._kubeadm.backup import Backup
+from ...module_utils._kubeadm.etcd import Member, MemberQuery, leaving_members
+from .._edit import yaml_files
+from .._engine.context import Answer, Context
+from .._model.cluster import Cluster
+from .._model.values import plain
+from .guard import hosts
+
+
+def stacked_etcd(cluster: Cluster) -> bool:
+    """Whether kubeadm runs etcd on the control planes."""
+    text = cluster.part("kubeadm_config") or ""
+    config = yaml_files.document(text, "the ConfigMap kubeadm-config", "ClusterConfiguration")
+    return not yaml_files.dig(config, "etcd", "external")
+
+
+def kubeadm_runs_etcd(cluster: Cluster) -> bool:
+    """For when no host shows that the cluster is kubeadm's at all."""
+    return bool(cluster.part("kubeadm_config")) and stacked_etcd(cluster)
+
+
+def _backup(context: Context) -> Backup:
+    return Backup(folder=context.settings.snapshot_dir, keep=context.settings.snapshots, reason=context.work)
+
+
+def _told(context: Context, answer: Answer) -> Result:
+    if "snapshot" in answer:
+        context.runner.show(f"Saved a snapshot of etcd on {context.delegate or context.name}: {answer['snapshot']}")
+    return {"changed": bool(answer.get("changed"))}
+
+
+def save_snapshot(context: Context) -> Result:
+    params = {"backup": _backup(context)}
+    return _told(context, context.module("host_kubeadm", operation="save_etcd_snapshot", params=params))
+
+
+def members(context: Context) -> list[Member]:
+    return list(plain(context.module("host_kubeadm", operation="list_etcd_members")["members"]))
+
+
+def check_member(context: Context, query: MemberQuery) -> None:
+    """Make sure that a live member could go."""
+    leaving_members(members(context), query, dead=False)
+
+
+def remove_member(context: Context, site: hosts.Site, query: MemberQuery, dead: bool = False) -> Result:
+    return _told(context, hosts.remove_member(site, query, _backup(context), dead))

@@ -1,0 +1,1 @@
+"""The steps of a join, and what a plan needs to know of one."""

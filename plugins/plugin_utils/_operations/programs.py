@@ -1,0 +1,72 @@
+"""The steps of the role programs, which `install` and `upgrade` both use."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.results import Result
+from ...module_utils._core.secrets import hidden
+from .._components import programs_plan
+from .._engine.context import Context
+from .._engine.step import Effect, Place, step
+from .._naming.fleet import sentences
+from .._workflows.configure.workflow import write_files
+
+_REMEDIES = {
+    "binary": "Correct kube_version or nodename_binary_url",
+    "package": "Correct kube_version or nodename_package_url, or set nodename_kube_source=binary",
+}
+_LISTED = 5
+
+
+@step("programs.look", Place.HOST, Effect.READS)
+def look_for_programs(context: Context) -> Result:
+    """Each host asks for itself, since its proxy and its architecture are its own."""
+    version, source = context.decision.version, context.decision.programs_source
+    origin = programs_plan.origin(context.host, version, source)
+    if origin is None:
+        return {"remark": f"The programs are already at {version}"}
+    wanted = {key: value for key, value in origin.items() if key != "url"}
+    found = context.module("host_programs", url=origin["url"], wanted=wanted)
+    what = "binaries" if source == "binary" else f"{origin['way']} packages"
+    url = hidden(origin["url"])
+    if found["missing"]:
+        why = f"{hidden(found['missing'])}. {_REMEDIES[source]}"
+        return {"problem": f"the {what} of {version} cannot be had from {url}: {why}."}
+    if found["unchecked"]:
+        return {"remark": f"The {what} at {url} were not checked: {hidden(found['unchecked'])}"}
+    return {"remark": f"The {what} can be had from {url}"}
+
+
+@step("programs.require", Place.CONTROLLER, Effect.READS, for_batch=True)
+def require_programs(context: Context) -> Result:
+    """One message for all the hosts."""
+    problems: dict[str, list[str]] = {}
+    for name in context.batch:
+        if problem := context.task_vars["hostvars"][name].get("__programs_found", {}).get("problem"):
+            problems.setdefault(str(problem), []).append(name)
+    if problems:
+        more = [f"There are {len(problems) - _LISTED} more problems."] if len(problems) > _LISTED else []
+        raise NodenameError(" ".join([*sentences(problems)[:_LISTED], *more, "Nothing was changed."]))
+    return {}
+
+
+def where_from(context: Context) -> str:
+    """For the plan of a host that has looked for its programs."""
+    return str(context.task_vars["__programs_found"]["remark"])
+
+
+@step("programs.plan", Place.CONTROLLER, Effect.READS)
+def plan_programs(context: Context) -> Result:
+    """The role's tasks read `check`, since `ansible_check_mode` overlooks a play's or a task's own setting."""
+    decision = context.decision
+    return {**programs_plan.plan(context.host, decision.version, decision.programs_source), "check": context.check}
+
+
+@step("programs.verify", Place.HOST, Effect.ACCOMPANIES)
+def verify_programs(context: Context, programs: Sequence[str]) -> Result:
+    version = context.decision.version
+    if lacking := programs_plan.lacking(context.host, version, programs):
+        raise NodenameError(f"after installing {version}, {lacking}. Remove the copies that hide the new programs.")
+    return write_files(context, programs_plan.units(context.host) if "kubelet" in programs else {})

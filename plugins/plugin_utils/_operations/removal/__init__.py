@@ -1,0 +1,1 @@
+"""Take dead Nodes and their etcd members out."""

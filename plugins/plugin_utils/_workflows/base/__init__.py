@@ -1,1 +1,0 @@
-"""What all workflows are made of: steps, their context and their dispatcher."""

@@ -1,0 +1,1 @@
+"""The tasks drain_host and uncordon_host."""
