@@ -26,6 +26,32 @@
         name: nodename.kube.remove
         rolespec_validate: false
 
+- name: Remove the hosts that answer, one at a time
+  hosts: "{{ hostvars.localhost.__remove_plan.hosts | default('!all', true) }}"
+  gather_facts: false
+  tags: [remove]
+  strategy: linear
+  serial: 1
+  vars:
+    __resolve_workflow: remove
+  tasks:
+    - name: Take turns
+      ansible.builtin.import_role:
+        name: nodename.kube.rolling
+        rolespec_validate: false
+
+- name: Show the plan, in check mode
+  hosts: "{{ 'localhost' if hostvars.localhost.__remove_plan.check | default(false) else '!all' }}"
+  gather_facts: false
+  tags: [remove]
+  vars:
+    __resolve_workflow: remove
+  tasks:
+    - name: Show
+      ansible.builtin.import_role:
+        name: nodename.kube.remove
+        tasks_from: show_plan
+
 - name: Make sure that --limit did not skip the play above
   ansible.builtin.import_playbook: parts/refuse_limit.yml
   tags: [remove]

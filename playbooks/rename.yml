@@ -19,35 +19,11 @@
         name: nodename.kube.rename
         tasks_from: check
 
-- name: Rename the control planes, one at a time
-  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
-  gather_facts: false
-  tags: [rename]
-  strategy: linear
-  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
-  serial: 1
+- name: Rename the hosts in turn
+  ansible.builtin.import_playbook: parts/rollout.yml
   vars:
     __resolve_workflow: rename
-  tasks:
-    - name: Rename
-      ansible.builtin.import_role:
-        name: nodename.kube.rename
-        rolespec_validate: false
-
-- name: Rename the workers in batches
-  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
-  gather_facts: false
   tags: [rename]
-  strategy: linear
-  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
-  serial: "{{ __nodename_batch }}"
-  vars:
-    __resolve_workflow: rename
-  tasks:
-    - name: Rename
-      ansible.builtin.import_role:
-        name: nodename.kube.rename
-        rolespec_validate: false
 
 - name: Show the plan, in check mode
   hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"

@@ -19,37 +19,13 @@
         name: nodename.kube.upgrade
         tasks_from: check
 
-- name: Upgrade the control planes, one at a time
-  hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
-  gather_facts: false
-  tags: [upgrade]
-  strategy: linear
-  vars_files: [vars/hosts.yml]
-  serial: 1
+- name: Upgrade the hosts in turn
+  ansible.builtin.import_playbook: parts/rollout.yml
   vars:
     __resolve_workflow: upgrade
-  tasks:
-    - name: Upgrade
-      ansible.builtin.import_role:
-        name: nodename.kube.upgrade
-        rolespec_validate: false
-
-- name: Upgrade the workers in batches
-  hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
-  gather_facts: false
   tags: [upgrade]
-  strategy: linear
-  vars_files: [vars/hosts.yml]
-  serial: "{{ __nodename_batch }}"
-  vars:
-    __resolve_workflow: upgrade
-  tasks:
-    - name: Upgrade
-      ansible.builtin.import_role:
-        name: nodename.kube.upgrade
-        rolespec_validate: false
 
-- name: Show the plan, in check mode
+- name: Show the plan, or the Nodes that were left behind
   hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
   gather_facts: false
   tags: [upgrade]

@@ -8,7 +8,7 @@
     __nodename_allowed: >-
       {{ 'localhost' in (ansible_limit | default('localhost')).split(',')
          or hostvars.localhost.__drain_targets is defined or hostvars.localhost.__remove_plan is defined
-         or hostvars.localhost.__audit_result is defined }}
+         or hostvars.localhost.__audit_result is defined or hostvars.localhost.__events_route is defined }}
     __nodename_refusal: >-
       Nothing was done, as --limit leaves out localhost. Drop it. Where Nodes are chosen, nodename_targets does that.
   tasks:

@@ -8,13 +8,13 @@ from ..plugin_utils._ansible.action import StepAction
 from ..plugin_utils._engine.context import Context
 from ..plugin_utils._engine.step import dispatch
 from ..plugin_utils._model.values import plain
-from ..plugin_utils._workflows.registry import STEPS
+from ..plugin_utils._workflows.registry import step_named
 
 
 class ActionModule(StepAction):
     def perform(self, context: Context) -> Result:
         arguments = plain(dict(self._task.args))
-        return dispatch(STEPS[arguments.pop("do")], context, arguments)
+        return dispatch(step_named(arguments.pop("do")), context, arguments)
 
     def about(self, context: Context) -> str:
-        return "" if STEPS[self._task.args["do"]].for_batch else f"{context.name}: "
+        return "" if step_named(self._task.args["do"]).for_batch else f"{context.name}: "

@@ -10,3 +10,12 @@ options: {}
 notes:
   - Only this collection's roles call this module. Its options and results may change in any release.
 """
+
+    CALL = r"""
+options:
+  operation: {description: The function to run., type: str, required: true}
+  params: {description: Its arguments., type: dict, default: {}}
+  secrets: {description: Those of its arguments that must not be logged., type: dict, default: {}}
+  bin_dir: {description: Where to look for programs first., type: str, default: ""}
+  lock: {description: The run that takes the host's lock for the call., type: dict}
+"""

@@ -11,12 +11,8 @@ version_added: 1.0.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Reads or changes the cluster through the node's own kubectl.
-extends_documentation_fragment: nodename.kube.internal
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 options:
-  operation: {description: What to do., type: str, required: true}
-  params: {description: The operation's parameters., type: dict, default: {}}
-  secrets: {description: Parameters that must not be logged., type: dict, default: {}}
-  bin_dir: {description: Where to look for programs first., type: str, default: ""}
   kubeconfigs: {description: Kubeconfigs. The first that exists is used., type: list, elements: str, required: true}
   cluster: {description: The id of the only cluster that may be touched., type: str, default: ""}
   retry_seconds: {description: Seconds to wait for an API that does not answer., type: int, default: 0}
@@ -27,33 +23,37 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: nodename.kube.drain
 """
 
+RETURN = r"""
+value: {description: What the function has returned., returned: success, type: raw}
+"""
+
+from typing import Any, Mapping
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._core.errors import NodenameError
 from ..module_utils._core.interrupt import until_hang_up
+from ..module_utils._host.serve import CALL_SPEC, perform, serve
 from ..module_utils._kube.identity import require_cluster
-from ..module_utils._kube.operations import OPERATION_SPEC, NoKubeconfig, on_host, perform
+from ..module_utils._kube.operations import on_host
+
+SPEC = {
+    **CALL_SPEC,
+    "kubeconfigs": {"type": "list", "elements": "str", "required": True},
+    "cluster": {"type": "str", "default": ""},
+    "retry_seconds": {"type": "int", "default": 0},
+}
+
+
+def work(call: Mapping[str, Any]) -> object:
+    with on_host(call["kubeconfigs"], call["bin_dir"], call["retry_seconds"]) as kubectl, until_hang_up():
+        require_cluster(kubectl, call["cluster"])
+        return perform(call, kubectl)
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            **OPERATION_SPEC,
-            "kubeconfigs": {"type": "list", "elements": "str", "required": True},
-            "cluster": {"type": "str", "default": ""},
-            "retry_seconds": {"type": "int", "default": 0},
-        },
-        supports_check_mode=True,
-    )
-    params = module.params
-    try:
-        kubectl = on_host(params["kubeconfigs"], params["bin_dir"], params["retry_seconds"])
-        with kubectl, until_hang_up():
-            require_cluster(kubectl, params["cluster"])
-            result = perform(kubectl, params["operation"], {**params["params"], **params["secrets"]})
-    except NodenameError as error:
-        module.fail_json(msg=str(error), no_kubeconfig=isinstance(error, NoKubeconfig))
-    module.exit_json(**result)
+    module = AnsibleModule(argument_spec=SPEC, supports_check_mode=True)
+    result = serve(module.params, lambda held: work(module.params))
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,7 @@ version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Takes the agent out of its cluster for a rename or for good, or starts it again.
-extends_documentation_fragment: nodename.kube.internal
-options:
-  operation: {description: What to do., type: str, required: true, choices: [leave, start, retire]}
-  params: {description: The operation's parameters., type: dict, required: true}
-  lock: {description: The run that takes the host's lock., type: dict, required: true}
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
 EXAMPLES = r"""
@@ -23,31 +19,23 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: nodename.kube.rename
 """
 
+RETURN = r"""
+value: {description: What the function has returned., returned: success, type: raw}
+"""
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._core.errors import NodenameError
 from ..module_utils._host import agent
-from ..module_utils._host.disk import Disk
-from ..module_utils._host.lock import Busy, working
+from ..module_utils._host.serve import CALL_SPEC, serve
+
+# Ansible sends a module only the files that it imports.
+SERVED = (agent,)
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "operation": {"type": "str", "required": True, "choices": ["leave", "start", "retire"]},
-            "params": {"type": "dict", "required": True},
-            "lock": {"type": "dict", "required": True},
-        }
-    )
-    params = module.params
-    try:
-        with working(Disk(), params["lock"]):
-            result = getattr(agent, params["operation"])(Disk(), **params["params"])
-    except Busy as busy:
-        result = {"busy": busy.holder}
-    except (NodenameError, OSError) as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(**result)
+    module = AnsibleModule(argument_spec=CALL_SPEC, supports_check_mode=True)
+    result = serve(module.params)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

@@ -11,10 +11,7 @@ version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Names the run that holds the host, and waits for a kubeadm that an interrupted run left working.
-extends_documentation_fragment: nodename.kube.internal
-options:
-  lock: {description: The run that takes the lock. Without it the module only waits., type: dict}
-  release: {description: The id of the run whose lock to release., type: str}
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
 EXAMPLES = r"""
@@ -23,32 +20,22 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-busy: {description: The other run that holds the lock., returned: when there is one, type: dict}
+value: {description: What the function has returned., returned: success, type: raw}
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._core.errors import NodenameError
 from ..module_utils._host import lock
-from ..module_utils._host.disk import Disk
+from ..module_utils._host.serve import CALL_SPEC, serve
+
+# Ansible sends a module only the files that it imports.
+SERVED = (lock,)
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={"lock": {"type": "dict"}, "release": {"type": "str"}})
-    params, disk = module.params, Disk()
-    try:
-        if params["release"]:
-            lock.release(disk, params["release"])
-        else:
-            if params["lock"]:
-                lock.take(disk, params["lock"])
-            with lock.serving(disk):
-                pass
-    except lock.Busy as busy:
-        module.exit_json(changed=False, busy=busy.holder)
-    except (NodenameError, OSError) as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=False)
+    module = AnsibleModule(argument_spec=CALL_SPEC, supports_check_mode=True)
+    result = serve(module.params)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

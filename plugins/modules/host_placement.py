@@ -11,9 +11,7 @@ version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Asks the metadata service for what a cloud controller would label the Node with.
-extends_documentation_fragment: nodename.kube.internal
-options:
-  endpoint: {description: The URL of the metadata service., type: str, default: ""}
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
 EXAMPLES = r"""
@@ -22,22 +20,26 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-placement: {description: The region and the zone and the instance type., returned: success, type: dict}
+value: {description: What the function has returned., returned: success, type: raw}
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._aws.imds import read_placement
-from ..module_utils._core.errors import NodenameError
+from ..module_utils._aws import imds
+from ..module_utils._host.serve import CALL_SPEC, serve
+from ..module_utils._kube import discovery
+
+# Ansible sends a module only the files that it imports.
+SERVED = (
+    imds,
+    discovery,
+)
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec={"endpoint": {"type": "str", "default": ""}}, supports_check_mode=True)
-    try:
-        placement = read_placement(module.params["endpoint"])
-    except NodenameError as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=False, placement=placement)
+    module = AnsibleModule(argument_spec=CALL_SPEC, supports_check_mode=True)
+    result = serve(module.params)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

@@ -11,10 +11,7 @@ version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Asks the download site, or reads the package repository's index. It downloads no program and writes nothing.
-extends_documentation_fragment: nodename.kube.internal
-options:
-  url: {description: The folder of the binaries or the repository. It may hold a password., type: str, required: true}
-  wanted: {description: Which programs are needed and how they are installed., type: dict, required: true}
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
 EXAMPLES = r"""
@@ -23,8 +20,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-missing: {description: Why the programs cannot be had. It is empty if they can., returned: success, type: str}
-unchecked: {description: Why only the package manager can tell. It is mostly empty., returned: success, type: str}
+value: {description: What the function has returned., returned: success, type: raw}
 """
 
 from typing import IO, cast
@@ -32,9 +28,11 @@ from typing import IO, cast
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.urls import open_url
 
-from ..module_utils._host.disk import Disk
-from ..module_utils._kubeadm.origins import Origin, look
+from ..module_utils._host.serve import CALL_SPEC, perform, serve
+from ..module_utils._kubeadm import origins
 
+# Ansible sends a module only the files that it imports.
+SERVED = (origins,)
 TIMEOUT = 20
 
 
@@ -44,15 +42,9 @@ def opener(url: str, method: str) -> IO[bytes]:
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "url": {"type": "str", "required": True, "no_log": True},
-            "wanted": {"type": "dict", "required": True},
-        },
-        supports_check_mode=True,
-    )
-    origin = cast(Origin, {**module.params["wanted"], "url": module.params["url"]})
-    module.exit_json(changed=False, **look(origin, opener, Disk()))
+    module = AnsibleModule(argument_spec=CALL_SPEC, supports_check_mode=True)
+    result = serve(module.params, lambda held: perform(module.params, opener))
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

@@ -11,14 +11,7 @@ version_added: 1.0.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Returns the kubelet's files without their secrets, its certificate's name, its process and the EC2 metadata.
-extends_documentation_fragment: nodename.kube.internal
-options:
-  root: {description: The folder that stands for the host's root., type: str, default: /}
-  probe: {description: What the installers want read., type: dict, required: true}
-  tools: {description: Programs whose versions to report., type: list, elements: str, default: []}
-  bin_dir: {description: Where to look for programs first., type: str, default: ""}
-  imds: {description: The options of M(nodename.kube.ec2_hostname_facts). Without them no metadata is read., type: dict}
-  api_endpoint: {description: Where a host that has not joined looks for a cluster., type: str}
+extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
 EXAMPLES = r"""
@@ -28,7 +21,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-snapshot: {description: What the host holds., returned: success, type: dict}
+value: {description: What the function has returned., returned: success, type: raw}
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -38,38 +31,17 @@ from ..module_utils._core.startup import speed_up
 if __name__ == "__main__":
     speed_up()
 
-from ..module_utils._aws.imds import read_instance
-from ..module_utils._core.errors import NodenameError
-from ..module_utils._host.snapshot import take
+from ..module_utils._host import inspection
+from ..module_utils._host.serve import CALL_SPEC, serve
+
+# Ansible sends a module only the files that it imports.
+SERVED = (inspection,)
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "root": {"type": "str", "default": "/"},
-            "probe": {"type": "dict", "required": True},
-            "tools": {"type": "list", "elements": "str", "default": []},
-            "bin_dir": {"type": "str", "default": ""},
-            "imds": {"type": "dict"},
-            "api_endpoint": {"type": "str"},
-        },
-        supports_check_mode=True,
-    )
-    params = module.params
-    try:
-        snapshot = take(params["root"], params["probe"], params["tools"], params["bin_dir"])
-    except NodenameError as error:
-        module.fail_json(msg=str(error))
-    try:
-        snapshot["ec2"], snapshot["account"] = read_instance(**params["imds"]) if params["imds"] else (None, "")
-    except NodenameError as error:
-        snapshot["ec2_error"] = str(error)
-    if params["api_endpoint"] and not snapshot["certificate"]:
-        # A host compiles whatever is imported at each run, and few need this.
-        from ..module_utils._kube.discovery import serves_a_cluster
-
-        snapshot["endpoint_in_use"] = serves_a_cluster(params["api_endpoint"])
-    module.exit_json(changed=False, snapshot=snapshot)
+    module = AnsibleModule(argument_spec=CALL_SPEC, supports_check_mode=True)
+    result = serve(module.params)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 if __name__ == "__main__":

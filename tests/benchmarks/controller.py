@@ -7,7 +7,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.names import e
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import Context
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, WORKFLOWS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named, workflow_named
 from tests.benchmarks.measure import REPEATS, row
 from tests.support.apiserver import node_object
 from tests.support.metadata import MetadataServer
@@ -31,7 +31,7 @@ class Replay(Runner):
 
     def execute(self, module, args):
         assert module.endswith("host_snapshot"), "the hosts need no change"
-        return {"snapshot": json.loads(self.snapshot)}
+        return {"value": json.loads(self.snapshot)}
 
     def show(self, text):
         pass
@@ -68,12 +68,12 @@ def _cpu(playbook, snapshots, cluster, settings):
     shared.update(ansible_play_batch=names, ansible_play_hosts_all=names, __resolve_cluster=cluster)
     start = time.process_time()
     for step, variable in PLAYBOOKS[playbook]:
-        for name in names[:1] if STEPS[step].for_batch else names:
-            context = Context({**shared, **hostvars[name]}, Replay(snapshots[name]), WORKFLOWS[playbook])
-            result = dispatch(STEPS[step], context, {})
+        for name in names[:1] if step_named(step).for_batch else names:
+            context = Context({**shared, **hostvars[name]}, Replay(snapshots[name]), workflow_named(playbook))
+            result = dispatch(step_named(step), context, {})
             assert not result.get("changed")
             assert not result.get("failing")
-            (shared if STEPS[step].for_batch else hostvars[name])[variable or "unused"] = result
+            (shared if step_named(step).for_batch else hostvars[name])[variable or "unused"] = result
             for host, text in result["hosts"].items() if step == "resolve.decide" else ():
                 hostvars[host]["__resolve_node"] = json.loads(text)
     return time.process_time() - start

@@ -76,7 +76,11 @@ def test_an_agent_that_has_left_stays_down_until_it_is_started(lone_site):
         agent["environment"] = {"K3S_DATA_DIR": "/var/lib/rancher/k3s"}
         lock = {"run": this_run("rename"), "seconds": 60, "replace": "", "held": False}
         task = {
-            "nodename.kube.host_agent": {"operation": operation, "params": {"agent": agent, **params}, "lock": lock}
+            "nodename.kube.host_agent": {
+                "operation": f"agent.{operation}",
+                "params": {"agent": agent, **params},
+                "lock": lock,
+            }
         }
         path = lone_site.folder / "call.yml"
         path.write_text(json.dumps([{"hosts": HOST, "become": True, "gather_facts": False, "tasks": [task]}]))

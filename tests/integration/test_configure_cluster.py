@@ -3,8 +3,8 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._kube import cluster_read, node_changes
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
-from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import cluster_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
@@ -28,7 +28,7 @@ def add_config_map(api, name, data):
 
 
 def plan(kubectl, *decisions):
-    found = perform(kubectl, "read", {"parts": ["kube_proxy", "kube_proxy_config", "kubelet_config"]})["cluster"]
+    found = cluster_read.read(kubectl, ["kube_proxy", "kube_proxy_config", "kubelet_config"])["cluster"]
     cluster = Cluster("", **found)
     return [
         repair._asdict() for repair in (*cluster_plan.kubelet(cluster, decisions), *cluster_plan.kube_proxy(cluster))
@@ -36,7 +36,7 @@ def plan(kubectl, *decisions):
 
 
 def repair(kubectl, *decisions):
-    perform(kubectl, "patch", {"patches": plan(kubectl, *decisions)})
+    node_changes.patch(kubectl, plan(kubectl, *decisions))
     assert plan(kubectl, *decisions) == []
 
 
@@ -78,7 +78,7 @@ def test_an_edit_made_meanwhile_is_not_overwritten(api, kubectl):
     patches, data = plan(kubectl), {"config.conf": "mode: ipvs\n"}
     api.request("PATCH", f"{CONFIG_MAPS}/kube-proxy", {"data": data})
     with pytest.raises(NodenameError):
-        perform(kubectl, "patch", {"patches": patches})
+        node_changes.patch(kubectl, patches)
     assert api.request("GET", f"{CONFIG_MAPS}/kube-proxy")["data"] == data
 
 

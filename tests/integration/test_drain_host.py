@@ -6,7 +6,9 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision import Decision
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import UpgradePlan
 from tests.support.pods import protect
 from tests.support.steps import context_for, host_result
@@ -22,6 +24,7 @@ def upgrading(api, was_ready=False, **variables):
         "drain_timeout": "1s",
         "drain_retries": 0,
         "__resolve_node": host_result(Decision("w1", "registered", route=""), UpgradePlan(was_ready=was_ready)),
+        "__resolve_host": {"host": Host("worker", Settings({})).dumps()},
         **variables,
     }
     context = context_for("upgrade", task_vars, delegate="worker")
@@ -30,7 +33,7 @@ def upgrading(api, was_ready=False, **variables):
 
 
 def perform(name, context):
-    return dispatch(STEPS[f"upgrade.{name}"], context, {})
+    return dispatch(step_named(f"upgrade.{name}"), context, {})
 
 
 def cordoned(api):

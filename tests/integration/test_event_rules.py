@@ -118,7 +118,7 @@ def test_a_rebalance_follows_its_setting_and_lapses(world, mode, held, left):
     assert "going" not in json.dumps(world.node(1)["spec"])
 
 
-@pytest.mark.parametrize("operation", ["read", "note_events"])
+@pytest.mark.parametrize("operation", ["read", "write"])
 @pytest.mark.parametrize("nth", [2, 3])
 def test_two_handlers_keep_the_cap_together(world, operation, nth):
     """The second has a message of its own, and runs from start to end in the middle of the first."""
@@ -127,11 +127,12 @@ def test_two_handlers_keep_the_cap_together(world, operation, nth):
     calls = []
 
     class Interrupted(Handler):
-        def call(self, name, params):
+        def call(self, function, /, *args, **kwargs):
+            name = function.__name__
             calls.append(name)
             if name == operation and calls.count(name) == nth:
                 world.run(rebalance(instance(2)))
-            answer = super().call(name, params)
+            answer = super().call(function, *args, **kwargs)
             assert len(world.cordoned) <= 1
             return answer
 
@@ -253,8 +254,9 @@ def test_a_pod_that_tolerates_the_cordon_holds_up_no_hook(world):
     spec = {"nodeName": "n1", "containers": [{"name": "a", "image": "a"}], "tolerations": [{"operator": "Exists"}]}
 
     class Returning(Handler):
-        def call(self, operation, params):
-            answer = super().call(operation, params)
+        def call(self, function, /, *args, **kwargs):
+            operation = function.__name__
+            answer = super().call(function, *args, **kwargs)
             if operation == "evict_round" and "back" not in pods(world.server):
                 time.sleep(1)
                 world.server.request("POST", PODS, {"metadata": {"name": "back"}, "spec": spec})

@@ -44,7 +44,7 @@ def test_using_the_api(sandbox, python38, api):
     api.create_node("node-1", host.provider_id, unschedulable=True)
     kubeconfig = {"kubeconfig": str(api.kubeconfig)}
     lookup = {"identifiers": [host.instance.instance_id], "kubectl": str(api.bin / "kubectl")}
-    uncordon = {"operation": "uncordon", "params": {"names": ["node-1"], "owner": "", "check": False}}
+    uncordon = {"operation": "drain.uncordon", "params": {"names": ["node-1"], "owner": "", "check": False}}
     tasks = [
         {"nodename.kube.node_info": {**lookup, **kubeconfig}},
         {"nodename.kube.cluster_api": {**uncordon, "kubeconfigs": [str(api.kubeconfig)], "bin_dir": str(api.bin)}},
@@ -52,7 +52,7 @@ def test_using_the_api(sandbox, python38, api):
     play(sandbox, tasks).ok().says('"matched_by": "provider_id"', "uncordon node-1")
 
 
-@pytest.mark.parametrize(("module", "missing"), [("host_agent", "lock, operation"), ("host_kubeadm", "operation")])
+@pytest.mark.parametrize(("module", "missing"), [("host_agent", "operation"), ("host_kubeadm", "operation")])
 def test_a_module_for_real_hosts_loads(sandbox, python38, module, missing):
     """It gets only as far as checking its arguments."""
     sandbox.add("worker", ansible_python_interpreter=python38)

@@ -10,12 +10,12 @@ from tests.support.moto_server import MotoServer
 DEAD = "i-0000000000000dead"
 UNREACHABLE = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": 9}
 STEPS = [
-    Step("cp1 kubectl cordon w1", host="localhost"),
-    Step("cp1 kubectl drain w1", host="localhost", then=["cp1 kubectl uncordon w1"]),
-    Step("w1 systemctl stop kubelet", host="localhost", then=["w1 systemctl start kubelet"]),
-    Step("w1 kubeadm reset", host="localhost", then=["w1 systemctl start kubelet"]),
-    Step("w1 systemctl disable kubelet", host="localhost"),
-    Step("cp1 kubectl delete node w1", host="localhost"),
+    Step("cp1 kubectl cordon w1", host="w1"),
+    Step("cp1 kubectl drain w1", host="w1", then=["cp1 kubectl uncordon w1"]),
+    Step("w1 systemctl stop kubelet", host="w1", then=["w1 systemctl start kubelet"]),
+    Step("w1 kubeadm reset", host="w1", then=["w1 systemctl start kubelet"]),
+    Step("w1 systemctl disable kubelet", host="w1"),
+    Step("cp1 kubectl delete node w1", host="w1"),
 ]
 
 

@@ -27,7 +27,7 @@ def take_snapshot(site):
     take = site.folder / "snapshot.yml"
     take.write_text(
         "- {hosts: cp1, gather_facts: false, become: true, tasks: [{nodename.kube.host_kubeadm: {operation: "
-        f"save_etcd_snapshot, params: {{backup: {{folder: {SNAPSHOTS}, keep: 5, reason: test}}}}}}}}]}}"
+        f"backup.save, params: {{backup: {{folder: {SNAPSHOTS}, keep: 5, reason: test}}}}}}}}]}}"
     )
     site.play(take).ok()
     return max((site.lab.root("cp1") / SNAPSHOTS.lstrip("/")).glob("*-test.db")).read_bytes()

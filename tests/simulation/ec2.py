@@ -24,7 +24,10 @@ class ModelEc2:
     def close(self):
         pass
 
-    def describe_instances(self, InstanceIds=(), Filters=(), MaxResults=0):
+    def get_paginator(self, operation):
+        return SimpleNamespace(paginate=lambda Filters, **_: [self.describe_instances(Filters=Filters)])
+
+    def describe_instances(self, InstanceIds=(), Filters=()):
         world = self._world
         kept = [each for each in world.instances if each.state != "terminated" or world.now - each.since < FORGOTTEN]
         found = [

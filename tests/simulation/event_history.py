@@ -27,7 +27,7 @@ SHAPES = st.builds(
 PROMPT = st.sampled_from([True, True, False])
 # Just before which of a handler's operations something else happens: the first of its name, or a later one.
 MOMENTS = st.sampled_from(
-    [*(("note_events", n) for n in (1, 2, 3)), *(("read", n) for n in (2, 3)), ("evict_round", 1), ("inspect_nodes", 1)]
+    [*(("write", n) for n in (1, 2, 3)), *(("read", n) for n in (2, 3)), ("evict_round", 1), ("inspect", 1)]
 )
 
 
@@ -43,14 +43,15 @@ class Run(Handler):
         self.judge, self.moment, self.meanwhile = history.judge, moment, meanwhile
         self.calls, self.takers = Counter(), []
 
-    def call(self, operation, params):
+    def call(self, function, /, *args, **kwargs):
+        operation = function.__name__
         self.calls[operation] += 1
         if self.moment == (operation, self.calls[operation]):
             self.meanwhile()
         if operation == "read":
             self.takers = self.judge.workers_taking_pods()
         self.judge.takers = self.takers
-        return super().call(operation, params)
+        return super().call(function, *args, **kwargs)
 
     def never_ends(self):
         require(False, 7, f"a run never ends: {self.said}")

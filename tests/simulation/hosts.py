@@ -9,9 +9,10 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.names import ec2_hostnames
 from ansible_collections.nodename.kube.plugins.module_utils._host import lock
+from ansible_collections.nodename.kube.plugins.module_utils._host.serve import perform
 from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
 from ansible_collections.nodename.kube.plugins.module_utils._kube.identity import require_cluster
-from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
+from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import NoKubeconfig
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import leaving_members
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import probe
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
@@ -41,17 +42,19 @@ class Modules:
     def __init__(self, world, judge, instance):
         self.world, self.judge, self.instance = world, judge, instance
 
-    def execute(self, module, args):
+    def execute(self, module, call):
         try:
-            if request := args.get("lock"):
-                self.instance.lock = lock.granted(lock.parse_holder(self.instance.lock), request)
-            return getattr(self, module)(**args)
+            if request := call.get("lock"):
+                self.lock_hold(request)
+            if module == "cluster_api":
+                return {"value": self.cluster_api(call)}
+            return {"value": getattr(self, call["operation"].replace(".", "_"))(**call["params"], **call["secrets"])}
         except lock.Busy as busy:
             return {"busy": busy.holder}
         except NodenameError as error:
-            return {"failed": True, "msg": str(error)}
+            return {"failed": True, "msg": str(error), "kind": type(error).__name__}
 
-    def host_snapshot(self, tools, imds=None, **_):
+    def inspection_inspect(self, tools, imds, **_):
         instance = self.instance
         snapshot = json.loads(_snapshot_text(bool(instance.joined)).replace("NODENAME", instance.joined))
         names = ec2_hostnames(self.world.name_for(instance), instance.id, REGION, f"{REGION}a", instance.address)
@@ -62,7 +65,7 @@ class Modules:
             addresses=[instance.address],
             tools={tool: {"path": f"/usr/bin/{tool}", "version": instance.version} for tool in tools},
             lock=lock.parse_holder(instance.lock),
-            ec2=names if imds else None,
+            ec2=None if imds is None else names,
             rename_record=instance.rename_record or None,
         )
         snapshot["present"] += [paths.RENAME_RECORD] if instance.rename_record else []
@@ -70,25 +73,25 @@ class Modules:
             snapshot["apiserver"] = f"{instance.address}:6443"
             snapshot["present"] += [paths.ADMIN_KUBECONFIG, paths.APISERVER_MANIFEST]
             snapshot["present"] += [paths.ETCD_MANIFEST] if self.world.shape.stacked else []
-        return {"snapshot": snapshot}
+        return snapshot
 
-    def host_lock(self, release=None, **_):
-        if release and self.instance.lock and json.loads(self.instance.lock)["id"] == release:
+    def lock_hold(self, request):
+        if request:
+            self.instance.lock = lock.granted(lock.parse_holder(self.instance.lock), request)
+
+    def lock_release(self, run_id):
+        if self.instance.lock and json.loads(self.instance.lock)["id"] == run_id:
             self.instance.lock = ""
-        return {}
 
-    def cluster_api(self, operation, params, secrets, cluster, **_):
+    def cluster_api(self, call):
         if not self.instance.serving:
-            return {"failed": True, "msg": "there is no admin kubeconfig.", "no_kubeconfig": True}
+            raise NoKubeconfig("there is no admin kubeconfig.")
         if not self.world.api_is_up:
             raise NodenameError("The API does not answer.")
-        require_cluster(self.world.api, cluster)
-        return perform(self.world.api, operation, {**params, **secrets})
+        require_cluster(self.world.api, call["cluster"])
+        return perform(call, self.world.api)
 
-    def host_kubeadm(self, operation, params=None, secrets=None, **_):
-        return getattr(self, operation)(**params or {}, **secrets or {}) or {"changed": True}
-
-    def list_etcd_members(self):
+    def etcd_list_members(self):
         world = self.world
         if not (self.instance in world.members and self.instance.serving):
             raise NodenameError("etcd does not take requests.")
@@ -99,13 +102,18 @@ class Modules:
         ]
         return {"members": members}
 
-    def remove_etcd_member(self, query, dead, **_):
-        leaving = [member["ID"] for member in leaving_members(self.list_etcd_members()["members"], query, dead)]
+    def etcd_remove_member(self, query, dead, **_):
+        leaving = [member["ID"] for member in leaving_members(self.etcd_list_members()["members"], query, dead)]
         for member in [each for each in self.world.members if each.id in leaving]:
             self.judge.removes_member(member)
             self.world.members.remove(member)
         return {"changed": bool(leaving)}
 
-    def retire(self, **_):
+    def kubeadm_retire(self, **_):
+        self.instance.rename_record = ""
+        return self.kubeadm_leave()
+
+    def kubeadm_leave(self, **_):
         self.judge.resets(self.instance)
         self.instance.joined = ""
+        return {}

@@ -13,14 +13,19 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import JSON, Api, ApiError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine import runs
-from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import ConnectionFailed, Context
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.calls import ConnectionFailed
+from ansible_collections.nodename.kube.plugins.plugin_utils._engine.context import Context
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, workflow_of
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import (
+    step_named,
+    workflow_of,
+)
 from tests.simulation.api import copied
 from tests.simulation.ec2 import ModelEc2
 from tests.simulation.hosts import Modules
 from tests.simulation.tasks import Failed, Walk, load, render
+from tests.support.steps import every_step
 
 SETTINGS = {"drain_retries": 0, "drain_timeout": "3s", "nodename_prune_max": "100%", "nodename_ready_timeout": 4}
 
@@ -62,6 +67,7 @@ class ModelKubectl(Api):
 @contextlib.contextmanager
 def staged():
     """Give the collection the model's clock, kubectl, EC2 and processes."""
+    every_step()
     now = {"time": lambda: Stage.world.now, "monotonic": lambda: Stage.world.now}
     clock = SimpleNamespace(**{**vars(time), **now, "sleep": lambda seconds: Stage.world.wait(seconds)})
     with contextlib.ExitStack() as stack:
@@ -138,7 +144,7 @@ class Run:
         context = Context(variables, runner, workflow_of(runner.variables(variables, False)), delegate=delegate)
         try:
             with context.cleanup:
-                result = copied(dispatch(STEPS[name], context, arguments))
+                result = copied(dispatch(step_named(name), context, arguments))
         except (NodenameError, ConnectionFailed) as error:
             result = {"failed": True, "msg": str(error), "unreachable": isinstance(error, ConnectionFailed)}
         Stage.judge.has_run(name, result, self.facts(host))
@@ -163,8 +169,8 @@ class Run:
         ):
             hosts = {"__nodename_all_nodes": self.groups["all"]}
             hosts["__nodename_all_control_planes"] = self.groups["kube_control_plane"]
-            chosen = render(play["hosts"], hosts)
-            for host in [chosen] if isinstance(chosen, str) else chosen:
+            chosen = render(play["hosts"], {**hosts, "hostvars": self._hostvars})
+            for host in [] if chosen == "!all" else [chosen] if isinstance(chosen, str) else chosen:
                 tags = [*command.tags, *play.get("tags", [])]
                 yield from Walk(self, host).tasks(
                     play["tasks"], "playbooks", {**hosts, **play.get("vars", {})}, (), tags

@@ -64,6 +64,16 @@ def render(value, variables):
     return f"{head}{evaluate(text, variables)}{render(tail, variables)}"
 
 
+def _rendered(arguments, variables):
+    if isinstance(arguments, dict):
+        return {key: _rendered(value, variables) for key, value in arguments.items()}
+    return (
+        [_rendered(each, variables) for each in arguments]
+        if isinstance(arguments, list)
+        else render(arguments, variables)
+    )
+
+
 def _listed(value):
     return value if isinstance(value, list) else [value]
 
@@ -87,9 +97,9 @@ class Walk:
             elif "never" not in inherited[2] or "always" in inherited[2]:
                 yield from self._task(task, action.rpartition(".")[2], task[action], folder, *inherited)
 
-    def _named(self, reference, folder):
+    def _named(self, reference, folder, variables=None):
         if isinstance(reference, dict):
-            folder = f"roles/{reference['name'].rpartition('.')[2]}/tasks"
+            folder = f"roles/{render(reference['name'], variables).rpartition('.')[2]}/tasks"
             reference = f"{reference.get('tasks_from', 'main')}.yml"
         return load(f"{folder}/{reference}"), folder
 
@@ -120,9 +130,9 @@ class Walk:
             variables = self.run.variables(self.host, own)
             delegate = render(task.get("delegate_to"), variables)
             if action.startswith("include_"):
-                yield from self.tasks(*self._named(arguments, folder), own, (), tags)
+                yield from self.tasks(*self._named(arguments, folder, variables), own, (), tags)
                 continue
-            values = {key: render(value, variables) for key, value in arguments.items()}
+            values = _rendered(arguments, variables)
             if action == "fail":
                 raise Failed(values["msg"])
             if action == "set_fact":

@@ -9,7 +9,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import identity
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named
 from tests.support.steps import context_for, host_result
 
 
@@ -30,7 +30,7 @@ def requests(host, roles=COMPONENTS, cluster=None, **variables):
     }
     context = context_for("configure", task_vars)
     for role in roles:
-        dispatch(STEPS[f"configure.{role}"], context, {})
+        dispatch(step_named(f"configure.{role}"), context, {})
     return context.runner.asked
 
 

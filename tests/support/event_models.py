@@ -5,7 +5,6 @@ import json
 from dataclasses import dataclass
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws.queue import Message
-from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import perform
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.loop import Loop
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.services import Services
@@ -70,8 +69,8 @@ class Handler:
         services = Services(world.queue, world.hooks, self.call, world.describe, self.log.append, lambda: world.now)
         self.loop = Loop(services, Settings(variables), world.now + seconds, hosts)
 
-    def call(self, operation, params):
-        return perform(self.world.api, operation, params)
+    def call(self, function, /, *args, **kwargs):
+        return function(self.world.api, *args, **kwargs)
 
     def turn(self):
         self.loop.inbox.renew()

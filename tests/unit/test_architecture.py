@@ -4,56 +4,47 @@ import ast
 import re
 
 import pytest
+import tomllib
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.remote import REMOTE
+from ansible_collections.nodename.kube.plugins.module_utils._host import writer
+from ansible_collections.nodename.kube.plugins.module_utils._kube import cluster_read
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import Effect, Place, dispatch, step
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import INSTALLERS
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named
 from tests.support.ansible import ROOT
-from tests.support.steps import context_for
+from tests.support.steps import context_for, every_step
 
-ORDER = [
-    *(f"module_utils/_{name}" for name in ("core", "systemd", "aws", "host", "kube", "kubeadm")),
-    *(f"plugin_utils/_{name}" for name in ("model", "edit", "installers", "naming", "components", "audit")),
-    *("plugin_utils/_operations", "plugin_utils/_workflows", "plugin_utils/_ansible"),
-]
 PLUGINS = ROOT / "plugins"
 SOURCES = sorted(PLUGINS.glob("*_utils/**/*.py"))
 
 
-def package(path):
-    return "/".join(path.relative_to(PLUGINS).parts[:2])
-
-
-def imports(path):
-    """Each import, as the path of what is ours or the top name of what is not."""
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            yield path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-        elif isinstance(node, (ast.Import, ast.ImportFrom)):
-            yield (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
-
-
-def test_imports_point_to_earlier_packages_only():
-    assert {package(path) for path in SOURCES} == set(ORDER)
-    wrong = [
-        (path.name, package(target))
-        for path in SOURCES
-        for target in imports(path)
-        if not isinstance(target, str) and ORDER.index(package(target)) > ORDER.index(package(path))
-    ]
-    assert wrong == []
-
-
-def test_the_page_lists_the_packages_in_that_order():
+def test_the_page_lists_the_packages_as_the_layers_have_them():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    layers = [layer.rpartition(".")[2] for layer in contracts[0]["layers"]]
     listed = re.findall(r"^  (_\w+)/ ", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-    assert listed == [name.partition("/")[2] for name in ORDER]
+    assert listed == layers[::-1]
+    assert set(layers) == {path.name for path in PLUGINS.glob("*_utils/_[a-z]*")}
 
 
-def test_one_package_imports_ansible_and_none_re_exports():
-    assert {package(path) for path in SOURCES if {"ansible", "jinja2"} & set(imports(path))} == {ORDER[-1]}
-    assert [path for path in SOURCES if path.name == "__init__.py" and list(imports(path))] == []
+def test_only_the_engine_reads_the_tasks_variables():
+    readers = {path.parent.name for path in SOURCES if "task_vars" in path.read_text()}
+    assert readers == {"_engine", "_ansible"}
+
+
+def test_each_variable_is_declared_once_and_some_task_sets_it():
+    declared = [name for path in SOURCES for name in re.findall(r'Variable\("(\w+)"', path.read_text())]
+    tasks = "".join(path.read_text() for path in ROOT.glob("roles/*/tasks/*.yml"))
+    assert len(declared) == len(set(declared))
+    assert [name for name in declared if not re.search(rf"register: {name}\b|^ +{name}:", tasks, re.MULTILINE)] == []
+
+
+def test_no_two_remote_functions_share_a_name():
+    every_step()
+    marked = sum(len(re.findall(r"^ *@(?:remote\(|on_cluster)", path.read_text(), re.MULTILINE)) for path in SOURCES)
+    assert len(REMOTE) == marked
 
 
 def test_no_code_compares_with_the_name_of_an_installer_or_a_workflow():
@@ -77,17 +68,22 @@ def step_tasks(tasks, inherited=None):
 
 def names_of(task):
     do = task["nodename.kube.step"]["do"]
+    if "__resolve_workflow" in do:
+        return [
+            name for name in every_step() if name.endswith(do.partition("}}")[2]) and name.partition(".")[0] in ROLLING
+        ]
     return [do.replace("{{ __drain_operation }}", operation) for operation in ("drain", "uncordon")]
 
 
+ROLLING = ("maintenance", "remove", "rename", "upgrade")
 TASKS = {path: list(step_tasks(yaml.safe_load(path.read_text()))) for path in ROOT.glob("roles/*/tasks/*.yml")}
 
 
 def test_every_task_calls_its_step_as_declared():
     tasks = [task for found in TASKS.values() for task in found]
-    assert {name for task in tasks for name in names_of(task)} == STEPS.keys()
+    assert {name for task in tasks for name in names_of(task)} == every_step().keys() - {"a"}
     for task in tasks:
-        declared = STEPS[names_of(task)[0]]
+        declared = step_named(names_of(task)[0])
         declared.require_arguments({key: value for key, value in task["nodename.kube.step"].items() if key != "do"})
         assert ("delegate_to" in task) == (declared.place is Place.DELEGATE), declared.name
         assert ("become" in task) == (declared.place is not Place.CONTROLLER), declared.name
@@ -107,8 +103,13 @@ def test_check_mode_runs_only_the_steps_that_read_or_preview(effect):
     ("place", "function", "arguments", "words"),
     [
         (Place.DELEGATE, lambda context: {}, {}, "has no delegate_to"),
-        (Place.CONTROLLER, lambda context: context.module("host_files"), {}, "may not call host_files"),
-        (Place.HOST, lambda context: context.api_by("cp1", "read", {}), {}, "to run on cp1, but the task runs on w1"),
+        (Place.CONTROLLER, lambda context: context.machine.run(writer.remove_files, []), {}, "may not call host_files"),
+        (
+            Place.HOST,
+            lambda context: context.api_by("cp1")(cluster_read.read, []),
+            {},
+            "to run on cp1, but the task runs on w1",
+        ),
         (Place.HOST, lambda context: {}, {"extra": 1}, "called wrongly"),
     ],
 )

@@ -10,9 +10,9 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._host.certificate import validity
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve import gather
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import WORKFLOWS
 from tests.support import layouts
 from tests.support.sandbox import CERTIFICATE, certificate
 from tests.support.steps import context_for
@@ -87,8 +87,7 @@ def test_a_damaged_certificate_does_not_pass_for_healthy(host):
 
 
 @pytest.mark.parametrize("workflow", ["audit", "configure", "names", "drain", "upgrade", "remove"])
-def test_only_the_audit_reads_the_dates(workflow, monkeypatch):
-    context, asked = context_for(workflow, {}), []
-    monkeypatch.setattr(context.runner, "execute", lambda module, args: asked.append(args) or {"snapshot": {}})
-    gather.snapshot(context, Settings({}))
-    assert bool(asked[0]["probe"]["dated"]) == (WORKFLOWS[workflow] is WORKFLOWS["audit"])
+def test_only_the_audit_reads_the_dates(workflow):
+    context, host = context_for(workflow, {}), Host("w", Settings({}))
+    gather.snapshot(context, host.settings, context.workflow.reads(host))
+    assert bool(context.runner.asked[0]["probe"]["dated"]) == (workflow == "audit")

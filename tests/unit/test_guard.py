@@ -1,19 +1,25 @@
 """The guard's verdicts, and that nothing goes round it."""
 
 import ast
+import inspect
 import re
+import sys
 
 import pytest
 
+from ansible_collections.nodename.kube.plugins.module_utils._aws.queue import Hooks
+from ansible_collections.nodename.kube.plugins.module_utils._core.remote import name_of
+from ansible_collections.nodename.kube.plugins.module_utils._kube import drain
 from ansible_collections.nodename.kube.plugins.module_utils._kube.evidence import Machine
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.kubeadm import Kubeadm
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard import rules
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard.rules import Subject
 from tests.support.ansible import ROOT
 from tests.support.apiserver import node_object
+from tests.support.steps import every_step
 
 PLUGINS = ROOT / "plugins"
-GUARD = PLUGINS / "plugin_utils/_operations/guard"
 OTHER = "i-0000000000000dead"
 # How each act is spelled where it is finally done, and the only files that may do it.
 PRIMITIVES = {
@@ -23,53 +29,44 @@ PRIMITIVES = {
     r"member/remove": {"etcd.py"},
     r"complete_lifecycle_action": {"queue.py"},
 }
-# The operations of the cluster and the hosts that lead there.
+# The functions that lead there.
 ACTS = {
-    "drain",
-    "resume_drain",
-    "evict_round",
-    "fence",
-    "delete_nodes",
-    "remove_etcd_member",
-    "leave",
-    "retire",
-    "upgrade",
+    *("drain.drain", "drain.resume", "drain.evict_round", "removal.fence", "removal.delete", "etcd.remove_member"),
+    *("kubeadm.leave", "kubeadm.retire", "kubeadm.join", "kubeadm.upgrade", "agent.leave", "agent.retire"),
+    *("writer.restart_kubelet", "queue.complete"),
 }
-CARRIERS = {"api", "api_by", "calls", "module", "change_host", "kubeadm", "run", "change", "perform", "partial"}
 
 
-def acts_in(source):
-    """The harmful acts that some source asks for."""
-    for call in [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]:
-        name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-        given = [*call.args, *(each.value for each in call.keywords if each.arg == "operation")]
-        if name.lstrip("_") in CARRIERS or isinstance(call.func, ast.Call):
-            yield from (each.value for each in given if isinstance(each, ast.Constant) and each.value in ACTS)
-            restarts = [each.value for each in call.keywords if each.arg == "restart"]
-            yield from ("restart" for each in restarts if getattr(each, "value", None) != "kube-proxy")
-        if name == "complete":
-            yield name
+def acts_in(source, names):
+    """The harmful functions that some source refers to, by whichever name. `names` are its module's globals."""
+
+    def value(node):
+        if isinstance(node, ast.Attribute):
+            return getattr(value(node.value), node.attr, Hooks.complete if node.attr == "complete" else None)
+        return names.get(node.id) if isinstance(node, ast.Name) else None
+
+    found = [value(node) for node in ast.walk(ast.parse(source))]
+    return ACTS & {name_of(each) for each in found if inspect.isfunction(each) and ".module_utils." in each.__module__}
 
 
-def test_only_the_guard_asks_for_a_harmful_act():
-    sources = [path for path in PLUGINS.rglob("*.py") if not {"module_utils", "modules"} & set(path.parts)]
-    found = {path: set(acts_in(path.read_text())) for path in sources}
-    assert {path.name: acts for path, acts in found.items() if acts and path.parent != GUARD} == {}
-    assert set().union(*found.values()) >= {"drain", "fence", "delete_nodes", "remove_etcd_member", "restart"}
+def test_only_the_guard_refers_to_a_harmful_act():
+    every_step()
+    modules = [module for name, module in sys.modules.items() if ".nodename.kube.plugins.plugin_utils._" in name]
+    found = {
+        module.__name__.partition("plugin_utils.")[2]: acts_in(inspect.getsource(module), vars(module))
+        for module in modules
+    }
+    # A node that joins at its first boot has no way to the cluster, and checks the Node of its name itself.
+    outside = {
+        name: acts for name, acts in found.items() if acts and not name.startswith(("_operations.guard.", "_boot."))
+    }
+    assert outside == {}
+    assert set().union(*found.values()) == ACTS
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        'context.api("drain", names=[])',
-        'context.calls(route)("delete_nodes", {})',
-        'context.change_host("host_agent", operation="retire")',
-        'context.change_host("host_files", restart=unit)',
-        "services.hooks.complete(notice, hook)",
-    ],
-)
+@pytest.mark.parametrize("source", ["api(other.drain)", "machine.change(kubeadm.retire)", "services.hooks.complete()"])
 def test_a_way_round_the_guard_would_be_seen(source):
-    assert list(acts_in(source))
+    assert acts_in(source, {"other": drain, "kubeadm": Kubeadm})
 
 
 def test_no_other_code_does_the_acts_itself():

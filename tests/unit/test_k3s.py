@@ -82,7 +82,7 @@ def test_a_joined_kubelet_wins_over_a_unit_that_is_not_in_use(host):
 
 def test_of_rke2s_two_units_the_one_in_use_is_read_and_restarted(host):
     def restarted():
-        return requests(host, ["kubelet"], nodename_root="/")[0]["restart"]
+        return requests(host, ["kubelet"], nodename_root="/")[0]["unit"]
 
     lay(host, supervisor("rke2", "server"), supervisor("rke2", "agent")).join_supervised("w", RKE2)
     assert restarted() == "rke2-agent"
@@ -99,7 +99,7 @@ def test_a_supervisor_that_has_yet_to_join_is_not_restarted_but_warned_of(host):
     given = {"__resolve_host": {"host": host.inspect().dumps()}, "__resolve_node": host_result(Decision("w", "pinned"))}
     context = context_for("configure", {"inventory_hostname": "w", **given})
     write_kubelet(context, restart=False)
-    assert ["restart" in request for request in context.runner.asked] == [False]
+    assert [request["operation"] for request in context.runner.asked] == ["writer.write_files"]
     assert context.notes[0].endswith("systemctl restart k3s-agent")
 
 
@@ -108,7 +108,7 @@ def test_the_flags_that_rke2_adds_to_its_kubelet_cause_no_restart(host):
     configure(host)
     host.run_kubelet("--hostname-override=w", "--cloud-provider=external", "--cluster-dns=10.43.0.10")
     assert requests(host, nodename_root="/") == []
-    assert requests(host.run_kubelet("--hostname-override=old"), nodename_root="/")[0]["restart"] == "rke2-agent"
+    assert requests(host.run_kubelet("--hostname-override=old"), nodename_root="/")[0]["unit"] == "rke2-agent"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import dispatch
 from ansible_collections.nodename.kube.plugins.plugin_utils._model import near_miss
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import OTHER_VARIABLES, Setting
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named
 from tests.support.steps import context_for
 
 NAMES = [*Setting.ALL, *OTHER_VARIABLES]
@@ -70,18 +70,18 @@ def test_a_variable_that_the_setting_is_made_from_has_an_effect():
 def test_a_run_on_the_controller_refuses_before_it_looks_for_the_cluster(workflow):
     context = context_for(workflow, {"nodename_kubeconfg": "prod", "groups": {}})
     with pytest.raises(NodenameError, match=r"^nodename_kubeconfg is not a setting.* mean nodename_kubeconfig\?"):
-        dispatch(STEPS["resolve.find_routes"], context, {})
+        dispatch(step_named("resolve.find_routes"), context, {})
 
 
 def test_remove_refuses_for_a_host_that_its_first_play_has_read():
     variables = {"inventory_hostname": "w1", "nodename_asume_gone": True}
-    inspected = dispatch(STEPS["resolve.inspect"], context_for("remove", variables), {})
+    inspected = dispatch(step_named("resolve.inspect"), context_for("remove", variables), {})
     variables = {"groups": {"kube_node": ["w1"]}, "hostvars": {"w1": {"__resolve_host": inspected}}}
     with pytest.raises(NodenameError, match="w1: nodename_asume_gone is not a setting"):
-        dispatch(STEPS["resolve.find_routes"], context_for("remove", variables), {})
+        dispatch(step_named("resolve.find_routes"), context_for("remove", variables), {})
 
 
 def test_the_audit_of_a_cluster_refuses_before_it_reads():
     context = context_for("audit", {"nodename_kubeconfg": "prod", "nodename_kubectl": "/bin/false"})
     with pytest.raises(NodenameError, match="nodename_kubeconfg is not a setting"):
-        dispatch(STEPS["audit.run_cluster"], context, {})
+        dispatch(step_named("audit.run_cluster"), context, {})

@@ -284,13 +284,13 @@ def test_a_file_that_is_not_text_is_left_alone(host):
 
 
 def restarts(host):
-    return [request.get("restart") for request in requests(host, ["kubelet"], nodename_root="/")]
+    return [request.get("unit") for request in requests(host, ["kubelet"], nodename_root="/")]
 
 
 def test_one_restart_and_only_for_a_change_on_a_joined_host(host):
     assert restarts(lay(host, layouts.deb())) == [None]
     assert restarts(host.join(NAME)) == ["kubelet"]
-    assert [request.get("restart") for request in requests(host, ["kubelet"])] == [None]
+    assert [request.get("unit") for request in requests(host, ["kubelet"])] == [None]
     configure(host)
     assert restarts(host.run_kubelet(*OURS.split())) == []
 

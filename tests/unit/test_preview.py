@@ -40,7 +40,7 @@ def test_a_plan_for_5000_hosts_with_long_names_fits_a_screen():
         for number in range(40)
     ]
     found = {"pods": pods, "unowned": held, "with_empty_dir": held, "obstacles": obstacles, "unchecked": ""}
-    context = SimpleNamespace(name="a", diff=False, api_by=lambda *_: {"forecast": found})
+    context = SimpleNamespace(name="a", diff=False, api_by=lambda route: lambda *_: {"forecast": found})
     parts = {
         name: rollout.Part(number < 3, [name, name, "v1.34.3"], Drain(name, True, "", False, True), ["It is so"])
         for number, name in enumerate(names)

@@ -7,7 +7,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._engine.step import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import CONTROLLER
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.host import Host
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named
 from tests.support.fleet import dead_host
 from tests.support.steps import context_for
 
@@ -25,7 +25,7 @@ def routes(workflow, batch, control_planes, **variables):
         "hostvars": {"outside": {}, **{host.name: {"__resolve_host": {"host": host.dumps()}} for host in batch}},
         **variables,
     }
-    return dispatch(STEPS["resolve.find_routes"], context_for(workflow, task_vars), {})
+    return dispatch(step_named("resolve.find_routes"), context_for(workflow, task_vars), {})
 
 
 @pytest.mark.parametrize(

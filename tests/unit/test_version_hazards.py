@@ -8,7 +8,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import fleet_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import sentences
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import STEPS, WORKFLOWS
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named, workflow_named
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import Outlook
 from tests.support.apiserver import node_object
 from tests.support.steps import context_for
@@ -28,7 +28,7 @@ def world(sandbox):
 
 
 def decide(world, name, *hosts, check=False, earlier=None, **parts):
-    fleet, workflow = world.fleet(hosts), WORKFLOWS[name]
+    fleet, workflow = world.fleet(hosts), workflow_named(name)
     fleet.cluster.parts.update(parts)
     for host in fleet.hosts.values():
         host.earlier_plan = vars(earlier.plans[host.name]) if earlier else {}
@@ -223,6 +223,6 @@ def test_a_run_that_loses_its_terminal_stops_at_the_next_question():
     resolved = {"__resolve_node": {"name": "w1", "plan": {"pending": True, "ask_to_uncordon": True}}}
     context = context_for("upgrade", {"ansible_play_batch": ["w1"], "hostvars": {"w1": resolved}})
     context.runner.can_ask = lambda: False
-    assert STEPS["upgrade.plan_pause"].function(context, "upgrade") == {}
+    assert step_named("upgrade.plan_pause").function(context, "upgrade") == {}
     with pytest.raises(NodenameError, match="cannot ask before the uncordon"):
-        STEPS["upgrade.plan_pause"].function(context, "uncordon")
+        step_named("upgrade.plan_pause").function(context, "uncordon")

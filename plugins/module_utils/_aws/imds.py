@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from .._core.errors import NodenameError, shown
 from .._core.names import Ec2Names, canonical_ipv6, ec2_hostnames
+from .._core.remote import remote
 from .._core.wait import retry
 
 DEFAULT_TIMEOUT = 1.5
@@ -60,6 +61,7 @@ def read_instance(
         return ec2_hostnames(client.get(_HOSTNAME), *identity), str(json.loads(document).get("accountId") or "")
 
 
+@remote("host_placement")
 def read_placement(endpoint: str | None = None, environ: Mapping[str, str] = os.environ) -> dict[str, str]:
     """The instance's `region`, `zone` and `instance_type`."""
     with _session(endpoint, DEFAULT_TIMEOUT, DEFAULT_RETRIES, environ) as client:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Dict
+from typing import Any, Dict
 
 # `changed`, `notes` for the user, and whatever the task registers.
-Result = Dict[str, object]
+Result = Dict[str, Any]

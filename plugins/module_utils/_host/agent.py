@@ -8,6 +8,7 @@ from typing import TypedDict
 from .._core import paths
 from .._core.errors import NodenameError
 from .._core.programs import log_tail, run
+from .._core.remote import remote
 from .._core.results import Result
 from .._core.wait import every, wait_until
 from .disk import Disk
@@ -36,6 +37,7 @@ def _release(disk: Disk, agent: Agent) -> None:
     run(["systemctl", "daemon-reload"])
 
 
+@remote("host_agent")
 def leave(disk: Disk, agent: Agent) -> Result:
     """Stop it until `start`, and drop its identity."""
     note = "# nodename.kube has stopped this agent. Run its playbook again to finish."
@@ -55,6 +57,7 @@ def leave(disk: Disk, agent: Agent) -> Result:
     return {"changed": True}
 
 
+@remote("host_agent")
 def start(disk: Disk, agent: Agent, timeout: float) -> Result:
     """systemctl alone would wait for ever for an agent that its server turns away."""
     unit = agent["unit"]
@@ -69,6 +72,7 @@ def start(disk: Disk, agent: Agent, timeout: float) -> Result:
     return {"changed": True}
 
 
+@remote("host_agent")
 def retire(disk: Disk, agent: Agent) -> Result:
     """Leave for good. The program and its data stay, as they include the local volumes."""
     leave(disk, agent)

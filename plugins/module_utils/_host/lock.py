@@ -15,6 +15,7 @@ from typing import ContextManager, Iterator, TypedDict, cast
 
 from .._core import paths
 from .._core.errors import NodenameError
+from .._core.remote import remote
 from .disk import Disk
 
 _WORK = f"{paths.RUN}/lock"
@@ -109,6 +110,7 @@ def take(disk: Disk, request: Request) -> bool:
     return bool(holder and holder["id"] == request["run"]["id"])
 
 
+@remote("host_lock")
 def release(disk: Disk, run_id: str) -> None:
     with _flock(disk, _HOLDER_MUTEX):
         holder = read_holder(disk)
@@ -134,3 +136,12 @@ def working(disk: Disk, request: Request) -> Iterator[int]:
     finally:
         if not kept:
             release(disk, request["run"]["id"])
+
+
+@remote("host_lock")
+def hold(disk: Disk, request: Request | None) -> None:
+    """Take or renew the lock, if there is a request, and wait for a kubeadm that an interrupted run left working."""
+    if request:
+        take(disk, request)
+    with serving(disk):
+        pass

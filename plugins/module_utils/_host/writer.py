@@ -13,9 +13,12 @@ from typing import Mapping, Sequence, TypedDict
 from .._core import paths
 from .._core.errors import NodenameError
 from .._core.programs import log_tail, run, version_of
+from .._core.remote import remote
+from .._core.results import Result
 from .._core.secrets import reveal
 from .._core.wait import every, wait_until
 from .disk import Disk, digest
+from .tools import find_program
 
 JOURNAL_SCHEMA = 1
 _KUBELET = "kubelet"
@@ -150,3 +153,37 @@ def restart_if_running(unit: str) -> None:
     if os.path.isdir("/run/systemd/system") and run(["systemctl", "is-active", unit], check=False).strip() == "active":
         run(["systemctl", "daemon-reload"])
         run(["systemctl", "restart", unit])
+
+
+@remote("host_files", secrets=["texts"])
+def write_files(
+    disk: Disk, root: str, files: Sequence[PlannedFile], texts: Mapping[str, str], reader: str = ""
+) -> Result:
+    """`reader` is a unit that is restarted if it runs."""
+    folder = Disk(root)
+    folder.write(prepare(folder, files, texts)[0], {each["path"]: each["mode"] for each in files if each["mode"]})
+    if reader:
+        restart_if_running(reader)
+    return {"changed": True}
+
+
+@remote("host_files", secrets=["texts"])
+def restart_kubelet(
+    disk: Disk, files: Sequence[PlannedFile], texts: Mapping[str, str], unit: str, healthz_port: int, timeout: int
+) -> Result:
+    write_and_restart(disk, *prepare(disk, files, texts), healthz_port, timeout, unit)
+    return {"changed": True}
+
+
+@remote("host_files")
+def remove_files(disk: Disk, names: Sequence[str]) -> Result:
+    for name in names:
+        disk.remove(name)
+    return {"changed": True}
+
+
+@remote("host_files", secrets=["text"])
+def validate(root: str, text: str, version: str, bin_dir: str) -> Result:
+    """Have the host's kubeadm check a configuration, if it has one."""
+    kubeadm = find_program("kubeadm", bin_dir, root)
+    return {"notes": validate_kubeadm(kubeadm, text, version) if kubeadm else []}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable, Mapping, TypedDict
 
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import MERGE_PATCH, NODES, Api, ApiError
 from .nodes import ACCOUNT, Node, summarise
@@ -25,6 +26,7 @@ def unrecorded(nodes: Iterable[Node], accounts: Mapping[str, str]) -> dict[str, 
     }
 
 
+@on_cluster
 def record(api: Api, accounts: Mapping[str, Owner]) -> Result:
     """`accounts` are by the name of a Node. No run depends on this, so a failure is only told."""
 

@@ -8,12 +8,13 @@ import socket
 from typing import Any, Callable, Mapping, Sequence, TypedDict
 from urllib.parse import urlsplit
 
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .._core.secrets import hidden
 from .api import NODES, Api, ApiError
 from .discovery import CLUSTER_INFO, read_cluster_info
 from .identity import SYSTEM, cluster_id, server_of
-from .nodes import CONTROL_PLANE_LABELS, ApiObject, seconds_of, summarise
+from .nodes import CONTROL_PLANE_LABELS, ApiObject, Node, seconds_of, summarise
 
 # A Lease is a tenth of a Node's size.
 _LEASES_IN_A_PAGE = 5000
@@ -130,23 +131,27 @@ def read_parts(api: Api, readers: Mapping[str, Callable[[Api], object]]) -> tupl
     return found, errors
 
 
+@on_cluster
 def read(api: Api, parts: Sequence[str]) -> Result:
     nodes = api.nodes()
     found, errors = read_parts(api, {part: PARTS[part] for part in parts})
     return {"cluster": {"nodes": nodes, "parts": found, "errors": errors}}
 
 
+@on_cluster
 def read_first(api: Api, parts: Sequence[str]) -> Result:
     """Also tells which cluster this is."""
     return {**read(api, parts), "id": cluster_id(api)}
 
 
-def look(api: Api, names: Sequence[str]) -> Result:
+@on_cluster
+def look(api: Api, names: Sequence[str]) -> list[Node]:
     """Those of some Nodes that exist."""
     found = api.at_once(lambda name: api.get(f"{NODES}/{name}"), names, _AT_ONCE)
-    return {"nodes": [summarise(node) for node in found if node]}
+    return [summarise(node) for node in found if node]
 
 
-def control_planes(api: Api) -> Result:
+@on_cluster
+def control_planes(api: Api) -> list[Node]:
     found = {node["name"]: node for label in CONTROL_PLANE_LABELS for node in api.nodes(labelSelector=label)}
-    return {"nodes": list(found.values())}
+    return list(found.values())

@@ -11,6 +11,7 @@ import ssl
 from typing import NamedTuple, Sequence
 
 from .._core.errors import NodenameError
+from .._core.remote import remote
 from .._core.wait import every, retry
 from .._host.certificate import public_key_hash
 from .nodes import ApiObject, Node, summarise
@@ -81,6 +82,7 @@ def _anonymous() -> ssl.SSLContext:
     return context
 
 
+@remote("host_placement")
 def serves_a_cluster(endpoint: str) -> bool:
     """Whether an API server answers, be it with a refusal. A load balancer without backends does not."""
     with contextlib.closing(http.client.HTTPSConnection(endpoint, timeout=5, context=_anonymous())) as connection:

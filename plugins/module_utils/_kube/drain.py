@@ -7,6 +7,7 @@ import time
 from typing import Callable, Iterable, Mapping, Sequence, TypedDict, cast
 
 from .._core.errors import NodenameError, shown
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import NODES, Api, ApiError
 from .cordons import Change, change_node, cordon, lift, standing
@@ -148,6 +149,7 @@ def _empty(api: Api, orders: Sequence[Order], selector: str, timeout: float) -> 
     return stuck
 
 
+@on_cluster
 def resume(
     api: Api,
     names: Sequence[str],
@@ -188,6 +190,7 @@ def _change_all(api: Api, uids: Mapping[str, str], plan: Callable[[ApiObject], C
     return [line for lines in done for line in lines]
 
 
+@on_cluster
 def drain(
     api: Api,
     names: Sequence[str],
@@ -232,6 +235,7 @@ def drain(
     return {**result, **attempted, "notes": notes + cast("list[str]", attempted.get("notes", []))}
 
 
+@on_cluster
 def evict_round(api: Api, orders: Sequence[Order], selector: str) -> Result:
     """Ask once for the pods of some cordoned Nodes to leave, and do not wait for them. Returns `progress` by name.
 
@@ -267,6 +271,7 @@ def remaining_pods(api: Api, name: str, selector: str) -> list[str]:
     return list(Leaving(api).on(node, selector)) if node else []
 
 
+@on_cluster
 def uncordon(api: Api, names: Sequence[str], owner: str, check: bool, uids: Mapping[str, str] | None = None) -> Result:
     """End `owner`'s reason for the cordon, or every reason if `owner` is empty."""
     nodes, notes = _get_all(api, names, uids), []

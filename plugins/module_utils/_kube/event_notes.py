@@ -6,6 +6,7 @@ import uuid
 from typing import Sequence, TypedDict
 
 from .._core.errors import NodenameError
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import NODES, Api, ApiError
 from .cordons import Change, change_node, revise, standing
@@ -70,12 +71,14 @@ def _write(api: Api, edit: Edit, check: bool) -> Written:
     return Written(done=done, stale=not applied, error="")
 
 
+@on_cluster
 def write(api: Api, edits: Sequence[Edit], check: bool = False) -> Result:
     """Make each edit in one patch, starting in the order given. Returns what was `written` by name."""
     written = api.at_once(lambda edit: _write(api, edit, check), edits, _AT_ONCE)
     return {"written": {edit["name"]: each for edit, each in zip(edits, written)}}
 
 
+@on_cluster
 def inspect(api: Api, names: Sequence[str], selector: str, with_pods: Sequence[str]) -> Result:
     """Each Node, or None if it is gone, and for some of them the pods that a drain has yet to remove."""
 
@@ -101,6 +104,7 @@ def _event(news: Announcement) -> ApiObject:
     }
 
 
+@on_cluster
 def announce(api: Api, news: Sequence[Announcement]) -> Result:
     """Record Kubernetes Events. They only explain, so a failure is returned as its `refusal`, and not waited out."""
     try:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._core.errors import NodenameError
+from .._core.remote import on_cluster
 from .._core.results import Result
-from .._host.lock import Busy, Holder, Request, granted, parse_holder
+from .._host.lock import Holder, Request, granted, parse_holder
 from .api import Api, ApiError
 from .node_changes import delete_object
 from .nodes import ApiObject
@@ -19,15 +20,13 @@ def _holder(lease: ApiObject | None) -> Holder | None:
     return parse_holder((lease["metadata"].get("annotations") or {}).get(_HOLDER)) if lease else None
 
 
+@on_cluster
 def take(api: Api, request: Request) -> Result:
     """The API refuses a write on top of another's."""
     for _ in range(_RACES):
         lease = api.get(f"{_LEASES}/{NAME}")
         holder, run = _holder(lease), request["run"]
-        try:
-            annotations = {_HOLDER: granted(holder, request)}
-        except Busy as busy:
-            return {"busy": busy.holder}
+        annotations = {_HOLDER: granted(holder, request)}
         version = {"resourceVersion": lease["metadata"]["resourceVersion"]} if lease else {}
         body = {
             "apiVersion": "coordination.k8s.io/v1",
@@ -45,6 +44,7 @@ def take(api: Api, request: Request) -> Result:
     raise NodenameError(f"other runs keep changing the Lease kube-system/{NAME}. Let them end, then run again.")
 
 
+@on_cluster
 def release(api: Api, run_id: str) -> Result:
     lease = api.get(f"{_LEASES}/{NAME}")
     holder = _holder(lease)

@@ -8,6 +8,7 @@ import time
 from typing import Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError, shown
+from .._core.remote import on_cluster, remote
 from .._core.results import Result
 from .._core.wait import wait_until
 from .api import JSON_PATCH, NODES, Api, ApiError
@@ -51,11 +52,13 @@ def delete_object(api: Api, path: str, **preconditions: str) -> None:
             raise
 
 
+@on_cluster
 def annotate(api: Api, name: str, annotations: Mapping[str, str | None]) -> Result:
     patch_node(api, name, annotations)
     return {"changed": True}
 
 
+@on_cluster
 def label(api: Api, name: str, labels: Mapping[str, str], check: bool) -> Result:
     """Add the labels that the Node lacks. One that it has keeps its value."""
     held = get_node(api, name)["metadata"].get("labels") or {}
@@ -71,6 +74,7 @@ def label(api: Api, name: str, labels: Mapping[str, str], check: bool) -> Result
     return {"changed": bool(added), "done": done, "notes": notes}
 
 
+@on_cluster
 def patch(api: Api, patches: Sequence[Patch]) -> Result:
     """Apply JSON patches to Nodes, or to objects in kube-system."""
     for each in patches:
@@ -79,6 +83,7 @@ def patch(api: Api, patches: Sequence[Patch]) -> Result:
     return {"changed": bool(patches)}
 
 
+@remote("cluster_api", secrets=["manifests"])
 def apply(kubectl: Kubectl, manifests: Sequence[Mapping[str, str]], check: bool) -> Result:
     """Apply each manifest, given by `url` or as `text`, that differs from the cluster."""
     changed = False
@@ -111,6 +116,7 @@ def _look(api: Api, name: str, ready: bool, version: str, server: str) -> str:
     return _lacks(summarise(found) if found else None, ready, version)
 
 
+@on_cluster
 def wait(
     api: Api,
     name: str,

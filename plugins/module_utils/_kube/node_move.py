@@ -6,6 +6,7 @@ import re
 from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 
 from .._core.errors import NodenameError
+from .._core.remote import on_cluster
 from .._core.results import Result
 from . import cordons
 from .api import NODES, Api
@@ -77,6 +78,7 @@ def _candidates(api: Api) -> Iterator[tuple[str, Any]]:
                 yield f"{kind} {metadata['namespace']}/{metadata['name']}", item["spec"]
 
 
+@on_cluster
 def bindings(api: Api, aliases: Mapping[str, Sequence[str]]) -> Result:
     """For each Node, the objects that name it by one of its `aliases`. A pod without an owner always does."""
     bound: dict[str, list[str]] = {name: [] for name in aliases}
@@ -117,6 +119,7 @@ def carried(node: ApiObject, topology_keys: Collection[str] = ()) -> CarriedNode
     }
 
 
+@on_cluster
 def describe(api: Api, name: str, machine: Mapping[str, Any]) -> Result:
     """What carries over, and the uid of the Node that it was read from."""
     node = get_node(api, name)
@@ -128,6 +131,7 @@ def describe(api: Api, name: str, machine: Mapping[str, Any]) -> Result:
     return {"node": carried(node, keys), "uid": node["metadata"]["uid"]}
 
 
+@on_cluster
 def create_successor(api: Api, new: str, node: CarriedNode, external: bool) -> Result:
     """Create the new Node before its kubelet does, so that it is never without its taints and keeps its pod range.
 
@@ -149,6 +153,7 @@ def create_successor(api: Api, new: str, node: CarriedNode, external: bool) -> R
     return {"changed": True}
 
 
+@on_cluster
 def free_passwords(api: Api, new: str, machine: Mapping[str, Any], passwords: Mapping[str, str]) -> Result:
     """`passwords` names the Secret that guards each of the host's names. That of another machine's Node stays."""
     node = summarise(get_node(api, new))
@@ -159,6 +164,7 @@ def free_passwords(api: Api, new: str, machine: Mapping[str, Any], passwords: Ma
     return {"changed": True}
 
 
+@on_cluster
 def restore(api: Api, name: str, node: CarriedNode) -> Result:
     """Undo what the join added, and put the cordon back as it was. What was changed on the new Node since stays."""
     live = get_node(api, name)

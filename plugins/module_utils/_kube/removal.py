@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Callable, Sequence
 
 from .._core.errors import shown
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .._core.wait import every, wait_until
 from . import cordons
@@ -42,6 +43,7 @@ def _for_each(api: Api, nodes: Sequence[Node], dead: bool, change: Callable[[Api
     return {"changed": bool(done), "done": done, "kept": kept}
 
 
+@on_cluster
 def fence(api: Api, nodes: Sequence[Node]) -> Result:
     """Tell Kubernetes that the machines are off, so that it gives up their pods and volumes at once."""
     return _for_each(api, nodes, True, lambda found: bool(cordons.apply(api, found, _fenced(found))))
@@ -51,6 +53,7 @@ def _fenced(node: ApiObject) -> cordons.Change:
     return cordons.cordon(node, DEAD, Reason(taint=OUT_OF_SERVICE))
 
 
+@on_cluster
 def unfence(api: Api, nodes: Sequence[Node], check: bool = False) -> Result:
     def lift(found: ApiObject) -> cordons.Change:
         return cordons.lift(found, [DEAD]) if DEAD in summarise(found)["reasons"] else cordons.Change({}, [])
@@ -70,6 +73,7 @@ def still_there(api: Api, nodes: Sequence[Node]) -> list[str]:
     ]
 
 
+@on_cluster
 def delete(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
     """`stuck` tells of the Nodes that a finalizer keeps."""
 
@@ -85,6 +89,7 @@ def delete(api: Api, nodes: Sequence[Node], dead: bool) -> Result:
     return {**result, "stuck": stuck}
 
 
+@on_cluster
 def wait_for_volumes(api: Api, names: Sequence[str], timeout: float, while_down: bool = False) -> Result:
     """`attached` lists the volumes that have not let go in time. A dead Node that comes back ends the wait."""
 

@@ -7,6 +7,7 @@ import time
 from typing import NamedTuple, Sequence
 
 from .._core.errors import NodenameError
+from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import Api, until_unchanged
 from .cluster_read import REMOVED
@@ -35,6 +36,7 @@ def recorded(text: str) -> list[Removed]:
     raise NodenameError(f"The ConfigMap kube-system/{REMOVED[0]} is not a record that this release reads. Delete it.")
 
 
+@on_cluster
 def record(api: Api, nodes: Sequence[Node]) -> Result:
     (name, key), folder, now = REMOVED, f"{SYSTEM}/configmaps", int(time.time())
 

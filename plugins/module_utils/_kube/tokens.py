@@ -6,6 +6,7 @@ import secrets
 import string
 import time
 
+from .._core.remote import on_cluster, remote
 from .._core.results import Result
 from .._host.certificate import public_key_hash
 from .api import Api, ApiError
@@ -26,6 +27,7 @@ def generate() -> str:
     return f"{_word(6)}.{_word(16)}"
 
 
+@remote("cluster_api", secrets=["token"])
 def create(api: Api, token: str, seconds: int = LIFETIME_SECONDS, purpose: str = "For one join") -> Result:
     """Returns the endpoint and authority hash that go with the token."""
     info = read_cluster_info(api.get(CLUSTER_INFO) or {})
@@ -58,10 +60,12 @@ def create_object(api: Api, collection: str, manifest: object) -> None:
             raise
 
 
+@on_cluster
 def revoke(api: Api, token_id: str) -> Result:
     return delete_secret(api, f"bootstrap-token-{token_id}")
 
 
+@on_cluster
 def delete_secret(api: Api, name: str) -> Result:
     delete_object(api, f"{_SECRETS}/{name}")
     return {"changed": True}

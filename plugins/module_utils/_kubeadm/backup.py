@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Iterable, TypedDict
 
 from .._core.errors import NodenameError
+from .._core.remote import remote
 from .._core.results import Result
 from .._core.wait import every, retry
 from . import gateway
@@ -76,6 +77,7 @@ def store(lines: Iterable[bytes], backup: Backup) -> Path:
     return path
 
 
+@remote("host_kubeadm")
 def save(backup: Backup) -> Result:
     if not backup["keep"]:
         return {}

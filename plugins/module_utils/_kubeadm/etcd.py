@@ -8,6 +8,7 @@ from urllib.error import URLError
 from urllib.parse import urlsplit
 
 from .._core.errors import NodenameError, shown
+from .._core.remote import remote
 from .._core.results import Result
 from .._core.wait import every, retry
 from . import backup as backups
@@ -162,10 +163,12 @@ def _patiently(attempt: Callable[[str], T]) -> T:
         raise NodenameError(f"etcd at {url} does not take requests: {error}. Repair it first.") from None
 
 
+@remote("host_kubeadm")
 def list_members() -> Result:
     return {"members": _patiently(_members)}
 
 
+@remote("host_kubeadm")
 def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup, check: bool) -> Result:
     """Take a member out, after a snapshot. Runs on another control plane."""
     leaving = _patiently(lambda url: leaving_members(_members(url), query, dead))

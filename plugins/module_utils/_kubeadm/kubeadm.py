@@ -12,11 +12,13 @@ from .._core import paths
 from .._core.errors import NodenameError
 from .._core.interrupt import hung_up, interrupted_when
 from .._core.programs import output_tail, run, version_of
+from .._core.remote import remote
 from .._core.results import Result
 from .._core.wait import every, retry, wait_until
 from .._host import etcd_files
 from .._host.disk import Disk
 from .._host.tools import find_program
+from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, require_joinable
@@ -95,6 +97,7 @@ class Kubeadm:
     def _finished(self, marker: str) -> bool:
         return self.disk.exists(paths.KUBELET_KUBECONFIG) and not self.disk.exists(marker)
 
+    @remote("host_kubeadm", secrets=["config"])
     def init(self, config: str) -> Result:
         if self._finished(paths.INIT_PENDING):
             return {}
@@ -102,6 +105,7 @@ class Kubeadm:
         self.run("init", "--skip-token-print", config=config, marker=paths.INIT_PENDING)
         return {"changed": True}
 
+    @remote("host_kubeadm", secrets=["config", "token"])
     def join(self, config: str, name: str, joiner: Joiner, token: str, socket: str) -> Result:
         if self._finished(paths.JOIN_PENDING):
             return {}
@@ -137,11 +141,13 @@ class Kubeadm:
         self.disk.remove(paths.JOIN_PENDING)
         return {"changed": True}
 
+    @remote("host_kubeadm")
     def set_aside(self) -> Result:
         stash.save()
         etcd_files.move_leftovers(self.disk)
         return {"changed": True}
 
+    @remote("host_kubeadm")
     def leave(self, socket: str) -> Result:
         """Drop the host's identity and keep the user's own files. Its etcd member must have been removed."""
         self._program()
@@ -159,6 +165,7 @@ class Kubeadm:
             self.disk.remove(path)
         return {"changed": True}
 
+    @remote("host_kubeadm")
     def retire(self, socket: str) -> Result:
         """Leave for good. A kubelet that started again would register its Node again."""
         self.disk.remove(f"{paths.KUBERNETES}/super-admin.conf")
@@ -187,23 +194,28 @@ class Kubeadm:
         if self._has_certificate():
             raise NodenameError(f"kubeadm reset left the old certificate in place. Read {paths.KUBEADM_LOG}.")
 
+    @remote("host_kubeadm")
     def put_back(self) -> Result:
         return {"changed": stash.finish()}
 
+    @remote("host_kubeadm", secrets=["text"])
     def save_record(self, text: str) -> Result:
         self.disk.write({paths.RENAME_RECORD: text}, {paths.RENAME_RECORD: 0o600})
         return {"changed": True}
 
+    @remote("host_kubeadm")
     def call_off_rename(self) -> Result:
         stash.discard_unused()
         self.disk.remove(paths.RENAME_RECORD)
         return {"changed": True}
 
+    @remote("host_kubeadm")
     def upgrade(self, args: Sequence[str]) -> Result:
         """kubeadm gives its test Job 15 seconds, which a busy cluster misses. It has changed nothing by then."""
         retry(lambda: self.run("upgrade", *args), _missed_health_check, [5] * _HEALTH_CHECK_RETRIES)
         return {"changed": True}
 
+    @remote("host_kubeadm", secrets=["key"])
     def upload_certificates(self, key: str) -> Result:
         """Share the cluster's certificates for two hours, encrypted with `key`."""
         found = config_map(
@@ -215,6 +227,11 @@ class Kubeadm:
         config = f'{version.group()}\nkind: InitConfiguration\ncertificateKey: "{key}"\n---\n{found["text"]}'
         self.run("init", "phase", "upload-certs", "--upload-certs", "--skip-certificate-key-print", config=config)
         return {"changed": True}
+
+
+@remote("host_kubeadm")
+def read_admin_kubeconfig(disk: Disk) -> str:
+    return current_text(disk, paths.ADMIN_KUBECONFIG) or ""
 
 
 def _missed_health_check(error: Exception) -> bool:

@@ -6,13 +6,15 @@ import gzip
 import http.client
 import importlib
 import re
-from typing import IO, Callable, Iterator, NamedTuple, TypedDict
+from typing import IO, Any, Callable, Iterator, Mapping, NamedTuple, TypedDict, cast
 from urllib.error import HTTPError
 from xml.etree import ElementTree
 
 from .._core.errors import NodenameError
 from .._core.files import Files
+from .._core.remote import remote
 from .._core.wait import retry
+from .._host.disk import Disk
 
 MAX_INDEX_BYTES = 64 * 1024 * 1024
 _PAUSES = (1, 2)
@@ -173,3 +175,9 @@ def look(origin: Origin, opener: Opener, files: Files) -> dict[str, str]:
     except NodenameError as error:
         return {"missing": str(error), "unchecked": ""}
     return {"missing": "", "unchecked": ""}
+
+
+@remote("host_programs", secrets=["url"])
+def look_at(opener: Opener, url: str, wanted: Mapping[str, Any]) -> dict[str, str]:
+    """`wanted` is the rest of an `Origin`. Its URL may hold a password."""
+    return look(cast(Origin, {**wanted, "url": url}), opener, Disk())

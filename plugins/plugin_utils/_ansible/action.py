@@ -11,7 +11,8 @@ from ansible.utils.display import Display
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.interrupt import interrupted_when
 from ...module_utils._core.results import Result
-from .._engine.context import ConnectionFailed, Context
+from .._engine.calls import ConnectionFailed
+from .._engine.context import Context
 from .._engine.runs import main_pid
 from .._workflows.registry import workflow_of
 from .runner import AnsibleRunner

@@ -14,7 +14,7 @@ from ansible.utils.vars import load_extra_vars
 from jinja2 import Undefined, UndefinedError
 
 from ...module_utils._core.errors import NodenameError
-from .._engine.context import Answer, ConnectionFailed
+from .._engine.calls import ConnectionFailed
 from .._model.inventory import Variables
 from .._model.values import plain
 
@@ -28,9 +28,9 @@ class AnsibleRunner:
         self._action, self._task_vars = action, task_vars
         self.discovered: dict[str, object] = {}
 
-    def execute(self, module: str, args: Mapping[str, object]) -> Answer:
+    def execute(self, module: str, args: Mapping[str, object]) -> Mapping[str, Any]:
         try:
-            answer: Answer = self._action._execute_module(module, dict(args), task_vars=self._task_vars)
+            answer: Mapping[str, Any] = self._action._execute_module(module, dict(args), task_vars=self._task_vars)
         except AnsibleError as error:
             raise ConnectionFailed(error, isinstance(error, AnsibleConnectionFailure)) from None
         self.discovered.update(answer.get("ansible_facts") or {})

@@ -107,7 +107,7 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
         row.checked &= {"os"}
         row.findings += [_conflict(host, owned), *(each for each in on_host if each.code == "not_checked")]
         return
-    row.findings += state_checks.host_findings(subject)
+    row.findings += state_checks.host_findings(subject, cluster)
     row.findings += [*_against_inventory(subject), *_in_tree_provider(subject)] if host.joined else []
     row.findings += on_host
     if cluster.live:

@@ -13,14 +13,15 @@ from .._model import versions
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.notes import ADVICE, GOING
+from .._naming.unfinished import is_renaming
 from .host_checks import Subject
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
 
 
-def host_findings(subject: Subject) -> Iterator[Finding]:
+def host_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     host = subject.host
-    if host.has(paths.RENAME_RECORD):
+    if is_renaming(host, cluster):
         message = f"{paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
         yield finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}")
     elif host.pending:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Collection
 
 from ...module_utils._core import paths
@@ -96,3 +97,7 @@ def repairs(fleet: Fleet, components: Collection[str]) -> dict[str, list[Repair]
             if "kube_proxy" in components and any(host.settings.kube_proxy == "daemonset" for host, _ in real):
                 found["kube_proxy"] = list(cluster_plan.kube_proxy(cluster))
     return found
+
+
+def share_repairs(fleet: Fleet, components: Collection[str]) -> None:
+    fleet.shared["repairs"] = json.dumps(repairs(fleet, components))

@@ -7,48 +7,34 @@ import dataclasses
 import json
 import os
 from functools import cached_property
-from typing import Any, Callable, Mapping, NamedTuple, Protocol, TypeVar
+from typing import Any, Callable, Mapping, NamedTuple, Protocol, TypeVar, cast
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
-from ...module_utils._core.secrets import hidden
-from ...module_utils._host.lock import Request
+from ...module_utils._host.lock import Busy, Request
 from ...module_utils._kube.identity import require_cluster
 from ...module_utils._kube.kubectl import Kubectl
-from ...module_utils._kube.operations import perform
 from .._installers.registry import ADMIN_KUBECONFIGS
+from .._model import near_miss
 from .._model.cluster import CONTROLLER
 from .._model.decision import Decision, Plan
 from .._model.host import Host
 from .._model.inventory import Variables, read_settings
 from .._model.settings import Settings
+from .._model.values import plain
 from . import runs
-from .workflow import Workflow
+from .calls import ClusterCalls, HostCalls, ModuleFailed, packed
+from .variables import HOST_HELD, INSPECTED, READINGS, RESOLVED, ROUTES, Access, Held, Variable
+from .workflow import ApiPolicy, Workflow
 
 P = TypeVar("P", bound=Plan)
-# What a module, or an operation on the cluster, has returned.
-Answer = Mapping[str, Any]
-
-
-class ModuleFailed(NodenameError):
-    def __init__(self, result: Answer) -> None:
-        said = " ".join(str(result.get(key) or "") for key in ("msg", "module_stderr")).strip()
-        super().__init__(hidden(said) or "the module failed without a message.")
-        self.result = result
-
-
-class ConnectionFailed(Exception):
-    """Ansible could not run a module. If no step handles this, Ansible gets its own error back."""
-
-    def __init__(self, cause: Exception, unreachable: bool) -> None:
-        super().__init__(str(cause))
-        self.cause, self.unreachable = cause, unreachable
+T = TypeVar("T")
 
 
 class Runner(Protocol):
     """What Ansible does for a step."""
 
-    def execute(self, module: str, args: Mapping[str, object]) -> Answer:
+    def execute(self, module: str, args: Mapping[str, object]) -> Mapping[str, Any]:
         """Run a module on the task's host, or on the one that it is delegated to."""
 
     def variables(self, variables: Mapping[str, object], templated: bool) -> Variables:
@@ -74,17 +60,22 @@ class Lock(NamedTuple):
     """`variable` is registered by the task that takes it. Work of the kind `finishing` was left for this run."""
 
     title: str
-    variable: str
+    variable: Variable[Held]
     more_seconds: int = 0
     finishing: str = ""
 
 
-HOST_LOCK = Lock("the host", "__resolve_lock")
+HOST_LOCK = Lock("the host", HOST_HELD)
+
+
+def access_of(settings: Settings) -> Access:
+    kubectl, kubeconfig = map(os.path.expanduser, (settings.kubectl, settings.kubeconfig))
+    return Access(kubectl=kubectl, kubeconfig=kubeconfig, context=settings.kube_context)
 
 
 @dataclasses.dataclass
 class Context:
-    """`delegate` is the host that the task is delegated to, and `notes` become warnings."""
+    """Only this reads `task_vars`. `delegate` is the task's delegate_to, and `notes` become warnings."""
 
     task_vars: Mapping[str, Any]
     runner: Runner
@@ -110,6 +101,37 @@ class Context:
     def batch(self) -> list[str]:
         return [str(name) for name in self.task_vars["ansible_play_batch"]]
 
+    @property
+    def play_hosts(self) -> list[str]:
+        """Those of all the play's batches."""
+        return [str(name) for name in self.task_vars["ansible_play_hosts_all"]]
+
+    @property
+    def inventory_sources(self) -> list[str]:
+        return [str(source) for source in self.task_vars["ansible_inventory_sources"]]
+
+    @property
+    def misspelt(self) -> list[str]:
+        """A sentence on each variable that is almost a setting."""
+        return near_miss.problems(self.task_vars)
+
+    def unevaluated(self, name: str) -> object:
+        """A variable of the user's, as it was given."""
+        return self.task_vars.get(name)
+
+    def read(self, variable: Variable[T], host: str = "") -> T:
+        """The task's own, or another host's."""
+        return cast(T, (self.task_vars["hostvars"][host] if host else self.task_vars).get(variable.name, {}))
+
+    def turns(self, variable: Variable[T]) -> list[T]:
+        """What a loop has registered."""
+        return list(self.task_vars.get(variable.name, {}).get("results", []))
+
+    def turn_before(self, variable: Variable[T]) -> T:
+        """Within a loop. From ansible-core 2.21 on, the variable is then an expression, which has to be evaluated."""
+        before = self.variables.get(variable.name)
+        return cast(T, before if isinstance(before, dict) else {})
+
     @cached_property
     def variables(self) -> Variables:
         return self.runner.variables(self.task_vars, templated=False)
@@ -125,108 +147,107 @@ class Context:
     @cached_property
     def host(self) -> Host:
         """As last read, with the task's own settings."""
-        host = Host.loads(self.task_vars["__resolve_host"]["host"])
+        host = Host.loads(self.read(INSPECTED)["host"])
         if host.error:
             raise NodenameError(host.error)
         host.settings = self.settings
-        host.known = json.loads(self.task_vars["__resolve_node"]["known"])
+        host.known = json.loads(self.read(RESOLVED)["known"])
         return host
 
     @cached_property
     def decision(self) -> Decision:
-        return Decision(**json.loads(self.task_vars["__resolve_node"]["decision"]))
+        return Decision(**json.loads(self.read(RESOLVED)["decision"]))
 
     def plan(self, kind: type[P]) -> P:
         """The host's plan, as its own class or as one that it derives from."""
-        held = json.loads(self.task_vars["__resolve_node"]["whole_plan"])
+        held = json.loads(self.read(RESOLVED)["whole_plan"])
         return kind(**{each.name: held[each.name] for each in dataclasses.fields(kind)})
 
     @property
     def work(self) -> str:
         """The workflow that last decided for the host, as the run's locks name it."""
-        return str(self.task_vars.get("__resolve_node", {}).get("work") or self.workflow.name)
+        return str(self.read(RESOLVED).get("work") or self.workflow.name)
 
-    def module(self, module: str, **args: object) -> Answer:
+    def _execute(self, module: str, options: Mapping[str, Any]) -> Any:
         if not self.may_connect:
             raise NodenameError(f"a step that runs on the controller alone may not call {module}.")
-        given = {key: arg for key, arg in args.items() if arg is not None}
-        result = self.runner.execute(f"nodename.kube.{module}", given)
+        result = self.runner.execute(f"nodename.kube.{module}", options)
         if result.get("failed"):
             raise ModuleFailed(result)
-        self.notes += result.get("notes") or []
-        return result
+        if "busy" in result:
+            raise Busy(plain(result["busy"]))
+        return self._noted(plain(result["value"]))
 
-    def with_lock(self, call: Callable[[Request], Answer], lock: Lock) -> Answer:
+    def _noted(self, value: T) -> T:
+        self.notes += value.get("notes") or [] if isinstance(value, dict) else []
+        return value
+
+    def with_lock(self, call: Callable[[Request], T], lock: Lock) -> T:
         """Call with this run's request for a lock, and again for as long as its holder is a run that is over."""
-        held = bool(self.task_vars.get(lock.variable, {}).get("held"))
-        seconds = runs.lifetime(self.settings) + lock.more_seconds
+        held, seconds = bool(self.read(lock.variable).get("held")), runs.lifetime(self.settings) + lock.more_seconds
         request = Request(run=runs.this_run(self.work), seconds=seconds, replace="", held=held)
-        while "busy" in (result := call(request)):
-            runs.require_over(result["busy"], self.settings, lock.title, lock.finishing)
-            request["replace"] = str(result["busy"]["id"])
-        return result
+        while True:
+            try:
+                return call(request)
+            except Busy as busy:
+                runs.require_over(busy.holder, self.settings, lock.title, lock.finishing)
+                request["replace"] = busy.holder["id"]
 
-    def change_host(self, module: str, held: Lock = HOST_LOCK, /, **args: object) -> Answer:
-        """Run a module under the host's lock. A folder has none, and check mode takes none."""
-        if self.settings.sandbox or self.check:
-            return self.module(module, **args)
-        return self.with_lock(lambda request: self.module(module, lock=request, **args), held)
+    def _locked(self, call: Callable[[Request | None], T]) -> T | None:
+        """A folder has no lock."""
+        return None if self.check else call(None) if self.settings.sandbox else self.with_lock(call, HOST_LOCK)
 
-    def kubeadm(self, operation: str, secrets: Mapping[str, object] | None = None, **params: object) -> Result:
-        """An operation of the module host_kubeadm. A control plane that only serves another host is not locked."""
-        run = self.module if self.delegate else self.change_host
-        given = {"operation": operation, "params": params, "secrets": secrets or {}, "bin_dir": self.settings.bin_dir}
-        return {"changed": bool(run("host_kubeadm", **given).get("changed"))}
-
-    def api(self, operation: str, secrets: Mapping[str, object] | None = None, **params: object) -> Answer:
-        """An operation on the cluster, by the host's own route."""
-        return self.api_by(self.decision.route, operation, params, secrets)
+    @property
+    def machine(self) -> HostCalls:
+        """The task's host, or the one that it is delegated to."""
+        return HostCalls(
+            lambda module, options: self._execute(module, {**options, "bin_dir": self.settings.bin_dir}), self._locked
+        )
 
     @cached_property
     def _kubectl(self) -> Kubectl:
-        binary, config = map(os.path.expanduser, (self.settings.kubectl, self.settings.kubeconfig))
-        chosen = self.settings.kube_context or str(self.task_vars.get("__resolve_routes", {}).get("context", ""))
-        return self.cleanup.enter_context(Kubectl(binary, config, chosen))
-
-    @cached_property
-    def cluster_id(self) -> str:
-        """That of the cluster which the run has read, or "" if none answered."""
-        turns = self.task_vars.get("__resolve_cluster", {}).get("results", [])
-        return next((str(turn["id"]) for turn in turns if "id" in turn), "")
-
-    def calls(self, route: str | None) -> Callable[[str, Mapping[str, object]], Answer]:
-        """The operations on the cluster, by one route."""
-        return lambda operation, params: self.api_by(route, operation, params)
+        """As the run found the cluster. A workflow that finds no routes must not take those of an earlier playbook."""
+        found = None if self.workflow.api is ApiPolicy.CONTROLLER else self.read(ROUTES).get("access")
+        access = found or access_of(self.settings)
+        return self.cleanup.enter_context(Kubectl(access["kubectl"], access["kubeconfig"], access["context"]))
 
     def kubectl(self, retry_seconds: int) -> Kubectl:
         """The controller's own, with one proxy for the whole step."""
         return self._kubectl.retrying(retry_seconds)
 
+    @cached_property
+    def cluster_id(self) -> str:
+        """That of the cluster which the run has read, or "" if none answered."""
+        return next((str(turn["id"]) for turn in self.turns(READINGS) if "id" in turn), "")
+
+    @property
+    def api(self) -> ClusterCalls:
+        """The cluster, by the host's own route."""
+        return self.api_by(self.decision.route)
+
     def api_by(
-        self,
-        route: str | None,
-        operation: str,
-        params: Mapping[str, object],
-        secrets: Mapping[str, object] | None = None,
-        retry_seconds: int | None = None,
-        kubeconfig: str = "",
-    ) -> Answer:
-        settings = self.settings
-        seconds = settings.api_timeout if retry_seconds is None else retry_seconds
-        # The one finds out which cluster it is, and the other waits for an API that may be down.
-        cluster = "" if operation in ("read_first", "wait") or kubeconfig else self.cluster_id
-        if route == CONTROLLER:
-            if cluster and not self._cluster_checked:
-                require_cluster(self.kubectl(seconds), cluster)
-                self._cluster_checked = True
-            result: Answer = perform(self.kubectl(seconds), operation, {**params, **(secrets or {})})
-            self.notes += result.get("notes") or []
-            return result
-        if route != (self.delegate or self.name):
-            raise NodenameError(f"kubectl is to run on {route}, but the task runs on {self.delegate or self.name}.")
-        kubeconfigs = [kubeconfig] if kubeconfig else ADMIN_KUBECONFIGS
-        given = {"operation": operation, "params": params, "secrets": secrets or {}, "kubeconfigs": kubeconfigs}
-        return self.module("cluster_api", cluster=cluster, retry_seconds=seconds, bin_dir=settings.bin_dir, **given)
+        self, route: str | None, retry_seconds: int | None = None, kubeconfig: str = "", any_cluster: bool = False
+    ) -> ClusterCalls:
+        """Each call first makes sure that it has reached the run's cluster, unless it is for `any_cluster`.
+
+        A host's own `kubeconfig` leads to its own cluster.
+        """
+
+        def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+            seconds = self.settings.api_timeout if retry_seconds is None else retry_seconds
+            cluster = "" if any_cluster or kubeconfig else self.cluster_id
+            if route == CONTROLLER:
+                if cluster and not self._cluster_checked:
+                    require_cluster(self.kubectl(seconds), cluster)
+                    self._cluster_checked = True
+                return self._noted(function(self.kubectl(seconds), *args, **kwargs))
+            if route != (self.delegate or self.name):
+                raise NodenameError(f"kubectl is to run on {route}, but the task runs on {self.delegate or self.name}.")
+            module, options = packed(function, args, kwargs)
+            options.update(kubeconfigs=[kubeconfig] if kubeconfig else ADMIN_KUBECONFIGS, cluster=cluster)
+            return self.machine.execute(module, {**options, "retry_seconds": seconds})
+
+        return call
 
     def outcome(self, diffs: list[dict[str, str]]) -> Result:
         return {"changed": bool(diffs), **({"diff": diffs} if self.diff else {})}

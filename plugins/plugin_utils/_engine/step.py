@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import inspect
 from dataclasses import dataclass
-from typing import Callable, Mapping
+from typing import Any, Callable, ClassVar, Mapping
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
@@ -33,11 +33,13 @@ class Effect(enum.Enum):
 class Step:
     """A step that is `for_batch` runs once for many hosts, so its messages name the hosts themselves."""
 
+    ALL: ClassVar[dict[str, Step]] = {}
+
     name: str
     place: Place
     effect: Effect
     for_batch: bool
-    function: Callable[..., Result]
+    function: Callable[..., Mapping[str, Any]]
 
     def require_arguments(self, arguments: Mapping[str, object]) -> None:
         try:
@@ -46,9 +48,19 @@ class Step:
             raise NodenameError(f"the step {self.name} was called wrongly: {error}.") from None
 
 
-def step(name: str, place: Place, effect: Effect, for_batch: bool = False) -> Callable[[Callable[..., Result]], Step]:
-    """Declare a function, which takes a Context and the task's arguments, as a step."""
-    return lambda function: Step(name, place, effect, for_batch, function)
+def step(
+    name: str, place: Place, effect: Effect, for_batch: bool = False
+) -> Callable[[Callable[..., Mapping[str, Any]]], Step]:
+    """Declare a function, which takes a Context and the task's arguments, as a step.
+
+    Its name starts with that of its workflow's package, or of its package or module among the operations.
+    """
+
+    def declare(function: Callable[..., Mapping[str, Any]]) -> Step:
+        Step.ALL[name] = Step(name, place, effect, for_batch, function)
+        return Step.ALL[name]
+
+    return declare
 
 
 def dispatch(declared: Step, context: Context, arguments: Mapping[str, object]) -> Result:
@@ -58,4 +70,4 @@ def dispatch(declared: Step, context: Context, arguments: Mapping[str, object]) 
     if context.check and declared.effect in (Effect.CHANGES, Effect.ACCOMPANIES):
         return {"changed": declared.effect is Effect.CHANGES}
     context.may_connect = declared.place is not Place.CONTROLLER
-    return declared.function(context, **arguments)
+    return dict(declared.function(context, **arguments))

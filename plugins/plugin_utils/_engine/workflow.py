@@ -2,65 +2,100 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import enum
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from .._components.programs_plan import TOOLS
-from .._model.settings import Settings
+from .._model.host import Host
 from .._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 
 if TYPE_CHECKING:
-    from .step import Step
+    from .context import Context
 
 # What the kubelets and kube-proxies of a cluster have in common.
 SHARED_PARTS = ("kubelet_config", "kube_proxy", "kube_proxy_config")
 COMPONENTS = ("kubelet", "kubeadm", "kube_proxy")
 
 
-class Workflow:
-    """The defaults are those of one that decides names and changes nothing."""
+class ApiPolicy(enum.Enum):
+    """How a workflow reaches the API. It tries nodename_kubeconfig if that is set, or else the control planes."""
 
-    name = ""
-    # Its own steps, in the order in which its role runs them.
-    steps: tuple[Step, ...] = ()
-
-    # What is gathered. `cluster_parts` are read beside the Nodes.
-    cluster_parts: tuple[str, ...] = ()
-    reads_hosts = True
-    # Reads when the hosts' certificates expire.
-    reads_dates = False
-    # Reads the cluster whatever nodename_check_nodes says, and although some host could not be read.
-    always_reads_cluster = False
-    # Cannot go on without the cluster, and so waits for an API that does not answer.
-    needs_cluster = False
-    # Needs a control plane's certificates, so tries the control planes even ahead of nodename_kubeconfig.
-    prefers_control_planes = False
-    may_start_cluster = False
-    # Uses no kubeconfig on the controller but the one that the settings name.
-    named_kubeconfig_only = False
-
-    # What is changed. `components` are those whose files it writes.
-    components: tuple[str, ...] = ()
-    runs_kubeadm = False
-    repairs_cluster = False
-    has_batches = False
-    # Its later plays leave out the hosts whose files need no change.
-    skips_converged = False
-    # It works on hosts that it drains, for someone who may reboot them or finish in another run.
-    maintains_hosts = False
-    # It drains and stops hosts that have joined, so each must be the instance that the inventory names.
-    takes_hosts_down = False
+    OPTIONAL = "only with nodename_check_nodes and if every host could be read, and last through KUBECONFIG"
+    ALWAYS = "whatever became of the hosts, and last through a kubeconfig that nobody named"
+    REQUIRED = "waiting for an API that does not answer, and last through KUBECONFIG"
+    NAMED = "waiting for an API that does not answer, and never through a kubeconfig that nobody named"
+    CONTROL_PLANE = "as NAMED, but through the control planes first, since it needs their certificates"
+    CONTROLLER = "through the controller's kubectl alone, with any kubeconfig, and without the role resolve"
 
     @property
-    def changes_hosts(self) -> bool:
-        return bool(self.components) or self.maintains_hosts
+    def waits(self) -> bool:
+        return self is ApiPolicy.REQUIRED or self.named_only
 
-    def programs(self, settings: Settings) -> tuple[str, ...]:
-        """Those whose versions are read. kubeadm's tells the format of its files, unless kube_version does."""
-        if self.runs_kubeadm:
-            return TOOLS
-        return ("kubeadm",) if "kubeadm" in self.components and not settings.values.get("kube_version") else ()
+    @property
+    def named_only(self) -> bool:
+        return self in (ApiPolicy.NAMED, ApiPolicy.CONTROL_PLANE)
+
+
+class Work(enum.Enum):
+    """What a workflow does to each host."""
+
+    READS = "changes nothing"
+    WRITES = "writes files, and restarts what reads them"
+    DRAINS = "drains it for someone who may reboot it, or finish in another run"
+    RUNS_KUBEADM = "writes files and runs kubeadm"
+
+
+class Reads(NamedTuple):
+    """What is read beside a host's names: some programs' versions, certificates' dates, and whether an API serves."""
+
+    tools: tuple[str, ...] = ()
+    dates: bool = False
+    endpoint: bool = False
+
+
+class Workflow:
+    """Each subclass with a name is found by that name. `cluster_parts` are read beside the Nodes."""
+
+    ALL: ClassVar[dict[str, Workflow]] = {}
+
+    name = ""
+    api = ApiPolicy.OPTIONAL
+    cluster_parts: tuple[str, ...] = ()
+    work = Work.READS
+    # Those whose files it writes.
+    components: tuple[str, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            Workflow.ALL[cls.name] = cls()
+
+    def reads(self, host: Host) -> Reads:
+        """kubeadm's version tells the format of its files, unless kube_version does."""
+        if self.work is Work.RUNS_KUBEADM:
+            return Reads(TOOLS)
+        return Reads(
+            ("kubeadm",) if "kubeadm" in self.components and not host.settings.values.get("kube_version") else ()
+        )
+
+
+class HostWorkflow(Workflow):
+    """It reads the hosts of its play, and decides for all of them at once."""
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         """Decide the names, run the checks and fill in `fleet.plans`. `others` are the hosts outside the batch."""
         decide_names(fleet, others)
         check_nodes_exist(fleet, fatal=False)
+
+    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
+        """Once every host's files are planned, fill in what concerns them all. `changing` have files to write."""
+
+
+class NodeWorkflow(Workflow):
+    """It is aimed at Nodes, and runs on the controller."""
+
+    # Whether it may connect to hosts to learn whose the Nodes are that no providerID ties to an instance.
+    asks_hosts = False
+
+    def instances(self, context: Context) -> set[str] | None:
+        """Those for which it needs the inventory's word on their Nodes, or None if that may be any."""
+        return set()

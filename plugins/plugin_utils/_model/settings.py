@@ -501,6 +501,36 @@ class Settings:
             "lifted with it.",
         ),
     )
+    tasks_before_drain = Setting(
+        "nodename_tasks_before_drain",
+        parse.path,
+        "",
+        Help(
+            Topic.DRAIN,
+            "rolling drain.drain_host drain.uncordon_host",
+            "A [task file](hooks.md) that runs for each host just before its Node is drained.",
+        ),
+    )
+    tasks_before_uncordon = Setting(
+        "nodename_tasks_before_uncordon",
+        parse.path,
+        "",
+        Help(
+            Topic.DRAIN,
+            "rolling drain.drain_host drain.uncordon_host",
+            "A [task file](hooks.md) that runs for each host when its Node is Ready again.",
+        ),
+    )
+    tasks_after_uncordon = Setting(
+        "nodename_tasks_after_uncordon",
+        parse.path,
+        "",
+        Help(
+            Topic.DRAIN,
+            "rolling drain.drain_host drain.uncordon_host",
+            "A [task file](hooks.md) that runs for each host after its Node is uncordoned.",
+        ),
+    )
     drain_nodes = Setting(
         "drain_nodes",
         parse.boolean,

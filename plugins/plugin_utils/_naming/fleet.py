@@ -38,6 +38,8 @@ class Fleet:
     # The hosts that the run goes on without, and why. It fails at its end if some of them were `missed`.
     left_out: dict[str, str] = field(default_factory=dict)
     missed: list[str] = field(default_factory=list)
+    # What the later plays go by: the batch sizes that are set, and the hosts that are `changing`.
+    batches: dict[str, list[str]] = field(default_factory=dict)
     # Plans that are no single host's, as JSON text.
     shared: dict[str, str] = field(default_factory=dict)
 

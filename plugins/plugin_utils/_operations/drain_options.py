@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ...module_utils._kube.drain import Attempt
 from ...module_utils._kube.kubectl import SINGLE_ATTEMPT_TIMEOUT
 from .._model.settings import Settings
+
+
+class _Always(TypedDict):
+    attempts: list[Attempt]
+    selector: str
+    exclude_lb: bool
+
+
+class DrainOptions(_Always, total=False):
+    taint: str
+    skip_not_ready: bool
+    undo: bool
+    fatal: bool
 
 
 def _attempts(count: int, timeout: int, grace_period: int, delay: int, evict: bool) -> list[Attempt]:
@@ -26,16 +41,20 @@ def longest(settings: Settings) -> int:
     return int(sum((each["timeout"] or SINGLE_ATTEMPT_TIMEOUT) + each["delay"] for each in attempts(settings)))
 
 
-def options(settings: Settings) -> dict[str, object]:
-    return {"attempts": attempts(settings), "selector": settings.drain_selector}
+def options(settings: Settings) -> DrainOptions:
+    return {
+        "attempts": attempts(settings),
+        "selector": settings.drain_selector,
+        "exclude_lb": settings.drain_exclude_lb,
+    }
 
 
-def before_reset(settings: Settings) -> dict[str, object]:
+def before_reset(settings: Settings) -> DrainOptions:
     """A reset must not follow a drain that failed, whatever the settings for upgrades say."""
     return {**options(settings), "undo": True}
 
 
-def before_maintenance(settings: Settings, was_ready: bool = False) -> dict[str, object]:
+def before_maintenance(settings: Settings, was_ready: bool = False) -> DrainOptions:
     """A restart of the API can make a healthy Node look down for a moment, so one that `was_ready` is drained."""
     return {
         **options(settings),

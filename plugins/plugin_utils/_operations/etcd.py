@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...module_utils._core.results import Result
+from ...module_utils._kubeadm import backup
 from ...module_utils._kubeadm.backup import Backup
-from ...module_utils._kubeadm.etcd import Member, MemberQuery, leaving_members
+from ...module_utils._kubeadm.etcd import Member, MemberQuery, leaving_members, list_members
 from .._edit import yaml_files
-from .._engine.context import Answer, Context
+from .._engine.context import Context
 from .._model.cluster import Cluster
-from .._model.values import plain
 from .guard import hosts
 
 
@@ -28,19 +28,18 @@ def _backup(context: Context) -> Backup:
     return Backup(folder=context.settings.snapshot_dir, keep=context.settings.snapshots, reason=context.work)
 
 
-def _told(context: Context, answer: Answer) -> Result:
+def _told(context: Context, answer: Result) -> Result:
     if "snapshot" in answer:
         context.runner.show(f"Saved a snapshot of etcd on {context.delegate or context.name}: {answer['snapshot']}")
     return {"changed": bool(answer.get("changed"))}
 
 
 def save_snapshot(context: Context) -> Result:
-    params = {"backup": _backup(context)}
-    return _told(context, context.module("host_kubeadm", operation="save_etcd_snapshot", params=params))
+    return _told(context, context.machine.run(backup.save, _backup(context)))
 
 
 def members(context: Context) -> list[Member]:
-    return list(plain(context.module("host_kubeadm", operation="list_etcd_members")["members"]))
+    return list(context.machine.run(list_members)["members"])
 
 
 def check_member(context: Context, query: MemberQuery) -> None:
@@ -48,5 +47,5 @@ def check_member(context: Context, query: MemberQuery) -> None:
     leaving_members(members(context), query, dead=False)
 
 
-def remove_member(context: Context, site: hosts.Site, query: MemberQuery, dead: bool = False) -> Result:
-    return _told(context, hosts.remove_member(site, query, _backup(context), dead))
+def remove_member(context: Context, route: str | None, query: MemberQuery, dead: bool = False) -> Result:
+    return _told(context, hosts.remove_member(context, route, query, _backup(context), dead))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Sequence, TypedDict
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
+from ...module_utils._kubeadm import origins
 from .._components import programs_plan
 from .._engine.context import Context
 from .._engine.step import Effect, Place, step
+from .._engine.variables import Variable
 from .._naming.fleet import sentences
-from .._workflows.configure.workflow import write_files
+from .files import write_files
 
 _REMEDIES = {
     "binary": "Correct kube_version or nodename_binary_url",
@@ -20,15 +22,25 @@ _REMEDIES = {
 _LISTED = 5
 
 
+class Found(TypedDict, total=False):
+    """Where a host's programs come from, or why they cannot be had."""
+
+    remark: str
+    problem: str
+
+
+_FOUND = Variable("__programs_found", Found)
+
+
 @step("programs.look", Place.HOST, Effect.READS)
-def look_for_programs(context: Context) -> Result:
+def look_for_programs(context: Context) -> Found:
     """Each host asks for itself, since its proxy and its architecture are its own."""
     version, source = context.decision.version, context.decision.programs_source
     origin = programs_plan.origin(context.host, version, source)
     if origin is None:
         return {"remark": f"The programs are already at {version}"}
     wanted = {key: value for key, value in origin.items() if key != "url"}
-    found = context.module("host_programs", url=origin["url"], wanted=wanted)
+    found = context.machine.run(origins.look_at, origin["url"], wanted)
     what = "binaries" if source == "binary" else f"{origin['way']} packages"
     url = hidden(origin["url"])
     if found["missing"]:
@@ -44,7 +56,7 @@ def require_programs(context: Context) -> Result:
     """One message for all the hosts."""
     problems: dict[str, list[str]] = {}
     for name in context.batch:
-        if problem := context.task_vars["hostvars"][name].get("__programs_found", {}).get("problem"):
+        if problem := context.read(_FOUND, name).get("problem"):
             problems.setdefault(str(problem), []).append(name)
     if problems:
         more = [f"There are {len(problems) - _LISTED} more problems."] if len(problems) > _LISTED else []
@@ -54,7 +66,7 @@ def require_programs(context: Context) -> Result:
 
 def where_from(context: Context) -> str:
     """For the plan of a host that has looked for its programs."""
-    return str(context.task_vars["__programs_found"]["remark"])
+    return str(context.read(_FOUND)["remark"])
 
 
 @step("programs.plan", Place.CONTROLLER, Effect.READS)

@@ -1,48 +1,40 @@
-"""Every workflow, and every step, by name."""
+"""Find a workflow or a step by its name. Only the package that the name starts with is imported."""
 
 from __future__ import annotations
 
+import importlib
+from pathlib import Path
+
+from .._engine.step import Step
 from .._engine.workflow import Workflow
 from .._model.inventory import Variables
-from .._operations.preview.steps import Preview
-from .._operations.resolve.workflow import Resolve
-from .audit.workflow import Audit, AuditCluster
-from .configure.workflow import Configure, ConfigureOne
-from .drain.workflow import Drain
-from .events.workflow import Events
-from .install.workflow import Install
-from .maintenance.workflow import Maintenance
-from .names.workflow import Names
-from .prune.workflow import Prune
-from .remove.workflow import Remove
-from .rename.workflow import Rename
-from .upgrade.workflow import Upgrade
 
-WORKFLOWS: dict[str, Workflow] = {
-    workflow.name: workflow
-    for workflow in (
-        Resolve(),
-        Preview(),
-        Names(),
-        Audit(),
-        AuditCluster(),
-        Configure(),
-        ConfigureOne("kubelet", "kubelet_config"),
-        ConfigureOne("kubeadm"),
-        ConfigureOne("kube_proxy", "kube_proxy", "kube_proxy_config"),
-        Drain(),
-        Maintenance(),
-        Events(),
-        Install(),
-        Upgrade(),
-        Rename(),
-        Remove(),
-        Prune(),
-    )
-}
-STEPS = {declared.name: declared for workflow in WORKFLOWS.values() for declared in workflow.steps}
+_ROOT = Path(__file__).parents[1]
+# These are variants of another workflow, and live in its package.
+_VARIANTS = {"audit_cluster": "audit", "kubelet": "configure", "kubeadm": "configure", "kube_proxy": "configure"}
+
+
+def _load(name: str) -> None:
+    """A workflow's package, or a package or module of the operations."""
+    patterns = (f"_workflows/{name}/*.py", f"_operations/{name}/*.py", f"_operations/{name}.py")
+    for path in [path for pattern in patterns for path in sorted(_ROOT.glob(pattern))]:
+        importlib.import_module(
+            f"..{'.'.join(path.relative_to(_ROOT).with_suffix('').parts)}".removesuffix(".__init__"), __package__
+        )
+
+
+def step_named(name: str) -> Step:
+    if name not in Step.ALL:
+        _load(name.partition(".")[0])
+    return Step.ALL[name]
+
+
+def workflow_named(name: str) -> Workflow:
+    if name not in Workflow.ALL:
+        _load(_VARIANTS.get(name, name))
+    return Workflow.ALL[name]
 
 
 def workflow_of(variables: Variables) -> Workflow:
     """The role resolve, imported by a user, decides as the playbook names does."""
-    return WORKFLOWS[variables.get("__resolve_workflow") or Names.name]
+    return workflow_named(variables.get("__resolve_workflow") or "names")

@@ -82,6 +82,15 @@ argument_specs:
       - For the start of maintenance, such as patching and a reboot.
       - Also takes the options of the entry point C(main), but for its targets, and of the role C(nodename.kube.resolve).
     options:
+      nodename_tasks_before_drain:
+        description: A [task file](hooks.md) that runs for each host just before its Node is drained.
+        type: raw
+      nodename_tasks_before_uncordon:
+        description: A [task file](hooks.md) that runs for each host when its Node is Ready again.
+        type: raw
+      nodename_tasks_after_uncordon:
+        description: A [task file](hooks.md) that runs for each host after its Node is uncordoned.
+        type: raw
       upgrade_node_always_cordon:
         description: Whether a Node that is not Ready is drained too.
         type: raw
@@ -104,3 +113,12 @@ argument_specs:
         description: How long a Node may take to register or to become Ready.
         type: raw
         default: 300
+      nodename_tasks_before_drain:
+        description: A [task file](hooks.md) that runs for each host just before its Node is drained.
+        type: raw
+      nodename_tasks_before_uncordon:
+        description: A [task file](hooks.md) that runs for each host when its Node is Ready again.
+        type: raw
+      nodename_tasks_after_uncordon:
+        description: A [task file](hooks.md) that runs for each host after its Node is uncordoned.
+        type: raw

@@ -11,18 +11,11 @@
   vars:
     __resolve_workflow: maintenance
   block:
-    - name: Lock the host
+    - name: Drain
       ansible.builtin.import_role:
-        name: nodename.kube.resolve
-        tasks_from: lock
-      vars:
-        __resolve_before: drain
+        name: nodename.kube.rolling
+        tasks_from: drain
 
-    - name: Drain the Node
-      nodename.kube.step:
-        do: maintenance.drain
-      delegate_to: "{{ __resolve_node.via }}"
-      become: true
     - name: Make sure that the cluster can still do without the control plane
       nodename.kube.step:
         do: maintenance.clear

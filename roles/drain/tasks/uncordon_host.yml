@@ -15,16 +15,18 @@
     __resolve_before: finish
 
 - name: Wait until the Node is Ready
-  nodename.kube.step:
-    do: maintenance.wait
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: wait
+  vars:
+    __resolve_workflow: maintenance
 
-- name: Uncordon the Node, if drain_host cordoned it
-  nodename.kube.step:
-    do: maintenance.uncordon
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+- name: Uncordon
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: uncordon
+  vars:
+    __resolve_workflow: maintenance
 
 - name: Unlock the host
   ansible.builtin.import_role:

@@ -4,11 +4,9 @@
   vars:
     __resolve_workflow: events
   block:
-    # The playbook's check of --limit looks for this variable.
     - name: Check the settings
       nodename.kube.step:
         do: events.check_settings
-      register: __drain_targets # noqa: var-naming[no-role-prefix]
 
     - name: Read the Nodes
       ansible.builtin.import_role:

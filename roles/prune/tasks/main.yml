@@ -16,7 +16,7 @@
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
-  when: __remove_plan.mend
+  when: __remove_plan.more | length > 0
 
 - name: Remove the dead Nodes and their etcd members
   ansible.builtin.import_role:

@@ -1,7 +1,7 @@
 ---
 - name: Mark the dead Nodes as out of service, and wait for their volumes # noqa: run-once[task]
   nodename.kube.step:
-    do: remove.fence
+    do: removal.fence
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
@@ -10,7 +10,7 @@
 
 - name: Remove the dead etcd members # noqa: run-once[task]
   nodename.kube.step:
-    do: remove.remove_dead_members
+    do: removal.remove_dead_members
   delegate_to: "{{ __remove_plan.etcd_via }}"
   become: true
   run_once: true
@@ -19,7 +19,7 @@
 
 - name: Delete the dead Nodes # noqa: run-once[task]
   nodename.kube.step:
-    do: remove.delete_dead
+    do: removal.delete_dead
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true

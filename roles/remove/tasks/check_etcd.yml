@@ -1,7 +1,7 @@
 ---
 - name: Check that etcd can spare the members # noqa: run-once[task]
   nodename.kube.step:
-    do: remove.check_etcd
+    do: removal.check_etcd
   delegate_to: "{{ __remove_plan.etcd_via }}"
   become: true
   run_once: true

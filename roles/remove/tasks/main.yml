@@ -16,7 +16,7 @@
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
-  when: __remove_plan.dead or __remove_plan.live | length > 0
+  when: __remove_plan.leaving
 
 - name: Check etcd
   ansible.builtin.import_tasks: check_etcd.yml
@@ -27,22 +27,21 @@
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
-  when: __remove_plan.dead or __remove_plan.live | length > 0
+  when: __remove_plan.leaving
 
 - name: Remove the dead Nodes
   ansible.builtin.import_tasks: bury.yml
 
-- name: Remove the others, one at a time
-  ansible.builtin.include_tasks: live.yml
-  loop: "{{ [] if __remove_plan.brief else __remove_plan.live }}"
+- name: Give each host that answers its part # noqa: run-once[task] var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    __resolve_node: "{{ __remove_turn }}"
+    __resolve_routes: "{{ __resolve_routes }}"
+    __resolve_cluster: {results: [{id: "{{ __remove_plan.id }}"}]}
+    kube_node_name: "{{ __remove_turn.name }}"
+  loop: "{{ __remove_plan.turns | map('from_json') | list }}"
   loop_control:
-    loop_var: __remove_node
-    label: "{{ __remove_node.name }}"
-
-- name: Show the plan, in check mode # noqa: run-once[task]
-  nodename.kube.step:
-    do: remove.show_plan
-  delegate_to: "{{ __remove_plan.via }}"
-  become: true
+    loop_var: __remove_turn
+    label: "{{ __remove_turn.host }}"
+  delegate_to: "{{ __remove_turn.host | default(inventory_hostname) | string }}"
+  delegate_facts: true
   run_once: true
-  when: __remove_plan.check

@@ -1,7 +1,7 @@
 ---
 - name: Uncordon the Node, if the rename cordoned it
   nodename.kube.step:
-    do: rename.uncordon
+    do: rename.uncordon_old
   delegate_to: "{{ __resolve_node.via }}"
   become: true
 

@@ -26,18 +26,10 @@
       become: true
       when: __resolve_node.plan.join and __resolve_node.plan.by_kubeadm
 
-    - name: Keep the locks through the drain
-      ansible.builtin.import_role:
-        name: nodename.kube.resolve
-        tasks_from: lock
-      vars:
-        __resolve_before: drain
-
     - name: Drain the old Node
-      nodename.kube.step:
-        do: rename.drain
-      delegate_to: "{{ __resolve_node.via }}"
-      become: true
+      ansible.builtin.import_role:
+        name: nodename.kube.rolling
+        tasks_from: drain
       when: __resolve_node.plan.drain
   rescue:
     - name: Drop the record, as nothing was destroyed
@@ -144,16 +136,14 @@
     tasks_from: inspect
 
 - name: Wait until the new Node is Ready
-  nodename.kube.step:
-    do: rename.wait
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: wait
 
-- name: Restore the labels and the cordon
-  nodename.kube.step:
-    do: rename.restore_node
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+- name: Restore the labels, and uncordon
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: uncordon
 
 - name: Verify the name
   nodename.kube.step:

@@ -34,18 +34,10 @@
   become: true
   when: __resolve_node.plan.kubeadm
 
-- name: Keep the locks through the drain
+- name: Drain
   ansible.builtin.import_role:
-    name: nodename.kube.resolve
-    tasks_from: lock
-  vars:
-    __resolve_before: drain
-
-- name: Drain the Node
-  nodename.kube.step:
-    do: upgrade.drain
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+    name: nodename.kube.rolling
+    tasks_from: drain
 
 - name: Make sure of the locks
   ansible.builtin.import_role:
@@ -77,21 +69,19 @@
     tasks_from: apply
 
 - name: Wait until the Node is Ready at the new version
-  nodename.kube.step:
-    do: upgrade.wait
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: wait
 
 - name: Ask or pause before the uncordon
   ansible.builtin.import_tasks: pause.yml
   vars:
     __upgrade_next: uncordon
 
-- name: Uncordon the Node, if the upgrade cordoned it
-  nodename.kube.step:
-    do: upgrade.uncordon
-  delegate_to: "{{ __resolve_node.via }}"
-  become: true
+- name: Uncordon
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    tasks_from: uncordon
 
 - name: Mark the Node as upgraded
   nodename.kube.step:

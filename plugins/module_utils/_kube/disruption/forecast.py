@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Iterator, Sequence, TypedDict
 
+from ..._core.remote import on_cluster
 from ..._core.results import Result
 from ..api import NODES, Api, ApiError
 from .budgets import BUDGETS, Obstacle, Pod, digest, obstacles
@@ -46,6 +47,7 @@ def _leaving(api: Api, visits: Sequence[Visit]) -> Iterator[Pod]:
                     yield digest(pod)
 
 
+@on_cluster
 def read(api: Api, visits: Sequence[Visit]) -> Result:
     """A drain needs no right to list budgets, so a user without that right still gets the rest."""
     turns = {visit["name"]: visit["turn"] for visit in visits}

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Sequence
 
 from ....module_utils._core.errors import shown
+from ....module_utils._kube import cluster_read, removal
 from ....module_utils._kube.nodes import Node
+from ..._engine.calls import ClusterCalls
 from ..._model.settings import Settings
-from ..._model.values import plain
 from . import proof, rules
-from .nodes import Call, refuse
+from .nodes import refuse
 
 
 @dataclass
@@ -20,14 +21,16 @@ class Burial:
     `kept` collects the reason for each of those, by name.
     """
 
-    api: Call
+    api: ClusterCalls
     settings: Settings
     assumed: bool = False
     kept: dict[str, str] = field(default_factory=dict)
 
     def still_dead(self, planned: Sequence[Node]) -> list[Node]:
         """Without those that are gone."""
-        cluster = plain(self.api("read", {"parts": ["leases"]})["cluster"]) if planned else {"nodes": [], "errors": {}}
+        if not planned:
+            return []
+        cluster = self.api(cluster_read.read, ["leases"])["cluster"]
         refuse(*cluster["errors"].values())
         now: dict[str, Node] = {node["name"]: node for node in cluster["nodes"]}
         suspects: list[Node] = []
@@ -51,14 +54,14 @@ class Burial:
     def fence(self, planned: Sequence[Node]) -> tuple[list[Node], bool]:
         """Returns the Nodes that are out of service now, and whether any was not before."""
         nodes = self.still_dead(planned)
-        answer = self.api("fence", {"nodes": nodes}) if nodes else {"kept": {}, "done": []}
+        answer = self.api(removal.fence, nodes) if nodes else {"kept": {}, "done": []}
         self.kept.update(answer["kept"])
         return self._without_kept(nodes), bool(answer["done"])
 
     def delete(self, planned: Sequence[Node]) -> list[str]:
         """Returns the names of the Nodes that it has deleted."""
         nodes = self.still_dead(planned)
-        answer = self.api("delete_nodes", {"nodes": nodes, "dead": True}) if nodes else {"kept": {}, "done": []}
+        answer = self.api(removal.delete, nodes, dead=True) if nodes else {"kept": {}, "done": []}
         self.kept.update(answer["kept"])
         self._without_kept(nodes)
         refuse(" ".join(answer.get("stuck", [])))
@@ -66,11 +69,11 @@ class Burial:
 
     def _without_kept(self, nodes: Sequence[Node]) -> list[Node]:
         if kept := [node for node in nodes if node["name"] in self.kept]:
-            self.api("unfence", {"nodes": kept})
+            self.api(removal.unfence, kept)
         return [node for node in nodes if node["name"] not in self.kept]
 
 
-def remove_if_dead(api: Call, settings: Settings, nodes: Sequence[Node]) -> tuple[list[str], dict[str, str]]:
+def remove_if_dead(api: ClusterCalls, settings: Settings, nodes: Sequence[Node]) -> tuple[list[str], dict[str, str]]:
     """For workers. Returns the names of the Nodes that it has deleted, and why each of the others stays."""
     burial = Burial(api, settings)
     fenced, _ = burial.fence(nodes)

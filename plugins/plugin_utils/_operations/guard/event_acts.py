@@ -8,13 +8,14 @@ from typing import Any, Collection, Iterator, Mapping, NamedTuple, Sequence
 from ....module_utils._aws.events import WARM_POOL, Hook, Kind, Notice
 from ....module_utils._aws.queue import Hooks
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._kube import cluster_read, drain, event_notes
 from ....module_utils._kube.drain import Order, Progress
 from ....module_utils._kube.event_notes import Edit, Written
 from ....module_utils._kube.nodes import Node
+from ..._engine.calls import ClusterCalls
 from ..._model import notes
 from ..._model.settings import Settings
 from . import event_rules
-from .nodes import Call
 
 
 class Action(NamedTuple):
@@ -34,8 +35,8 @@ class Completion(NamedTuple):
     error: str = ""
 
 
-def read_nodes(api: Call) -> list[Node]:
-    nodes: list[Node] = api("read", {"parts": []})["cluster"]["nodes"]
+def read_nodes(api: ClusterCalls) -> list[Node]:
+    nodes: list[Node] = api(cluster_read.read, [])["cluster"]["nodes"]
     return nodes
 
 
@@ -53,11 +54,11 @@ def edit_of(node: Node) -> Edit:
     )
 
 
-def write(api: Call, edits: Sequence[Edit], check: bool = False) -> dict[str, Written]:
-    return dict(api("note_events", {"edits": edits, "check": check})["written"]) if edits else {}
+def write(api: ClusterCalls, edits: Sequence[Edit], check: bool = False) -> dict[str, Written]:
+    return dict(api(event_notes.write, edits, check)["written"]) if edits else {}
 
 
-def cordon_for_advice(api: Call, settings: Settings, edits: Sequence[Edit]) -> dict[str, Written]:
+def cordon_for_advice(api: ClusterCalls, settings: Settings, edits: Sequence[Edit]) -> dict[str, Written]:
     """Claim the Nodes, read all, and only then cordon. Of two handlers at once, one at least sees the other's claim.
 
     A cordon applies only while its own claim stands, so anyone may drop a claim. An edit that is refused is `stale`.
@@ -80,12 +81,14 @@ def cordon_for_advice(api: Call, settings: Settings, edits: Sequence[Edit]) -> d
     return {**missed, **{edit["name"]: written[edit["name"]] for edit in allowed}}
 
 
-def drop_claims(api: Call, nodes: Sequence[Node]) -> None:
+def drop_claims(api: ClusterCalls, nodes: Sequence[Node]) -> None:
     """A run that was killed leaves its claims behind."""
     write(api, [{**edit_of(node), "notes": notes.dumps(notes.load(node))} for node in nodes])
 
 
-def evict(api: Call, settings: Settings, orders: Sequence[Order], advised: Collection[str]) -> dict[str, Progress]:
+def evict(
+    api: ClusterCalls, settings: Settings, orders: Sequence[Order], advised: Collection[str]
+) -> dict[str, Progress]:
     """One round. The operation itself checks each Node's uid and cordon, which is all that a doomed Node needs.
 
     The Nodes that are only `advised` must also leave room for their pods. One that is refused counts as called off.
@@ -95,7 +98,7 @@ def evict(api: Call, settings: Settings, orders: Sequence[Order], advised: Colle
     refused = [name for name in advised if event_rules.evict_for_advice(by_name.get(name), nodes)]
     progress = dict.fromkeys(refused, Progress(done=[], blocked="", error="", called_off=True))
     if rest := [order for order in orders if order["name"] not in refused]:
-        progress.update(api("evict_round", {"orders": rest, "selector": settings.drain_selector})["progress"])
+        progress.update(api(drain.evict_round, rest, settings.drain_selector)["progress"])
     return progress
 
 
@@ -107,12 +110,11 @@ def _refusal(action: Action, found: Mapping[str, Any]) -> str:
     return event_rules.complete_launch(found[action.node]["node"], action.uid)
 
 
-def complete(api: Call, settings: Settings, hooks: Hooks, actions: Sequence[Action]) -> Iterator[Completion]:
+def complete(api: ClusterCalls, settings: Settings, hooks: Hooks, actions: Sequence[Action]) -> Iterator[Completion]:
     """One for each action. Without `drain_nodes`, no pod has to leave."""
     names = sorted({action.node for action in actions if action.node})
     with_pods = [each.node for each in actions if each.notice.kind is Kind.TERMINATION and settings.drain_nodes]
-    params = {"names": names, "selector": settings.drain_selector, "with_pods": with_pods}
-    found = api("inspect_nodes", params)["found"] if names else {}
+    found = api(event_notes.inspect, names, settings.drain_selector, with_pods)["found"] if names else {}
     for action in actions:
         try:
             refusal = _refusal(action, found)

@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 import secrets
+from typing import Any, TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
 from ....module_utils._kube import tokens
-from ....module_utils._kubeadm.kubeadm import Joiner
+from ....module_utils._kubeadm.kubeadm import Joiner, Kubeadm
 from ..._components import kubeadm_config, kubeadm_plan
 from ..._components.kubeadm_config import Discovery
 from ..._edit import yaml_files
-from ..._engine.context import ConnectionFailed, Context
+from ..._engine.calls import ConnectionFailed
+from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import Variable
 from ..._model.values import plain
 from ..._naming.ownership import machine_of
 from .. import etcd
-from ..resolve.guarded import site
+from ..guard import hosts
 from .join_plan import JoinPlan
+
+
+class Issued(TypedDict, total=False):
+    """A `Discovery`, and whether its token is the run's `own`, or else the `error`."""
+
+    discovery: list[Any]
+    own: bool
+    changed: bool
+    error: str
+
+
+_ISSUED = Variable("__install_token", Issued)
 
 
 def runtime_socket_of(context: Context) -> str:
@@ -32,25 +47,25 @@ def remove_own_member(context: Context, check: bool = False) -> Result:
     member = context.plan(JoinPlan).member
     if member and check:
         etcd.check_member(context, member)
-    return etcd.remove_member(context, site(context, context.decision.route), member) if member and not check else {}
+    return etcd.remove_member(context, context.decision.route, member) if member and not check else {}
 
 
-def _issue(context: Context) -> Result:
+def _issue(context: Context) -> Issued:
     found, route = kubeadm_plan.given_discovery(context.host), context.decision.route
     # A rename must not depend on a token that may have expired since the install.
     own = not found.token or (route is not None and context.plan(JoinPlan).creates_node)
     if context.host.control_plane and route:
         found = found._replace(certificate_key=secrets.token_hex(32))
-        context.kubeadm("upload_certificates", {"key": found.certificate_key})
+        context.machine.run(Kubeadm.upload_certificates, found.certificate_key)
     if own:
         token = tokens.generate()
-        created = context.api("create_token", {"token": token})
+        created = context.api(tokens.create, token)
         found = found._replace(endpoint=found.endpoint or created["endpoint"], token=token, hashes=[created["hash"]])
     return {"discovery": list(found), "own": own, "changed": own}
 
 
 @step("join.issue_token", Place.DELEGATE, Effect.CHANGES)
-def issue_token(context: Context) -> Result:
+def issue_token(context: Context) -> Issued:
     """The task hides its result, so an error is handed to the join, which shows it."""
     try:
         return _issue(context)
@@ -60,7 +75,7 @@ def issue_token(context: Context) -> Result:
 
 @step("join.run", Place.HOST, Effect.CHANGES)
 def run_join(context: Context) -> Result:
-    issued, host, decision = context.task_vars["__install_token"], context.host, context.decision
+    issued, host, decision = context.read(_ISSUED), context.host, context.decision
     if "error" in issued:
         raise NodenameError(f"cannot get a token to join with: {issued['error']}")
     discovery, plan = Discovery(*plain(issued["discovery"])), context.plan(JoinPlan)
@@ -71,19 +86,19 @@ def run_join(context: Context) -> Result:
         proven=plan.creates_node or plan.drain,
         drained=plan.drain,
     )
-    given = {"config": kubeadm_plan.join_text(host, decision, decision.version, discovery), "token": discovery.token}
-    return context.kubeadm("join", given, name=decision.name, joiner=joiner, socket=runtime_socket_of(context))
+    config = kubeadm_plan.join_text(host, decision, decision.version, discovery)
+    return hosts.join(context, config, joiner, discovery.token, runtime_socket_of(context))
 
 
 @step("join.revoke_token", Place.DELEGATE, Effect.ACCOMPANIES)
 def revoke_token(context: Context) -> Result:
     """Its result takes the token's place in the registered variable."""
-    issued = context.task_vars["__install_token"]
+    issued = context.read(_ISSUED)
     if issued.get("own"):
-        context.api("revoke_token", token_id=issued["discovery"][1].partition(".")[0])
+        context.api(tokens.revoke, issued["discovery"][1].partition(".")[0])
     return {"changed": bool(issued.get("own"))}
 
 
 @step("join.put_back", Place.HOST, Effect.CHANGES)
 def put_back_files(context: Context) -> Result:
-    return context.kubeadm("put_back")
+    return context.machine.change(Kubeadm.put_back)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple, Sequence
 
-from ....module_utils._kube.disruption import budgets
+from ....module_utils._kube.disruption import budgets, forecast
 from ....module_utils._kube.disruption.forecast import Forecast, Visit
 from ..._engine.context import Context
 from ..._model.settings import Settings
-from ..._model.values import plain
 from .screen import counted, some
 
 _LISTED_BUDGETS = 3
@@ -98,4 +97,4 @@ def foresee(context: Context, route: str | None, turns: Sequence[Sequence[Drain]
         for number, turn in enumerate(turns)
         for drain in turn
     ]
-    return judge(plain(context.api_by(route, "forecast", {"visits": visits})["forecast"]), drains)
+    return judge(context.api_by(route)(forecast.read, visits)["forecast"], drains)

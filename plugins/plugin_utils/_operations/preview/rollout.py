@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Iterable, Mapping, Sequence
+from typing import Iterable, Mapping, Sequence, TypedDict
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ..._engine.context import Context
+from ..._engine.variables import Variable
 from ..._model import values
 from . import batches, screen
 from .evictions import Drain, foresee
 
 _LISTED_REMARKS = 6
 _ROOM = 30
+
+
+class Planned(TypedDict, total=False):
+    """One host's `Part` as JSON text, with its `steps` in words, or why it is `left_out`."""
+
+    part: str
+    changed: bool
+    steps: list[str]
+    left_out: str
 
 
 @dataclass
@@ -26,15 +36,15 @@ class Part:
     drain: Drain | None = None
     remarks: list[str] = field(default_factory=list)
 
-    def result(self, changed: bool) -> Result:
+    def result(self, changed: bool) -> Planned:
         return {"part": json.dumps(asdict(self)), "changed": changed}
 
 
-def parts_in(context: Context, variable: str) -> dict[str, Part]:
+def parts_in(context: Context, variable: Variable[Planned]) -> dict[str, Part]:
     """Those that the batch's hosts have registered as `variable`."""
-    hostvars, found = context.task_vars["hostvars"], {}
+    found = {}
     for name in context.batch:
-        if text := hostvars[name].get(variable, {}).get("part"):
+        if text := context.read(variable, name).get("part"):
             data = json.loads(text)
             found[name] = Part(**{**data, "drain": data["drain"] and Drain(*data["drain"])})
     return found

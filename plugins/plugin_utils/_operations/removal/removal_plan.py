@@ -1,21 +1,35 @@
-"""What a run is going to take out of the cluster. Its plan is registered as `__remove_plan`."""
+"""What a run is going to take out of the cluster."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Iterable, Mapping
+from typing import Iterable, Mapping, TypedDict
 
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.results import Result
-from ....module_utils._host.agent import Agent
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kubeadm.etcd import MemberQuery
 from ..._engine.context import Context
+from ..._engine.variables import INSPECTED, Variable
 from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._naming.ownership import State, machine_of, ownership
+
+
+class Planned(TypedDict, total=False):
+    """A `Removal` as JSON text, and the switches for its tasks. `more` is for the workflow's own steps."""
+
+    removal: str
+    via: str
+    etcd_via: str
+    dead: bool
+    dead_members: bool
+    members: bool
+    more: dict[str, str]
+
+
+REMOVAL = Variable("__remove_plan", Planned)
 
 
 @dataclass
@@ -34,14 +48,9 @@ class Removal:
     stray_members: dict[str, MemberQuery] = field(default_factory=dict)
     may_remove_strays: bool = False
     live: list[Node] = field(default_factory=list)
-    hosts: dict[str, str] = field(default_factory=dict)
-    sockets: dict[str, str] = field(default_factory=dict)
-    # The hosts that a supervisor runs, and the Secrets with their node passwords.
-    agents: dict[str, Agent] = field(default_factory=dict)
-    passwords: dict[str, str] = field(default_factory=dict)
     live_members: dict[str, MemberQuery] = field(default_factory=dict)
 
-    def result(self, context: Context) -> Result:
+    def result(self, context: Context) -> Planned:
         """The switches are for the role's tasks."""
         return {
             "removal": json.dumps(asdict(self)),
@@ -50,26 +59,16 @@ class Removal:
             "dead": bool(self.dead),
             "dead_members": bool(self.dead_members or self.stray_members),
             "members": bool(self.dead_members or self.stray_members or self.live_members),
-            "live": [
-                {
-                    "name": node["name"],
-                    "host": self.hosts[node["name"]],
-                    "control_plane": node["control_plane"],
-                    "member": node["name"] in self.live_members,
-                    "agent": node["name"] in self.agents,
-                }
-                for node in self.live
-            ],
         }
 
 
 def removal_of(context: Context) -> Removal:
-    return Removal(**json.loads(context.task_vars["__remove_plan"]["removal"]))
+    return Removal(**json.loads(context.read(REMOVAL)["removal"]))
 
 
 def inspected_hosts(context: Context, names: Iterable[str]) -> dict[str, Host]:
     """Those that the play before this one has read, or has tried to."""
-    results = {name: context.task_vars["hostvars"][name].get("__resolve_host", {}) for name in names}
+    results = {name: context.read(INSPECTED, name) for name in names}
     return {name: Host.loads(result["host"]) for name, result in results.items() if "host" in result}
 
 

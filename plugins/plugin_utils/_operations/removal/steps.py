@@ -2,23 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Sequence, TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._kube.nodes import Node
+from ....module_utils._kube.removal import wait_for_volumes
 from ....module_utils._kubeadm.etcd import leaving_members, named
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import Variable
 from ..._naming.fleet import listed
 from .. import etcd
 from ..guard.dead import Burial
-from ..resolve.guarded import site
+from ..guard.hosts import api_from_here
 from .removal_plan import Removal, removal_of
 
 
-@step("remove.check_etcd", Place.DELEGATE, Effect.READS, for_batch=True)
-def check_etcd(context: Context) -> Result:
+class Progress(TypedDict, total=False):
+    """The etcd members that are `planned` to be `leaving`, and the Nodes that were `fenced`, or `kept` after all."""
+
+    changed: bool
+    planned: bool
+    leaving: list[str]
+    fenced: list[str]
+    kept: list[str]
+
+
+ETCD_CHECK = Variable("__remove_etcd", Progress)
+_FENCED = Variable("__remove_fenced", Progress)
+_MEMBERS = Variable("__remove_members", Progress)
+
+
+@step("removal.check_etcd", Place.DELEGATE, Effect.READS, for_batch=True)
+def check_etcd(context: Context) -> Progress:
     """Plays all the removals through, so that the first is not made if the last would cost the quorum."""
     removal, members, planned = removal_of(context), etcd.members(context), []
     for queries in (removal.dead_members, removal.stray_members, removal.live_members):
@@ -40,7 +57,7 @@ def check_etcd(context: Context) -> Result:
 
 
 def _burial(context: Context, removal: Removal) -> Burial:
-    return Burial(site(context, removal.route).api, context.settings, removal.assumed)
+    return Burial(api_from_here(context, removal.route), context.settings, removal.assumed)
 
 
 def _tell_kept(context: Context, removal: Removal, burial: Burial) -> None:
@@ -55,39 +72,38 @@ def deleted(context: Context, names: Sequence[str]) -> Result:
 
 
 def _fenced(context: Context, removal: Removal) -> list[Node]:
-    return [node for node in removal.dead if node["name"] in context.task_vars["__remove_fenced"].get("fenced", [])]
+    return [node for node in removal.dead if node["name"] in context.read(_FENCED).get("fenced", [])]
 
 
-@step("remove.fence", Place.DELEGATE, Effect.CHANGES, for_batch=True)
-def fence(context: Context) -> Result:
+@step("removal.fence", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def fence(context: Context) -> Progress:
     """A dead machine writes to no volume, so one that stays attached holds nothing up."""
     removal = removal_of(context)
     burial = _burial(context, removal)
     nodes, changed = burial.fence(removal.dead)
     _tell_kept(context, removal, burial)
     names = [node["name"] for node in nodes]
-    waited = {"names": names, "timeout": context.settings.volume_timeout, "while_down": True}
-    if attached := context.api_by(removal.route, "wait_for_volumes", waited)["attached"]:
+    if attached := burial.api(wait_for_volumes, names, context.settings.volume_timeout, while_down=True)["attached"]:
         context.notes.append(f"These volumes are still attached to dead Nodes: {listed(attached)}.")
     return {"changed": changed, "fenced": names}
 
 
-@step("remove.remove_dead_members", Place.DELEGATE, Effect.CHANGES, for_batch=True)
-def remove_dead_members(context: Context) -> Result:
+@step("removal.remove_dead_members", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+def remove_dead_members(context: Context) -> Progress:
     removal = removal_of(context)
     burial = _burial(context, removal)
     nodes = burial.still_dead([node for node in _fenced(context, removal) if node["name"] in removal.dead_members])
     _tell_kept(context, removal, burial)
     queries = [removal.dead_members[node["name"]] for node in nodes]
     queries += removal.stray_members.values() if removal.may_remove_strays else []
-    results = [etcd.remove_member(context, site(context, removal.route), query, dead=True) for query in queries]
+    results = [etcd.remove_member(context, removal.route, query, dead=True) for query in queries]
     return {"changed": any(result["changed"] for result in results), "kept": list(burial.kept)}
 
 
-@step("remove.delete_dead", Place.DELEGATE, Effect.CHANGES, for_batch=True)
+@step("removal.delete_dead", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def delete_dead(context: Context) -> Result:
     """A Node whose etcd member was spared stays too."""
-    removal, spared = removal_of(context), context.task_vars["__remove_members"].get("kept", [])
+    removal, spared = removal_of(context), context.read(_MEMBERS).get("kept", [])
     burial = _burial(context, removal)
     names = burial.delete([node for node in _fenced(context, removal) if node["name"] not in spared])
     _tell_kept(context, removal, burial)

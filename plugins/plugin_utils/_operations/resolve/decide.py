@@ -6,19 +6,21 @@ import json
 from dataclasses import asdict
 
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.results import Result
 from ....module_utils._kube.accounts import Owner
 from ..._components import fleet_plan
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import Resolved
+from ..._engine.workflow import HostWorkflow, Work
 from ..._model.decision import Decision, Plan
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, OWN_CONTROL_PLANES, members, read_pins
 from ..._naming import ec2_fleet, precedence
 from ..._naming.fleet import Claims, Fleet, sentences
-from ..guard import rules
+from .. import rolling
 from ..guard.hosts import is_control_plane
 from .gather import cluster_of, inspected
+from .variables import DECIDED, Decided
 
 
 def _pin(context: Context, host: str) -> str | None:
@@ -31,10 +33,10 @@ def _pin(context: Context, host: str) -> str | None:
 
 def claims_outside(context: Context) -> Claims:
     """The names of the play's earlier batches, and the pins of the nodes that the batch leaves out."""
-    everyone = [str(name) for name in context.task_vars["ansible_play_hosts_all"]]
+    everyone = context.play_hosts
     batch = context.batch
     start = everyone.index(batch[0])
-    earlier = context.task_vars["hostvars"][everyone[start - 1]].get("__resolve_fleet", {}) if start else {}
+    earlier = context.read(DECIDED, everyone[start - 1]) if start else Decided()
     if "claims" in earlier:
         return {name: claim for name, claim in json.loads(earlier["claims"]).items() if name not in batch}
     outside = sorted(set(members(context.groups, NODE_GROUPS)).difference(batch))
@@ -50,10 +52,10 @@ def fleet_of(context: Context) -> Fleet:
     return Fleet(hosts, cluster_of(context), members(context.groups, OWN_CONTROL_PLANES))
 
 
-def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision) -> str:
-    """What becomes the host's `__resolve_node`. Tasks for the API are delegated to `via`."""
-    plan = asdict(fleet.plans.get(host.name, Plan()))
-    result = {
+def resolved(context: Context, host: Host, decision: Decision, whole: Plan) -> str:
+    """The host's `Resolved`, as JSON text."""
+    plan = asdict(whole)
+    result: Resolved = {
         "host": host.name,
         "work": context.workflow.name,
         "check": context.check,
@@ -66,6 +68,7 @@ def _host_result(context: Context, fleet: Fleet, host: Host, decision: Decision)
         # A supervisor takes its API server and its etcd member down with it, so those restart one at a time.
         "throttle": int(host.control_plane and bool(host.snapshot.get("supervisor"))),
         "escalate": not host.settings.sandbox,
+        "hooks": rolling.hooks_of(host.settings),
         "plan": {key: value for key, value in plan.items() if isinstance(value, int)},
         "whole_plan": json.dumps(plan),
         "known": json.dumps(host.known),
@@ -85,24 +88,21 @@ def _accounts(fleet: Fleet) -> dict[str, Owner]:
 
 
 @step("resolve.decide", Place.CONTROLLER, Effect.READS, for_batch=True)
-def decide_batch(context: Context) -> Result:
-    """Large results are JSON text, which Ansible neither copies nor templates item by item."""
+def decide_batch(context: Context) -> Decided:
     workflow, fleet, others = context.workflow, fleet_of(context), claims_outside(context)
-    for host in fleet.hosts.values() if workflow.changes_hosts else ():
-        for problem in host.settings.problems(workflow.maintains_hosts, workflow.runs_kubeadm):
-            fleet.report(host.name, problem)
-    for host in fleet.hosts.values() if workflow.takes_hosts_down else ():
-        if problem := rules.misnamed(host):
+    if not isinstance(workflow, HostWorkflow):
+        raise NodenameError(f"the workflow {workflow.name} is aimed at Nodes, and decides for no host.")
+    for host in fleet.hosts.values() if workflow.work is not Work.READS else ():
+        for problem in host.settings.problems(workflow.work is Work.DRAINS, workflow.work is Work.RUNS_KUBEADM):
             fleet.report(host.name, problem)
     workflow.plan(fleet, others, context.check)
-    changing = fleet_plan.check_hosts(fleet, workflow.components)
-    repairs = fleet_plan.repairs(fleet, workflow.components) if workflow.repairs_cluster else {}
-    batches = fleet_plan.batches(fleet) if workflow.has_batches else {}
+    workflow.arrange(fleet, fleet_plan.check_hosts(fleet, workflow.components))
     fleet.stop_on_problems()
-    if workflow.skips_converged:  # one host stays in any case, for the tasks that repair the cluster
-        batches["changing"] = changing or context.batch[:1]
     context.notes += sentences(fleet.notes)
-    results = {host.name: _host_result(context, fleet, host, decision) for host, decision in fleet.decided()}
+    results = {
+        host.name: resolved(context, host, decision, fleet.plans.get(host.name, Plan()))
+        for host, decision in fleet.decided()
+    }
     for name, why in fleet.left_out.items():
         results[name] = json.dumps({"host": name, "left_out": why, "missed": name in fleet.missed})
     return {
@@ -111,6 +111,5 @@ def decide_batch(context: Context) -> Result:
         "shared": fleet.shared,
         "claims": json.dumps({**others, **fleet.claims()}),
         "accounts": json.dumps(_accounts(fleet)),
-        "repairs": json.dumps(repairs),
-        "batches": batches,
+        "batches": fleet.batches,
     }

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Collection, cast
+from typing import Collection
 
 from ....module_utils._aws.imds import choose_endpoint
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
+from ....module_utils._host import inspection, lock
 from ....module_utils._host.snapshot_types import Snapshot
+from ....module_utils._kube import cluster_read, discovery
+from ....module_utils._kube.operations import NoKubeconfig
 from ..._engine import runs
-from ..._engine.context import ConnectionFailed, Context, ModuleFailed
+from ..._engine.calls import ConnectionFailed, ModuleFailed
+from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import INSPECTED, READINGS, RESOLVED, ROUTES, Inspected, Reading, Routes
+from ..._engine.workflow import ApiPolicy, HostWorkflow, NodeWorkflow, Reads, Work
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import ADMIN_KUBECONFIGS, features_ignoring_the_name, probe
-from ..._model import near_miss
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.host import Host
 from ..._model.inventory import (
@@ -34,6 +38,7 @@ from ..._model.settings import Settings
 from ..._model.values import plain
 from ..._naming.instances import HOSTS, by_instance
 from . import choice, instances, misread
+from .variables import INSTANCES
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_SECONDS = 3
@@ -47,35 +52,29 @@ def _why(error: Exception) -> str:
     return f"it is unreachable: {text}." if unreachable else f"it cannot be read: {text}."
 
 
-def snapshot(
-    context: Context, settings: Settings, tools: tuple[str, ...] = (), imds: bool = False, may_start: bool = False
-) -> Snapshot:
+def snapshot(context: Context, settings: Settings, reads: Reads | None = None, imds: bool = False) -> Snapshot:
+    reads = reads or Reads()
     if imds and settings.imds_endpoint:
         choose_endpoint(settings.imds_endpoint, {})
-    result = context.module(
-        "host_snapshot",
-        root=settings.root,
-        probe=probe(settings, context.workflow.reads_dates),
-        tools=list(tools),
-        bin_dir=settings.bin_dir if tools else "",
-        imds={"endpoint": settings.imds_endpoint} if imds else None,
-        api_endpoint=settings.api_endpoint if may_start and not settings.sandbox else None,
-    )
-    return cast(Snapshot, dict(result["snapshot"]))
+    wanted, endpoint = probe(settings, reads.dates), settings.imds_endpoint if imds else None
+    bin_dir = settings.bin_dir if reads.tools else ""
+    found = context.machine.run(inspection.inspect, settings.root, wanted, reads.tools, bin_dir, endpoint)
+    if reads.endpoint and settings.api_endpoint and not (settings.sandbox or found["certificate"]):
+        found["endpoint_in_use"] = context.machine.run(discovery.serves_a_cluster, settings.api_endpoint)
+    return found
 
 
 def _look(context: Context, host: Host) -> None:
     settings, workflow = host.settings, context.workflow
-    imds = settings.ec2 and not (settings.ec2_api and host.known["instance_id"])
-    tools = workflow.programs(settings)
-    host.snapshot = snapshot(context, settings, tools, imds, workflow.may_start_cluster and host.control_plane)
+    imds, reads = settings.ec2 and not (settings.ec2_api and host.known["instance_id"]), workflow.reads(host)
+    host.snapshot = snapshot(context, settings, reads, imds)
     if context.check or settings.sandbox or not workflow.components:
         return
     if host.snapshot["lock"]:
         runs.require_over(host.snapshot["lock"], settings, "the host")
-    if host.pending and workflow.runs_kubeadm:
-        context.module("host_lock")  # waits for a kubeadm that is still at work
-        host.snapshot = snapshot(context, settings, tools, imds)
+    if host.pending and workflow.work is Work.RUNS_KUBEADM:
+        context.machine.run(lock.hold, None)
+        host.snapshot = snapshot(context, settings, reads._replace(endpoint=False), imds)
 
 
 def _place(context: Context, host: Host, deployer: Deployer) -> None:
@@ -83,7 +82,7 @@ def _place(context: Context, host: Host, deployer: Deployer) -> None:
     evident = deployer.certain or bool(host.snapshot.get("supervisor"))
     host.control_plane = deployer.server and evident
     by_default = "__nodename_pattern" in context.variables and "nodename_hosts" not in context.variables
-    if host.snapshot and by_default and context.workflow.changes_hosts and not evident:
+    if host.snapshot and by_default and context.workflow.work is not Work.READS and not evident:
         groups = deployer.grouping
         raise NodenameError(
             f"it is in {groups.servers} or {groups.agents}, but nothing else shows that it is for {deployer.layout}. "
@@ -114,22 +113,22 @@ def read_host(context: Context, name: str, variables: Variables) -> Host:
 
 
 @step("resolve.inspect", Place.HOST, Effect.READS)
-def inspect_host(context: Context) -> Result:
+def inspect_host(context: Context) -> Inspected:
     """A playbook that has no hosts runs on localhost instead, only to refuse."""
     refusal = context.name == "localhost" and context.variables.get("__nodename_refusal")
     if refusal:
         return {"host": Host(context.name, context.settings, error=refusal).dumps()}
-    if misspelt := near_miss.problems(context.task_vars):
+    if misspelt := context.misspelt:
         return {"host": Host(context.name, context.settings, error=" ".join(misspelt)).dumps(), "misspelt": misspelt}
     host = read_host(context, context.name, context.variables)
-    host.earlier_plan = plain(context.task_vars.get("__resolve_node", {}).get("plan", {}))
+    host.earlier_plan = plain(context.read(RESOLVED).get("plan", {}))
     return {"host": host.dumps()}
 
 
 def inspected(context: Context, among: Collection[str] | None = None) -> dict[str, Host]:
     """The batch's hosts, or only some of them."""
-    hostvars, names = context.task_vars["hostvars"], [name for name in context.batch if among is None or name in among]
-    return {name: Host.loads(hostvars[name]["__resolve_host"]["host"]) for name in names}
+    names = [name for name in context.batch if among is None or name in among]
+    return {name: Host.loads(context.read(INSPECTED, name)["host"]) for name in names}
 
 
 def _in_sandbox(context: Context, host: str) -> bool:
@@ -164,54 +163,53 @@ def _any_supervised(hosts: dict[str, Host]) -> bool:
 def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[str]) -> bool:
     """Whether to try a kubeconfig that nobody named. It may be another cluster's, so it comes last, if at all."""
     workflow, settings, in_environment = context.workflow, context.settings, bool(os.environ.get("KUBECONFIG"))
-    if workflow.named_kubeconfig_only:
+    if workflow.api.named_only:
         return False
-    if not workflow.reads_hosts:
+    if isinstance(workflow, NodeWorkflow):
         sandboxes = (_in_sandbox(context, name) for name in members(context.groups, NODE_GROUPS))
         return in_environment or not (found or settings.sandbox or any(sandboxes))
     joined = any(host.unreachable or host.snapshot.get("has_kubeconfig") for host in hosts.values())
-    return in_environment and joined and not (found or workflow.runs_kubeadm or settings.sandbox)
+    return in_environment and joined and not (found or settings.sandbox)
 
 
 @step("resolve.find_routes", Place.CONTROLLER, Effect.READS, for_batch=True)
-def find_routes(context: Context) -> Result:
+def find_routes(context: Context) -> Routes:
     """Where to try kubectl, and in which order."""
-    misread.refuse_cut_lists(context.task_vars)
-    nodes = context.batch if context.workflow.reads_hosts else members(context.groups, NODE_GROUPS)
-    misread.refuse_near_misses(context.task_vars, nodes)
-    misread.refuse_byte_order_mark(context.groups["all"], context.task_vars["ansible_inventory_sources"])
+    misread.refuse_cut_lists(context)
+    per_host = isinstance(context.workflow, HostWorkflow)
+    nodes = context.batch if per_host else members(context.groups, NODE_GROUPS)
+    misread.refuse_near_misses(context, nodes)
+    misread.refuse_byte_order_mark(context.groups["all"], context.inventory_sources)
     workflow, settings = context.workflow, context.settings
     misread.refuse_failed_inventory(context.variables)
     _ = settings.api_timeout  # read_cluster would take its error for the API's
-    if not (workflow.needs_cluster or workflow.always_reads_cluster or settings.check_nodes):
+    if workflow.api is ApiPolicy.OPTIONAL and not settings.check_nodes:
         return {"routes": [], "failures": {}}
-    hosts = inspected(context) if workflow.reads_hosts else {}
-    if any(host.error and not host.unreachable for host in hosts.values()) and not workflow.always_reads_cluster:
+    hosts = inspected(context) if per_host else {}
+    if any(host.error and not host.unreachable for host in hosts.values()) and workflow.api is not ApiPolicy.ALWAYS:
         return {"routes": [], "failures": {}}
     found, failures = ([], {}) if settings.sandbox else _control_plane_routes(context, hosts)
     if settings.kubeconfig or settings.kube_context:
-        found = [*found, CONTROLLER] if workflow.prefers_control_planes else [CONTROLLER]
+        found = [*found, CONTROLLER] if workflow.api is ApiPolicy.CONTROL_PLANE else [CONTROLLER]
     elif _unnamed_kubeconfig(context, hosts, found):
         found = [*found, CONTROLLER]
-    elif not (found or settings.sandbox) and (not workflow.reads_hosts or _any_supervised(hosts)):
+    elif not (found or settings.sandbox) and (not per_host or _any_supervised(hosts)):
         found = _unread_control_planes(context, hosts, certain=False)
     return {"routes": found, "failures": failures, **choice.hold(context, found)}
 
 
 @step("resolve.read_cluster", Place.DELEGATE, Effect.READS, for_batch=True)
-def read_cluster(context: Context, route: str) -> Result:
-    """One turn of a loop over the routes. Within a loop, the registered variable holds the turn before."""
-    # From ansible-core 2.21 on, that variable is an expression, which has to be evaluated.
-    before = context.variables.get("__resolve_cluster")
-    if isinstance(before, dict) and before.get("answered"):
+def read_cluster(context: Context, route: str) -> Reading:
+    """One turn of a loop over the routes."""
+    if context.turn_before(READINGS).get("answered"):
         return {"answered": True}
-    workflow, last = context.workflow, route == context.task_vars["__resolve_routes"]["routes"][-1]
-    limited = _RESTARTING_SECONDS if workflow.runs_kubeadm else _SHORT_SECONDS
-    seconds = None if last and workflow.needs_cluster else limited
+    workflow, last = context.workflow, route == context.read(ROUTES)["routes"][-1]
+    limited = _RESTARTING_SECONDS if workflow.work is Work.RUNS_KUBEADM else _SHORT_SECONDS
+    seconds = None if last and workflow.api.waits else limited
     try:
-        found = context.api_by(route, "read_first", {"parts": list(workflow.cluster_parts)}, retry_seconds=seconds)
+        found = context.api_by(route, seconds, any_cluster=True)(cluster_read.read_first, workflow.cluster_parts)
     except (NodenameError, ConnectionFailed) as error:
-        absent = isinstance(error, ModuleFailed) and error.result.get("no_kubeconfig")
+        absent = isinstance(error, ModuleFailed) and error.result.get("kind") == NoKubeconfig.__name__
         why = str(error) if isinstance(error, NodenameError) else _why(error)
         return {} if absent else {"failures": {route: why}}
     if problem := choice.objection(context, str(found["id"])):
@@ -223,24 +221,22 @@ def read_cluster(context: Context, route: str) -> Result:
 
 
 @step("resolve.inspect_instance", Place.DELEGATE, Effect.READS, for_batch=True)
-def inspect_instance(context: Context, host: str) -> Result:
+def inspect_instance(context: Context, host: str) -> Inspected:
     return {"host": read_host(context, host, context.inventory(host)).dumps()}
 
 
 def hosts_by_instance(context: Context) -> dict[str, list[Host]]:
     """Those that `read_cluster` found a use for. A host that was asked replaces what the inventory says about it."""
-    turns, asked = (
-        context.task_vars.get(f"__resolve_{name}", {}).get("results", []) for name in ("cluster", "instances")
-    )
+    turns, asked = context.turns(READINGS), context.turns(INSTANCES)
     known = [text for turn in turns for text in json.loads(turn.get("hosts", "[]"))]
     hosts = {host.name: host for host in map(Host.loads, [*known, *(turn["host"] for turn in asked)])}
     return by_instance(hosts.values())
 
 
 def cluster_of(context: Context) -> Cluster:
-    failures = dict(context.task_vars["__resolve_routes"]["failures"])
+    failures = dict(context.read(ROUTES)["failures"])
     refusals: dict[str, str] = {}
-    for turn in context.task_vars["__resolve_cluster"].get("results", []):
+    for turn in context.turns(READINGS):
         if "cluster" in turn:
             cluster = Cluster(**json.loads(turn["cluster"]))
             cluster.parts[HOSTS] = hosts_by_instance(context)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import re
 
 from ....module_utils._core.errors import NodenameError
 from ..._engine.context import Context
-from ..._engine.workflow import Workflow
+from ..._engine.workflow import NodeWorkflow
 from ..._installers.deployers import deployer_of
 from ..._installers.registry import is_nominal
 from ..._model.cluster import Cluster
@@ -20,13 +19,6 @@ from ..._naming import instances
 _MOST_READ = 50
 
 
-class AboutAnyInstance(Workflow):
-    """It learns only later which instances it is about. With `asks_hosts`, it may connect to find their Nodes."""
-
-    reads_hosts = False
-    asks_hosts = False
-
-
 def _unread(context: Context, name: str) -> Host:
     inventory = context.inventory(name)
     host = Host(name, Settings({}), known=read_known(inventory), error="it was not read.", unreachable=True)
@@ -36,13 +28,6 @@ def _unread(context: Context, name: str) -> Host:
     except NodenameError:  # without its pin, nothing else may speak for it
         host.known["instance_id"] = None
     return host
-
-
-def _targeted(context: Context, cluster: Cluster) -> set[str]:
-    """The instances that a drain is for, and that no providerID names."""
-    listed = {} if context.workflow.reads_hosts else context.task_vars.get("__drain_targets", {})
-    targets = " ".join(str(each) for key in ("targets", "event_ids") for each in listed.get(key, []))
-    return set(re.findall(r"\bi-[0-9a-f]{8,17}\b", targets.lower())).difference(cluster.by_instance)
 
 
 def _has_node(host: Host, cluster: Cluster) -> bool:
@@ -62,12 +47,15 @@ def require_inventorys(context: Context, cluster: Cluster) -> None:
 
 def survey(context: Context, cluster: Cluster) -> tuple[list[Host], list[str]]:
     """The hosts as the inventory has them, and the names of those that should be asked as well."""
-    workflow, wanted = context.workflow, _targeted(context, cluster)
-    if not (wanted or isinstance(workflow, AboutAnyInstance)) or all(node["instance_id"] for node in cluster.nodes):
+    workflow = context.workflow
+    if not isinstance(workflow, NodeWorkflow) or all(node["instance_id"] for node in cluster.nodes):
+        return [], []
+    wanted = workflow.instances(context)
+    if wanted is not None and not (wanted := wanted.difference(cluster.by_instance)):
         return [], []
     hosts = [_unread(context, str(name)) for name in members(context.groups, NODE_GROUPS) or context.groups["all"]]
     known = [host for host in hosts if host.instance_id and host.instance_id not in cluster.by_instance]
-    if isinstance(workflow, AboutAnyInstance):
+    if wanted is None:
         if not workflow.asks_hosts:
             return known, []
         asked, complete = [host for host in known if not _has_node(host, cluster)], False

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import codecs
 import os
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
-from ..._model import near_miss
+from ..._engine.context import Context
+from ..._engine.variables import INSPECTED
 from ..._model.inventory import INVENTORY_ERROR, Variables
 from ..._naming.fleet import sentences
 
@@ -20,21 +21,21 @@ _MARK = "\ufeff"
 _SAVE = "Save the inventory as UTF-8 without one. Nothing was changed."
 
 
-def refuse_cut_lists(variables: Mapping[str, Any]) -> None:
+def refuse_cut_lists(context: Context) -> None:
     """Ansible reads -e "NAME=a, b" as "a,", and keeps the stray words in _raw_params."""
-    texts = [name for name in _LISTS if isinstance(variables.get(name), str)]
-    if texts and "_raw_params" in variables:
+    texts = [name for name in _LISTS if isinstance(context.unevaluated(name), str)]
+    if texts and "_raw_params" in context.variables:
         raise NodenameError(
             f"An -e NAME=VALUE has words after a space, which Ansible drops, so {' or '.join(texts)} may be cut short. "
             "Separate the items with commas alone. Nothing was changed."
         )
 
 
-def refuse_near_misses(variables: Mapping[str, Any], hosts: Sequence[str]) -> None:
+def refuse_near_misses(context: Context, hosts: Sequence[str]) -> None:
     """In the task's own variables, and in those of the hosts that the run has inspected, which come first."""
-    found: dict[str, list[str]] = {problem: [] for problem in near_miss.problems(variables)}
+    found: dict[str, list[str]] = {problem: [] for problem in context.misspelt}
     for host in hosts:
-        if not (inspected := variables["hostvars"][host].get("__resolve_host")):
+        if not (inspected := context.read(INSPECTED, host)):
             break
         for problem in inspected.get("misspelt", []):
             found.setdefault(str(problem), []).append(host)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from typing import TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
@@ -10,9 +11,10 @@ from ..._audit import api_audit, checks, tables
 from ..._audit.instance_checks import Instances
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import SHARED_PARTS, Workflow
-from ..._model import near_miss
+from ..._engine.variables import Variable
+from ..._engine.workflow import SHARED_PARTS, ApiPolicy, HostWorkflow, NodeWorkflow, Reads
 from ..._model.findings import known_codes
+from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, members
 from ..._operations.resolve import misread
 from ..._operations.resolve.decide import claims_outside, fleet_of
@@ -22,6 +24,15 @@ from .results import publish
 _PARTS = (*SHARED_PARTS, "dns", "version", "apiservers", "identity")
 # An audit reports an API that is down, and does not wait for it.
 _RETRY_SECONDS = 3
+
+
+class Verdict(TypedDict):
+    """The codes that fail the run, in words."""
+
+    failing: str
+
+
+_VERDICT = Variable("__audit_result", Verdict)
 
 
 @step("audit.run", Place.CONTROLLER, Effect.READS, for_batch=True)
@@ -39,11 +50,11 @@ def run_audit(context: Context) -> Result:
 def run_cluster_audit(context: Context) -> Result:
     """One step reads and checks, so that thousands of Nodes never pass through Ansible's variables."""
     settings = context.settings
-    if problems := near_miss.problems(context.task_vars) + settings.problems():
+    if problems := context.misspelt + settings.problems():
         raise NodenameError(" ".join(problems))
     misread.refuse_failed_inventory(context.variables)
     if not settings.kubeconfig:
-        misread.refuse_unread_inventory(context.groups["all"], context.task_vars["ansible_inventory_sources"])
+        misread.refuse_unread_inventory(context.groups["all"], context.inventory_sources)
     # Taken first: a Lease that is read later is only the fresher for it.
     now, ignored = time.time(), known_codes(settings.ignore)
     cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), (*_PARTS, "leases"))
@@ -55,20 +66,20 @@ def run_cluster_audit(context: Context) -> Result:
 
 @step("audit.conclude", Place.CONTROLLER, Effect.READS, for_batch=True)
 def conclude(context: Context) -> Result:
-    if failing := context.task_vars["__audit_result"]["failing"]:
+    if failing := context.read(_VERDICT)["failing"]:
         raise NodenameError(f"The audit found {failing}. Each is explained above.")
     return {}
 
 
-class Audit(Workflow):
+class Audit(HostWorkflow):
     name = "audit"
-    steps = (run_audit, conclude)
+    api = ApiPolicy.ALWAYS
     cluster_parts = _PARTS
-    always_reads_cluster = True
-    reads_dates = True
+
+    def reads(self, host: Host) -> Reads:
+        return Reads(dates=True)
 
 
-class AuditCluster(Workflow):
+class AuditCluster(NodeWorkflow):
     name = "audit_cluster"
-    steps = (run_cluster_audit, conclude)
-    reads_hosts = False
+    api = ApiPolicy.CONTROLLER

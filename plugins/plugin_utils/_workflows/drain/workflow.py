@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from typing import Any, TypedDict
 
 from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.events import event_instance_ids, is_instance_action, leaving_instance_ids
@@ -10,9 +12,11 @@ from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
+from ....module_utils._kube import drain
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import Workflow
+from ..._engine.variables import ROUTES, Inspected, Variable
+from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, members, read_known
@@ -32,9 +36,33 @@ _HEADER = ("TARGET", "NODE", "MATCHED BY")
 _LOCAL = ("local", "ansible.builtin.local")
 
 
+class Listed(TypedDict, total=False):
+    """`hosts` has the inventory host that each target names, and `instances` this machine, if the event means it."""
+
+    targets: list[Any]
+    event_ids: list[str]
+    hosts: dict[str, str]
+    instances: dict[str, Ec2Names]
+
+
+class Matched(TypedDict):
+    """`rows` has each `Target`, as JSON text."""
+
+    nodes: list[str]
+    uids: list[str]
+    rows: str
+    route: str | None
+    via: str
+
+
+_LISTED = Variable("__drain_targets", Listed)
+_HOSTS = Variable("__drain_hosts", Inspected)
+_MATCHED = Variable("__drain_nodes", Matched)
+
+
 def _event(context: Context) -> object:
     """An event is data from outside. Only an expression that yields one, or a path, is evaluated."""
-    raw = context.task_vars.get("nodename_event")
+    raw = context.unevaluated("nodename_event")
     literal = not isinstance(raw, str) or drain_targets.is_json(raw)
     event = plain(raw) if literal else context.variables.get("nodename_event")
     return None if event in (None, "") else drain_targets.load_event(event)
@@ -52,7 +80,7 @@ def _this_instance(context: Context) -> dict[str, Ec2Names]:
 
 
 @step("drain.list_targets", Place.CONTROLLER, Effect.READS, for_batch=True)
-def list_targets(context: Context, leaving_only: bool) -> Result:
+def list_targets(context: Context, leaving_only: bool) -> Listed:
     """With `leaving_only`, an event's instance that is starting or staying is no target."""
     targets, event = drain_targets.split_targets(context.variables.get("nodename_targets")), _event(context)
     if not targets and event is None:
@@ -71,7 +99,7 @@ def list_targets(context: Context, leaving_only: bool) -> Result:
 
 
 @step("drain.inspect_target", Place.DELEGATE, Effect.READS)
-def inspect_target(context: Context, host: str) -> Result:
+def inspect_target(context: Context, host: str) -> Inspected:
     return {"host": read_host(context, host, context.inventory(host)).dumps()}
 
 
@@ -89,13 +117,13 @@ def _ask_ec2(context: Context, ids: list[str]) -> dict[str, Ec2Names]:
 
 
 @step("drain.match_targets", Place.CONTROLLER, Effect.READS, for_batch=True)
-def find_nodes(context: Context) -> Result:
-    cluster, listed = cluster_of(context), plain(context.task_vars["__drain_targets"])
+def find_nodes(context: Context) -> Matched:
+    cluster, listed = cluster_of(context), plain(context.read(_LISTED))
     cluster.require()
-    if cluster.route == CONTROLLER and len(context.task_vars["__resolve_routes"]["routes"]) > 1:
+    if cluster.route == CONTROLLER and len(context.read(ROUTES)["routes"]) > 1:
         require_inventorys(context, cluster)
         context.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
-    found = [Host.loads(turn["host"]) for turn in context.task_vars["__drain_hosts"].get("results", [])]
+    found = [Host.loads(turn["host"]) for turn in context.turns(_HOSTS)]
     ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
@@ -122,7 +150,7 @@ def find_nodes(context: Context) -> Result:
 
 
 def _show_plan(context: Context) -> None:
-    matched, settings = plain(context.task_vars["__drain_nodes"]), context.settings
+    matched, settings = plain(context.read(_MATCHED)), context.settings
     nodes = list(map(cluster_of(context).index.by_name.__getitem__, matched["nodes"]))
     drains = (planned_drain(settings, node["name"], node["ready"]) for node in nodes)
     # All are cordoned together, so no pod moves to another of them.
@@ -137,24 +165,31 @@ def _show_plan(context: Context) -> None:
 
 @step("drain.drain_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def drain_matched(context: Context) -> Result:
-    matched, settings = plain(context.task_vars["__drain_nodes"]), context.settings
+    matched, settings = plain(context.read(_MATCHED)), context.settings
     if context.check:
         _show_plan(context)
-    params = {"owner": "drain", "taint": settings.drain_taint, **drain_options.options(settings)}
-    return drain_nodes(context, matched["route"], list(map(Subject, matched["nodes"], matched["uids"])), params)
+    options = drain_options.options(settings)
+    options["taint"] = settings.drain_taint
+    return drain_nodes(
+        context, matched["route"], list(map(Subject, matched["nodes"], matched["uids"])), "drain", options
+    )
 
 
 @step("drain.uncordon_targets", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def uncordon_nodes(context: Context) -> Result:
-    matched = plain(context.task_vars["__drain_nodes"])
+    matched = plain(context.read(_MATCHED))
     if context.check:
         context.runner.show("\n".join(screen.table(_HEADER, json.loads(matched["rows"]))))
-    params = {"names": matched["nodes"], "owner": "", "check": context.check}
-    return done_in(context, context.api_by(matched["route"], "uncordon", params))
+    uids = dict(zip(matched["nodes"], matched["uids"]))
+    return done_in(context, context.api_by(matched["route"])(drain.uncordon, matched["nodes"], "", context.check, uids))
 
 
-class Drain(Workflow):
+class Drain(NodeWorkflow):
     name = "drain"
-    steps = (list_targets, inspect_target, find_nodes, drain_matched, uncordon_nodes)
-    reads_hosts = False
-    always_reads_cluster = True
+    api = ApiPolicy.ALWAYS
+    asks_hosts = True
+
+    def instances(self, context: Context) -> set[str]:
+        listed = context.read(_LISTED)
+        words = " ".join(map(str, [*listed.get("targets", []), *listed.get("event_ids", [])]))
+        return set(re.findall(r"\bi-[0-9a-f]{8,17}\b", words.lower()))

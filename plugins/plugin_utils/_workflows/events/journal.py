@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Iterable
 
+from ....module_utils._kube import event_notes
 from ....module_utils._kube.event_notes import Announcement
 from ....module_utils._kube.nodes import Node
 from ..._audit.metrics import Labels, Samples, metric
@@ -151,7 +152,7 @@ class Journal:
 
     def announce(self) -> None:
         news, self._news = self._news, []
-        refusal = self._services.api("announce", {"news": news})["refusal"] if news else ""
+        refusal = self._services.api(event_notes.announce, news)["refusal"] if news else ""
         if refusal == "Forbidden":
             self._may_announce = False
             self.leave_out("No Kubernetes Events are recorded. Allow `create` on events in the namespace default.")

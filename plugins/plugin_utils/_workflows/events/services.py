@@ -8,7 +8,7 @@ from typing import Callable, Mapping
 
 from ....module_utils._aws.queue import Hooks, Queue
 from ....module_utils._core.names import Ec2Names
-from ..._operations.guard.nodes import Call
+from ..._engine.calls import ClusterCalls
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Services:
 
     queue: Queue
     hooks: Hooks
-    api: Call
+    api: ClusterCalls
     describe: Callable[[list[str], str], Mapping[str, Ec2Names]]
     show: Callable[[str], None]
     clock: Callable[[], float] = time.time

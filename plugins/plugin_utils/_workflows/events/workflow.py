@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Mapping
+from typing import Mapping, TypedDict
 
 from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.queue import Hooks, Queue
@@ -11,13 +11,15 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
-from ..._engine.context import ConnectionFailed, Context
+from ..._engine.calls import ConnectionFailed
+from ..._engine.context import Context
 from ..._engine.output import save
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import ROUTES, Routes, Variable
+from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._model.values import plain
 from ..._operations.preview.evictions import foresee, planned_drain
 from ..._operations.resolve.gather import cluster_of, hosts_by_instance
-from ..._operations.resolve.instances import AboutAnyInstance
 from . import driver
 from .journal import Outcome, about_foreign, metrics
 from .loop import Loop
@@ -27,6 +29,21 @@ from .services import Services
 _LISTED = 10
 # How long an API that does not answer is waited for, while another control plane is left to try.
 _FAILOVER_SECONDS = 5
+
+
+class Lost(TypedDict):
+    """What the next way takes over: when the run ends, and its `Outcome` so far."""
+
+    until: float
+    outcome: str
+
+
+class Turn(TypedDict, total=False):
+    lost: Lost
+
+
+_WAYS = Variable("__events_route", Routes)
+_TURN = Variable("__events_run", Turn)
 
 
 @step("events.check_settings", Place.CONTROLLER, Effect.READS, for_batch=True)
@@ -39,9 +56,9 @@ def check_settings(context: Context) -> Result:
 
 
 @step("events.choose_route", Place.CONTROLLER, Effect.READS, for_batch=True)
-def choose_route(context: Context) -> Result:
+def choose_route(context: Context) -> Routes:
     """No message is received unless the cluster answers. The route that did comes first, and those that failed last."""
-    cluster, routes = cluster_of(context), plain(context.task_vars["__resolve_routes"]["routes"])
+    cluster, routes = cluster_of(context), plain(context.read(ROUTES)["routes"])
     cluster.require()
     first = routes.index(cluster.route)
     return {"routes": [*routes[first:], *routes[:first]]}
@@ -57,7 +74,7 @@ def _services(context: Context, route: str, retry_seconds: int | None) -> Servic
     return Services(
         queue=queue,
         hooks=Hooks(queue.region, settings.aws_profile),
-        api=lambda operation, params: plain(dict(context.api_by(route, operation, params, None, retry_seconds))),
+        api=context.api_by(route, retry_seconds),
         describe=ask_ec2,
         show=context.runner.show,
     )
@@ -101,15 +118,17 @@ def _save_metrics(context: Context, loop: Loop) -> None:
 @step("events.handle_queue", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def handle_queue(context: Context, route: str) -> Result:
     """One turn of a loop over the routes. It takes the run over if the turn before has `lost` its way to the API."""
-    routes = plain(context.task_vars["__events_route"]["routes"])
-    lost = None if route == routes[0] else (context.variables.get("__events_run") or {}).get("lost")
+    routes = plain(context.read(_WAYS)["routes"])
+    lost = None if route == routes[0] else context.turn_before(_TURN).get("lost")
     if route != routes[0] and not lost:
         return {}
     services = _services(context, route, None if route == routes[-1] else _FAILOVER_SECONDS)
     if context.check:
         return _show_plan(context, route, services)
     until = lost["until"] if lost else time.time() + context.settings.queue_time
-    loop = Loop(services, context.settings, until, hosts_by_instance(context), lost and Outcome.loads(lost["outcome"]))
+    loop = Loop(
+        services, context.settings, until, hosts_by_instance(context), Outcome.loads(lost["outcome"]) if lost else None
+    )
     outcome = loop.journal.outcome
     try:
         driver.run(loop, lambda: _save_metrics(context, loop))
@@ -122,9 +141,10 @@ def handle_queue(context: Context, route: str) -> Result:
     return _conclude(context, outcome, loop.failures())
 
 
-class Events(AboutAnyInstance):
+class Events(NodeWorkflow):
     name = "events"
-    steps = (check_settings, choose_route, handle_queue)
+    api = ApiPolicy.NAMED
     asks_hosts = True
-    always_reads_cluster = True
-    named_kubeconfig_only = True
+
+    def instances(self, context: Context) -> None:
+        return None

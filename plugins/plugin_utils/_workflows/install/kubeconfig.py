@@ -15,7 +15,9 @@ from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
 from ....module_utils._host.disk import Disk
 from ....module_utils._host.writer import current_text
-from ..._engine.context import ConnectionFailed, Context, ModuleFailed
+from ....module_utils._kubeadm import kubeadm
+from ..._engine.calls import ConnectionFailed, ModuleFailed
+from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from .install_plan import InstallPlan
 
@@ -86,7 +88,7 @@ def _fetch(context: Context, write: bool) -> Result:
         raise NodenameError(
             "nodename_save_kubeconfig is set, but no control plane in the inventory has one. List one, or unset it."
         )
-    admin = str(context.module("host_kubeadm", operation="read_admin_kubeconfig")["text"])
+    admin = context.machine.run(kubeadm.read_admin_kubeconfig)
     if not admin and (write or not context.plan(InstallPlan).new_cluster):
         raise NodenameError(f"{route} has no {paths.ADMIN_KUBECONFIG}. Restore it, or unset nodename_save_kubeconfig.")
     differs = save(path, admin, write)

@@ -7,7 +7,6 @@ import dataclasses
 import json
 
 from ....module_utils._core.errors import NodenameError, shown
-from ....module_utils._core.results import Result
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.nodes import Node
 from ..._engine.context import Context
@@ -21,7 +20,8 @@ from ..._operations.etcd import stacked_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import Fate
 from ..._operations.join.join_plan import etcd_address
-from ..._operations.removal.removal_plan import Removal, member_query
+from ..._operations.removal.removal_plan import Planned, Removal, member_query
+from ..._operations.resolve.variables import DECIDED
 
 
 def leave_out_unreachable(fleet: Fleet) -> None:
@@ -115,8 +115,8 @@ def make_way(fleet: Fleet) -> None:
 
 
 @step("install.plan_replacement", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_replacement(context: Context) -> Result:
-    removal = Removal(**json.loads(context.task_vars["__resolve_fleet"]["shared"]["removal"]))
+def plan_replacement(context: Context) -> Planned:
+    removal = Removal(**json.loads(context.read(DECIDED)["shared"]["removal"]))
     for node in removal.dead:
         context.runner.show(f"The Node {node['name']} of the dead instance {node['instance_id']} is to be deleted.")
     return removal.result(context)

@@ -10,13 +10,16 @@ from ....module_utils._core.results import Result
 from ..._components import kube_proxy_plan, kubeadm_plan
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._operations.files import write_kubelet
 from ..._operations.preview import rollout, screen
 from ..._operations.preview.evictions import planned_drain
 from ..._operations.preview.steps import show_plan
 from ..._operations.programs import where_from
 from ..._operations.removal.removal_plan import Removal
-from ..configure.workflow import write_kubelet
+from ..._operations.removal.steps import ETCD_CHECK
+from ..._operations.resolve.variables import DECIDED
 from .install_plan import InstallPlan
+from .variables import APPLIED, KUBECONFIG, LABELLED, PART, WAITED
 
 _READY = "Ready"
 
@@ -40,7 +43,7 @@ def _repairs(context: Context, plan: InstallPlan) -> list[str]:
 
 
 @step("install.plan_host", Place.HOST, Effect.PREVIEWS)
-def plan_host(context: Context) -> Result:
+def plan_host(context: Context) -> rollout.Planned:
     plan, decision = context.plan(InstallPlan), context.decision
     part = rollout.Part(context.host.control_plane)
     if plan.init or plan.join:
@@ -49,36 +52,38 @@ def plan_host(context: Context) -> Result:
         part.drain = planned_drain(context.settings, decision.name, plan.ready) if plan.drain else None
     else:
         part.remarks = _repairs(context, plan)
-    if context.task_vars["__install_labelled"].get("changed"):
+    if context.read(LABELLED).get("changed"):
         part.remarks.append("Zone, region or instance type labels are added")
     return part.result(changed=bool(part.remarks))
 
 
-def _cluster_changes(variables: Mapping[str, Any]) -> list[str]:
-    fleet, kubeconfig = variables["__resolve_fleet"], variables["__install_kubeconfig"]
+def _cluster_changes(context: Context) -> list[str]:
+    fleet, kubeconfig = context.read(DECIDED), context.read(KUBECONFIG)
     removal = Removal(**json.loads(fleet["shared"]["removal"])) if "removal" in fleet["shared"] else Removal(None)
-    members = variables["__remove_etcd"].get("leaving", []) if "removal" in fleet["shared"] else []
+    members = context.read(ETCD_CHECK).get("leaving", []) if "removal" in fleet["shared"] else []
     lists = {
         "Left out, as they do not answer": fleet["left_out"],
         "Dead Nodes to delete": [node["name"] for node in removal.dead],
         "Dead etcd members to remove": members,
-        "To repair in the cluster": [each[0] for found in json.loads(fleet["repairs"]).values() for each in found],
+        "To repair in the cluster": [
+            each[0] for found in json.loads(fleet["shared"]["repairs"]).values() for each in found
+        ],
     }
     found = [f"{title}: {screen.some(names)}." for title, names in lists.items() if names]
-    found += ["The manifests are applied."] if variables["__install_applied"].get("changed") else []
+    found += ["The manifests are applied."] if context.read(APPLIED).get("changed") else []
     return found + ([f"The admin kubeconfig is saved as {kubeconfig['path']}."] if kubeconfig.get("changed") else [])
 
 
 @step("install.plan", Place.DELEGATE, Effect.READS, for_batch=True)
 def plan_install(context: Context, sizes: object) -> Result:
-    parts = rollout.parts_in(context, "__install_part")
+    parts = rollout.parts_in(context, PART)
     new = sum(bool(part.cells) for part in parts.values())
     title = f"Plan: install {new} of {screen.counted(len(parts), 'host')}."
     title += f" Already in the cluster: {len(parts) - new}." if new < len(parts) else ""
     header = ("HOST", "NODE", "VERSION", "ACTION")
     more = [
-        *json.loads(context.task_vars["__resolve_fleet"]["shared"]["network"]),
-        *_cluster_changes(context.task_vars),
+        *json.loads(context.read(DECIDED)["shared"]["network"]),
+        *_cluster_changes(context),
     ]
     return rollout.plan(context, context.decision.route, parts, sizes, title, header, more)
 
@@ -125,12 +130,11 @@ def summary(outcomes: Sequence[Outcome], kubeconfig: str, control_plane: str) ->
 def report(context: Context) -> Result:
     """One step for both, so that no skipped task follows either."""
     if context.check:
-        return show_plan.function(context)
-    variables = context.task_vars
+        return dict(show_plan.function(context))
     outcomes = [
-        outcome(str(name), json.loads(text), variables["hostvars"][name].get("__install_waited"))
-        for name, text in variables["__resolve_fleet"]["hosts"].items()
+        outcome(str(name), json.loads(text), context.read(WAITED, name) or None)
+        for name, text in context.read(DECIDED)["hosts"].items()
     ]
-    saved = variables["hostvars"][context.name].get("__install_kubeconfig", {}).get("path", "")
+    saved = context.read(KUBECONFIG).get("path", "")
     context.runner.show(summary(outcomes, saved, context.decision.route or ""))
     return {}

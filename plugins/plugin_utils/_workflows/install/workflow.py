@@ -7,19 +7,21 @@ from pathlib import Path
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
-from ..._components import kubeadm_plan
+from ....module_utils._host import writer
+from ....module_utils._kube import node_changes
+from ....module_utils._kubeadm.kubeadm import Kubeadm
+from ..._components import fleet_plan, kubeadm_plan
 from ..._components.fleet_plan import resumes_init
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, ApiPolicy, HostWorkflow, Reads, Work
+from ..._model.host import Host
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 from ..._operations import drain_options
-from ..._operations.join.steps import issue_token, put_back_files, remove_own_member, revoke_token, run_join
+from ..._operations.join.steps import remove_own_member
 from ..._operations.own_node import drain_own, record_own_accounts, uncordon_own
-from ..._operations.programs import look_for_programs, plan_programs, require_programs, verify_programs
-from . import install_plan, labels, replace, report
+from . import install_plan, replace
 from .install_plan import InstallPlan
-from .kubeconfig import fetch_kubeconfig
 
 MAX_MANIFEST_BYTES = 16 * 1024 * 1024
 
@@ -52,15 +54,14 @@ def check_manifests(context: Context) -> Result:
 
 @step("install.drop_markers", Place.HOST, Effect.CHANGES)
 def drop_markers(context: Context) -> Result:
-    context.change_host("host_files", remove=[paths.INIT_PENDING, paths.JOIN_PENDING])
-    return {"changed": True}
+    return context.machine.change(writer.remove_files, [paths.INIT_PENDING, paths.JOIN_PENDING])
 
 
 @step("install.init", Place.HOST, Effect.CHANGES)
 def run_init(context: Context) -> Result:
     host, decision = context.host, context.decision
     config = kubeadm_plan.init_text(host, decision, decision.version, resume=resumes_init(host))
-    return context.kubeadm("init", {"config": config})
+    return context.machine.change(Kubeadm.init, config)
 
 
 def _still_half_joined(context: Context) -> bool:
@@ -82,13 +83,9 @@ def remove_half_joined_member(context: Context) -> Result:
 @step("install.wait", Place.HOST, Effect.ACCOMPANIES)
 def wait_for_node(context: Context, ready: bool) -> Result:
     """Asks as the kubelet does, until the Node has registered or is `ready`."""
-    params = {
-        "name": context.decision.name,
-        "timeout": context.settings.ready_timeout,
-        "ready": ready,
-        "network_optional": context.plan(InstallPlan).network_optional,
-    }
-    answer = context.api_by(context.name, "wait", params, retry_seconds=0, kubeconfig=paths.KUBELET_KUBECONFIG)
+    api, name = context.api_by(context.name, 0, paths.KUBELET_KUBECONFIG), context.decision.name
+    optional = context.plan(InstallPlan).network_optional
+    answer = api(node_changes.wait, name, context.settings.ready_timeout, ready, network_optional=optional)
     return {"ready": ready and not answer.get("lacks_network")}
 
 
@@ -102,7 +99,7 @@ def apply_manifests(context: Context) -> Result:
     found = _manifests(context)
     if not found or (context.check and context.plan(InstallPlan).new_cluster):
         return {"changed": bool(found)}
-    return {"changed": context.api("apply", {"manifests": found}, check=context.check)["changed"]}
+    return {"changed": context.api(node_changes.apply, found, context.check)["changed"]}
 
 
 @step("install.record_accounts", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
@@ -110,42 +107,16 @@ def record_accounts(context: Context) -> Result:
     return record_own_accounts(context)
 
 
-class Install(Workflow):
+class Install(HostWorkflow):
     name = install_plan.OWNER
-    steps = (
-        check_manifests,
-        labels.read_labels,
-        fetch_kubeconfig,
-        look_for_programs,
-        require_programs,
-        replace.plan_replacement,
-        report.plan_host,
-        report.plan_install,
-        plan_programs,
-        verify_programs,
-        drop_markers,
-        run_init,
-        drain_half_joined,
-        remove_half_joined_member,
-        issue_token,
-        run_join,
-        revoke_token,
-        put_back_files,
-        wait_for_node,
-        uncordon_rejoined,
-        labels.label_node,
-        apply_manifests,
-        record_accounts,
-        report.report,
-    )
+    api = ApiPolicy.CONTROL_PLANE
     cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config", "leases")
-    needs_cluster = True
-    prefers_control_planes = True
-    may_start_cluster = True
+    work = Work.RUNS_KUBEADM
     components = COMPONENTS
-    runs_kubeadm = True
-    repairs_cluster = True
-    has_batches = True
+
+    def reads(self, host: Host) -> Reads:
+        """No cluster is started where one answers."""
+        return super().reads(host)._replace(endpoint=host.control_plane)
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         replace.leave_out_unreachable(fleet)
@@ -153,3 +124,7 @@ class Install(Workflow):
         decide_names(fleet, others)
         check_nodes_exist(fleet, fatal=True)
         install_plan.plan_fleet(fleet)
+
+    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
+        fleet.batches = fleet_plan.batches(fleet)
+        fleet_plan.share_repairs(fleet, self.components)

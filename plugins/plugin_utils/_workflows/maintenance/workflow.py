@@ -5,12 +5,11 @@ from __future__ import annotations
 from ....module_utils._core.results import Result
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import Workflow
+from ..._engine.workflow import ApiPolicy, HostWorkflow, Work
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
-from ..._operations import drain_options
+from ..._operations import drain_options, rolling
 from ..._operations.guard import hosts
 from ..._operations.own_node import drain_own, uncordon_own, wait_until_ready
-from ..._operations.resolve.guarded import site
 
 
 @step("maintenance.drain", Place.DELEGATE, Effect.PREVIEWS)
@@ -21,7 +20,7 @@ def drain_for_maintenance(context: Context) -> Result:
 @step("maintenance.clear", Place.HOST, Effect.ACCOMPANIES)
 def clear_for_maintenance(context: Context) -> Result:
     """The user's own tasks take the host down, so the guard has its say last."""
-    hosts.require_may_stop(site(context, context.decision.route), context.host, [context.decision.name])
+    hosts.require_may_stop(context)
     return {}
 
 
@@ -35,14 +34,13 @@ def uncordon_after_maintenance(context: Context) -> Result:
     return uncordon_own(context)
 
 
-class Maintenance(Workflow):
+class Maintenance(HostWorkflow):
     name = "maintenance"
-    steps = (drain_for_maintenance, clear_for_maintenance, wait_after_maintenance, uncordon_after_maintenance)
-    needs_cluster = True
-    maintains_hosts = True
-    takes_hosts_down = True
+    api = ApiPolicy.REQUIRED
+    work = Work.DRAINS
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        rolling.check_hosts(fleet)
         decide_names(fleet, others)
         check_nodes_exist(fleet, fatal=True)
         if not fleet.problems:

@@ -10,10 +10,11 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._audit import tables
 from ..._audit.report import Report, Row
-from ..._engine.context import Answer, Context
+from ..._engine.context import Context
 from ..._engine.output import diff, save_report, write_on_controller
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import Workflow
+from ..._engine.variables import RESOLVED, Resolved
+from ..._engine.workflow import HostWorkflow
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
 from ..._model.host import Host
@@ -21,6 +22,7 @@ from ..._model.inventory import CONTROL_PLANE_GROUPS, grouping_of, members
 from ..._naming import host_vars
 from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names, sentences
 from ..._operations.resolve.gather import inspected
+from ..._operations.resolve.variables import DECIDED
 
 
 def _host_vars_folder(context: Context, host: str) -> Path:
@@ -32,7 +34,7 @@ def _host_vars_folder(context: Context, host: str) -> Path:
     return Path(inventory, "host_vars")
 
 
-def _write_host_vars(context: Context, results: Mapping[str, Answer]) -> Result:
+def _write_host_vars(context: Context, results: Mapping[str, Resolved]) -> Result:
     planned = {}
     for host, result in results.items():
         path = host_vars.location(_host_vars_folder(context, host), host)
@@ -51,7 +53,7 @@ def _write_host_vars(context: Context, results: Mapping[str, Answer]) -> Result:
 
 @step("names.report", Place.CONTROLLER, Effect.PREVIEWS, for_batch=True)
 def report_names(context: Context) -> Result:
-    results = {str(host): json.loads(text) for host, text in context.task_vars["__resolve_fleet"]["hosts"].items()}
+    results = {str(host): json.loads(text) for host, text in context.read(DECIDED)["hosts"].items()}
     _, warnings, problems = _for_deployers(context)
     if problems:
         raise NodenameError(" ".join([*sentences(problems), "Nothing was changed."]))
@@ -85,7 +87,7 @@ def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]]
         inventory = context.inventory(name)
         if deployer := deployer_of(context.groups, name, inventory):
             try:
-                values, doubts = deployer_variables(deployer, host, inventory.get("__resolve_node")["name"])
+                values, doubts = deployer_variables(deployer, host, context.read(RESOLVED, name)["name"])
             except NodenameError as error:
                 problems.setdefault(str(error), []).append(name)
                 continue
@@ -101,9 +103,8 @@ def list_variables(context: Context) -> Result:
     return {"variables": _for_deployers(context)[0]}
 
 
-class Names(Workflow):
+class Names(HostWorkflow):
     name = "names"
-    steps = (report_names, list_variables)
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         """A dead host gets a name too, so that another tool can remove it."""

@@ -7,12 +7,14 @@ import time
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._kube.accounts import record as record_accounts
 from ....module_utils._kube.accounts import unrecorded
 from ....module_utils._kube.nodes import Node, seconds_of
-from ....module_utils._kube.removal import DEAD
+from ....module_utils._kube.removal import DEAD, unfence
 from ..._audit import tables
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._model.cluster import Cluster
 from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
@@ -25,6 +27,8 @@ from ..._operations.guard.death import Fate, Sightings, is_inferred, region_of
 from ..._operations.own_node import done_in
 from ..._operations.removal.inferred import with_instances
 from ..._operations.removal.removal_plan import (
+    REMOVAL,
+    Planned,
     Removal,
     inspected_hosts,
     member_query,
@@ -32,7 +36,6 @@ from ..._operations.removal.removal_plan import (
     staying_control_plane,
 )
 from ..._operations.resolve.gather import cluster_of
-from ..._operations.resolve.instances import AboutAnyInstance
 
 _NO_ETCD_HOST = "but its etcd member has to go first: list a control plane that answers in kube_control_plane"
 
@@ -75,7 +78,7 @@ def _require_few(fates: dict[str, Fate], cluster: Cluster, limit: str) -> None:
 
 
 @step("prune.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_prune(context: Context) -> Result:
+def plan_prune(context: Context) -> Planned:
     cluster, settings = cluster_of(context), context.settings
     if problems := settings.problems():
         raise NodenameError(" ".join(problems))
@@ -104,23 +107,23 @@ def plan_prune(context: Context) -> Result:
     context.runner.show("\n".join([*([tables.table(("NODE", "PLAN", "WHY"), rows)] if rows else []), summary]))
     revived = [node for node in cluster.nodes if node["ready"] and DEAD in node["reasons"]]
     accounts = unrecorded(cluster.nodes, ec2.accounts)
-    mend = {"revived": json.dumps(revived), "accounts": json.dumps(accounts), "mend": bool(revived or accounts)}
-    return {**removal.result(context), **mend}
+    more = {"revived": json.dumps(revived), "accounts": json.dumps(accounts)} if revived or accounts else {}
+    return {**removal.result(context), "more": more}
 
 
 @step("prune.mend", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def mend_nodes(context: Context) -> Result:
     """An interrupted run may have left our taint on a Node that is Ready again."""
-    planned, route = context.task_vars["__remove_plan"], removal_of(context).route
+    planned, api = context.read(REMOVAL)["more"], context.api_by(removal_of(context).route)
     if not context.check:
-        context.api_by(route, "record_accounts", {"accounts": json.loads(planned["accounts"])})
-    params = {"nodes": json.loads(planned["revived"]), "check": context.check}
-    return done_in(context, context.api_by(route, "unfence", params))
+        api(record_accounts, json.loads(planned["accounts"]))
+    return done_in(context, api(unfence, json.loads(planned["revived"]), context.check))
 
 
-class Prune(AboutAnyInstance):
+class Prune(NodeWorkflow):
     name = "prune"
-    steps = (plan_prune, mend_nodes)
+    api = ApiPolicy.NAMED
     cluster_parts = ("kubeadm_config", "leases")
-    needs_cluster = True
-    named_kubeconfig_only = True
+
+    def instances(self, context: Context) -> None:
+        return None

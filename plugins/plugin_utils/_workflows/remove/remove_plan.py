@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Mapping, Sequence
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import shown
+from ....module_utils._host.agent import Agent
 from ....module_utils._kube.nodes import Node
+from ....module_utils._kubeadm.etcd import MemberQuery
 from ..._components.kubelet_plan import runtime_socket
 from ..._installers.registry import layout_of
 from ..._model.cluster import CONTROLLER, Cluster
+from ..._model.decision import Plan
 from ..._model.host import Host
 from ..._model.settings import Settings
 from ..._operations.etcd import kubeadm_runs_etcd, stacked_etcd
@@ -17,6 +21,27 @@ from ..._operations.guard import proof, rules
 from ..._operations.join.join_plan import etcd_address
 from ..._operations.removal.removal_plan import Removal, member_query, staying_control_plane
 from .targets import OWNER, Target, stop
+
+
+@dataclass
+class RemovePlan(Plan):
+    """For a host that answers. `password` is the Secret that guards an `agent`'s name."""
+
+    uid: str = ""
+    control_plane: bool = False
+    leaves_etcd: bool = False
+    member: MemberQuery | None = None
+    agent: Agent | None = None
+    password: str = ""
+    socket: str = ""
+
+
+def host_plan(node: Node, host: Host, removal: Removal) -> RemovePlan:
+    installer, member = layout_of(host).installer, removal.live_members.get(node["name"])
+    agent = installer.agent(host, OWNER)
+    password = installer.password_secret(node["name"]) if agent else ""
+    socket = runtime_socket(host) or ""
+    return RemovePlan(node["uid"], node["control_plane"], bool(member), member, agent, password, socket)
 
 
 def why_dead(nodes: Sequence[Node], cluster: Cluster, settings: Settings) -> dict[str, str]:
@@ -39,7 +64,9 @@ def _not_dead(node: Node, reason: str, settings: Settings) -> str:
     )
 
 
-def _plan_control_planes(removal: Removal, hosts: Mapping[str, Host], cluster: Cluster) -> None:
+def _plan_control_planes(
+    removal: Removal, live: Mapping[str, Host], hosts: Mapping[str, Host], cluster: Cluster
+) -> None:
     leaving = [*removal.dead, *removal.live]
     going = [node for node in leaving if node["control_plane"]]
     control_planes = [node for node in cluster.nodes if node["control_plane"]]
@@ -52,11 +79,10 @@ def _plan_control_planes(removal: Removal, hosts: Mapping[str, Host], cluster: C
             stop([f"Target {shown(node['name'])}: {second}"])
         standing = [other for other in standing if other != node]
     # A join makes the member before the label.
-    live = {node["name"]: hosts[removal.hosts[node["name"]]] for node in removal.live}
     going += [node for node in removal.live if node not in going and live[node["name"]].has(paths.APISERVER_MANIFEST)]
     removal.etcd_host = staying_control_plane(hosts, cluster, leaving)
     stacked = bool(going) and (stacked_etcd if live else kubeadm_runs_etcd)(cluster)
-    if not removal.etcd_host and (stacked or removal.route in removal.hosts.values()):
+    if not removal.etcd_host and (stacked or removal.route in [host.name for host in live.values()]):
         stop(["Removing a control plane needs another that stays, is Ready and answers. List one in the inventory."])
     if going and removal.etcd_host and removal.route != CONTROLLER:
         removal.route = removal.etcd_host
@@ -76,15 +102,8 @@ def plan(targets: Sequence[Target], hosts: Mapping[str, Host], cluster: Cluster,
         dead=dead,
         assumed=settings.assume_gone,
         live=sorted((node for node, _ in live), key=lambda node: (node["control_plane"], node["ready"])),
-        hosts={node["name"]: host.name for node, host in live},
-        sockets={node["name"]: runtime_socket(host) or "" for node, host in live},
     )
-    for node, host in live:
-        installer = layout_of(host).installer
-        if agent := installer.agent(host, OWNER):
-            removal.agents[node["name"]] = agent
-            removal.passwords[node["name"]] = installer.password_secret(node["name"])
-    _plan_control_planes(removal, hosts, cluster)
+    _plan_control_planes(removal, {node["name"]: host for node, host in live}, hosts, cluster)
     return removal
 
 
@@ -94,7 +113,7 @@ def in_words(target: Target, removal: Removal, reasons: Mapping[str, str]) -> tu
         return target.given, "-", "already removed"
     name = target.node["name"]
     member = ["leave etcd"] if name in {**removal.live_members, **removal.dead_members} else []
-    if target.host and name in removal.agents:
+    if target.host and host_plan(target.node, target.host, removal).agent:
         return target.given, name, f"drain, stop {target.host.name}'s agent, delete the node password and the Node"
     if target.host:
         return target.given, name, ", ".join(["drain", *member, f"reset {target.host.name}", "delete the Node"])

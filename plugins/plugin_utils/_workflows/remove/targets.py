@@ -20,6 +20,7 @@ from ..._operations import targets as drain_targets
 from ..._operations.guard import rules
 from ..._operations.guard.nodes import refuse
 from ..._operations.join.join_plan import require_not_endpoint, require_real
+from ..._operations.rolling import require_hooks
 
 OWNER = "remove"
 # For this long, the name or address of a removed Node does not stand for its successor.
@@ -156,6 +157,8 @@ def _check_live(host: Host, node: Node, cluster: Cluster) -> None:
         )
     refuse(rules.not_its_machine(node, host))
     require_real(host, OWNER)
+    require_hooks(host.settings)
+    refuse(*host.settings.problems(drains=True))
     layout_of(host).require_allowed(OWNER)
     if not (layout_of(host).installer.agent(host, OWNER) or host.tool("kubeadm")):
         raise NodenameError(f"{host.name} has no kubeadm to reset it with. Install it.")

@@ -8,16 +8,20 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._engine.variables import Variable
 from ..._naming.fleet import listed
 from ..._operations.preview import rollout, screen
 from ..._operations.preview.evictions import planned_drain
 from ..._operations.preview.screen import counted
 from ..._operations.programs import where_from
+from ..._operations.resolve.variables import DECIDED
 from .upgrade_plan import Outlook, UpgradePlan
+
+_PART = Variable("__upgrade_part", rollout.Planned)
 
 
 def _outlook(context: Context) -> Outlook:
-    return Outlook(*json.loads(context.task_vars["__resolve_fleet"]["shared"]["outlook"]))
+    return Outlook(*json.loads(context.read(DECIDED)["shared"]["outlook"]))
 
 
 def left_behind(outlook: Outlook, version: str) -> list[str]:
@@ -63,7 +67,7 @@ def _pauses(plan: UpgradePlan) -> list[str]:
 
 
 @step("upgrade.plan_host", Place.CONTROLLER, Effect.PREVIEWS)
-def plan_host(context: Context) -> Result:
+def plan_host(context: Context) -> rollout.Planned:
     plan, decision, settings = context.plan(UpgradePlan), context.decision, context.settings
     part = rollout.Part(context.host.control_plane)
     if plan.pending:
@@ -80,7 +84,7 @@ def plan_host(context: Context) -> Result:
 
 @step("upgrade.plan", Place.DELEGATE, Effect.READS, for_batch=True)
 def plan_upgrade(context: Context, sizes: object) -> Result:
-    parts, decision = rollout.parts_in(context, "__upgrade_part"), context.decision
+    parts, decision = rollout.parts_in(context, _PART), context.decision
     pending = sum(bool(part.cells) for part in parts.values())
     title = f"Plan: upgrade {pending} of {counted(len(parts), 'host')} to {decision.version}."
     title += f" Already at that version: {len(parts) - pending}." if pending < len(parts) else ""

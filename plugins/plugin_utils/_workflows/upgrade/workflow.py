@@ -5,18 +5,22 @@ from __future__ import annotations
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._kube import node_changes
 from ....module_utils._kube.nodes import UPGRADING
+from ..._components import fleet_plan
 from ..._components.kubelet_plan import runtime_socket
-from ..._engine.context import Context, ModuleFailed
+from ..._engine.calls import ModuleFailed
+from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.workflow import COMPONENTS, SHARED_PARTS, Workflow
+from ..._engine.variables import RESOLVED
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, ApiPolicy, HostWorkflow, Work
+from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, decide_names
-from ..._operations import drain_options, etcd
+from ..._operations import drain_options, etcd, rolling
+from ..._operations.files import write_kubelet
 from ..._operations.guard import hosts
 from ..._operations.own_node import drain_own, uncordon_own, wait_until_ready
-from ..._operations.resolve.guarded import site
-from ..configure.workflow import write_kubelet
-from . import preview, upgrade_plan
+from . import upgrade_plan
 from .upgrade_plan import UpgradePlan
 
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
@@ -25,8 +29,10 @@ _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 @step("upgrade.plan_pause", Place.CONTROLLER, Effect.ACCOMPANIES, for_batch=True)
 def plan_pause(context: Context, before: str) -> Result:
     """`before` is upgrade or uncordon."""
-    results = [context.task_vars["hostvars"][host]["__resolve_node"] for host in context.batch]
-    pause = upgrade_plan.batch_pause({result["name"]: UpgradePlan(**result["plan"]) for result in results}, before)
+    results = [context.read(RESOLVED, host) for host in context.batch]
+    pause = upgrade_plan.batch_pause(
+        {result["name"]: UpgradePlan(**plain(result["plan"])) for result in results}, before
+    )
     if "prompt" in pause and not context.runner.can_ask():
         raise NodenameError(f"The run has lost its terminal, and cannot ask before the {before}. Run it again at one.")
     return pause
@@ -44,7 +50,7 @@ def begin_upgrade(context: Context) -> Result:
     # Without that file kubeadm needs this annotation, which a Node loses when it is deleted and registers again.
     if context.host.files.read(paths.INSTANCE_CONFIG) is None and (socket := runtime_socket(context.host)):
         annotations[_RUNTIME_SOCKET] = socket
-    context.api("annotate", name=context.decision.name, annotations=annotations)
+    context.api(node_changes.annotate, context.decision.name, annotations)
     return {"changed": True}
 
 
@@ -52,8 +58,7 @@ def begin_upgrade(context: Context) -> Result:
 def run_upgrade(context: Context) -> Result:
     command = ["apply", context.decision.version, "--yes"] if context.plan(UpgradePlan).apply else ["node"]
     args = [*command, *upgrade_plan.kubeadm_arguments(context.host)]
-    hosts.upgrade(site(context, context.decision.route), context.host, context.decision.name, args)
-    return {"changed": True}
+    return hosts.upgrade(context, args)
 
 
 @step("upgrade.drain", Place.DELEGATE, Effect.PREVIEWS)
@@ -84,33 +89,21 @@ def uncordon_upgraded(context: Context) -> Result:
 
 @step("upgrade.end", Place.DELEGATE, Effect.CHANGES)
 def end_upgrade(context: Context) -> Result:
-    context.api("annotate", name=context.decision.name, annotations={UPGRADING: None})
+    context.api(node_changes.annotate, context.decision.name, {UPGRADING: None})
     return {"changed": True}
 
 
-class Upgrade(Workflow):
+class Upgrade(HostWorkflow):
     name = upgrade_plan.OWNER
-    steps = (
-        preview.announce,
-        preview.plan_host,
-        preview.plan_upgrade,
-        plan_pause,
-        snapshot_etcd,
-        begin_upgrade,
-        run_upgrade,
-        drain_for_upgrade,
-        restart_kubelet,
-        wait_for_upgrade,
-        uncordon_upgraded,
-        end_upgrade,
-    )
+    api = ApiPolicy.NAMED
     cluster_parts = (*SHARED_PARTS, "version", "dns", "apiservers", "etcd_images", "kubeadm_config")
-    needs_cluster = True
+    work = Work.RUNS_KUBEADM
     components = COMPONENTS
-    runs_kubeadm = True
-    has_batches = True
-    takes_hosts_down = True
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        rolling.check_hosts(fleet)
         decide_names(fleet, others)
         upgrade_plan.plan_fleet(fleet, check)
+
+    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
+        fleet.batches = fleet_plan.batches(fleet)

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Take hosts down in turn (internal)
+dependencies: []
