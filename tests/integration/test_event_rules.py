@@ -32,7 +32,7 @@ class World:
     def describe(self, ids, region):
         if self.states is None:
             raise NodenameError("The AWS credentials lack the permission ec2:DescribeInstances.")
-        return {key: {"state": self.states[key]} for key in ids if key in self.states}
+        return {key: {"state": self.states[key], "private_ipv4": "10.0.0.1"} for key in ids if key in self.states}
 
     def add(self, *numbers, **more):
         """They have been Ready for a month."""
@@ -268,20 +268,35 @@ def test_a_pod_that_tolerates_the_cordon_holds_up_no_hook(world):
 
 
 @pytest.mark.parametrize(
-    ("body", "ready_for", "held"),
+    ("body", "ready_for", "state", "held"),
     [
-        (lambda: spot(A), DAY, {"n1"}),
-        (lambda: spot(A, age=200), 60, set()),
-        (lambda: state_change(A, "shutting-down", age=200), 60, set()),
-        (lambda: state_change(A, "terminated"), DAY, set()),
+        (lambda: spot(A), DAY, None, {"n1"}),
+        (lambda: spot(A), DAY, "terminated", set()),
+        (lambda: spot(A, age=100), 30, None, set()),
+        (lambda: spot(A, age=100), 30, "running", {"n1"}),
+        (lambda: state_change(A, "shutting-down", age=200), 60, None, set()),
+        (lambda: state_change(A, "terminated"), DAY, None, set()),
     ],
 )
-def test_a_k3s_node_is_not_drained_for_the_instance_that_had_its_address(world, body, ready_for, held):
+def test_a_k3s_node_is_not_drained_for_the_instance_that_had_its_address(world, body, ready_for, state, held):
+    world.states = state and {A: state}
     world.add(1, provider_id="k3s://n1", addresses=["10.0.0.1"])
     world.report(1, ago=ready_for)
     world.run(body(), hosts=by_instance([dead_host("old", instance_id=A, ip="10.0.0.1")]))
     assert world.cordoned == held
     assert "nodename.kube/account" not in world.node(1)["metadata"].get("annotations", {})
+
+
+def test_a_successor_inherits_no_cordon_and_no_maintenance(world):
+    world.add(1, provider_id="k3s://n1", addresses=["10.0.0.1"])
+    world.add(2)
+    hosts = by_instance([dead_host("old", instance_id=A, ip="10.0.0.1")])
+    world.run(scheduled(A, start=world.now + DAY), state_change(A, "shutting-down"), hosts=hosts)
+    assert world.cordoned == {"n1"}
+    world.now += 100
+    world.report(1)
+    world.run(after=DAY - HOUR)
+    assert world.cordoned == set()
 
 
 def test_the_notes_are_bounded_and_damage_holds_up_no_drain(world):

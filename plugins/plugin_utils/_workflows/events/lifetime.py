@@ -86,7 +86,7 @@ def _interruption_ended(note: Note, seen: Seen) -> str:
         alive = seen.now if note.what in _OFF else seconds_of(node["heartbeat"])
         if _came_back(note, node) or alive > note.time + NOTICE_SECONDS:
             return "the Node has been Ready since"
-    if not (node["instance_id"] or note.began) and _came_back(note, node):
+    if not (node["instance_id"] or note.began or seen.state in _UP) and _came_back(note, node):
         return "the Node became Ready only after it"
     return "the Node is Ready long after it" if age > OUTLIVED_SECONDS else ""
 
@@ -122,6 +122,8 @@ def _rebalance_ended(note: Note, seen: Seen, settings: Settings) -> str:
 def _maintenance_ended(note: Note, seen: Seen) -> str:
     """A stop and a start move an instance off hardware that is to be retired."""
     start = max(note.deadline, note.time)
+    if any(each.instance == note.instance and each.what in ("shutting-down", "terminated") for each in seen.notes):
+        return "the instance is terminated"
     if _restarted(seen, note.time if note.what == RETIREMENT else start):
         return "the instance has started since"
     if note.end > note.deadline:

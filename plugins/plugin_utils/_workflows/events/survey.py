@@ -50,14 +50,23 @@ class Survey:
     def look(self, messages: Sequence[Message], hooks: Callable[[list[Job]], Mapping[str, bool]]) -> Sight:
         """`hooks` tells for the new jobs, and any others, whether each lifecycle action is still on."""
         cluster = Cluster(nodes=read_nodes(self._services.api), parts={HOSTS: self._hosts})
-        jobs, now = self._jobs(messages, cluster), self._services.clock()
+        (jobs, instances), now = self._jobs(messages, cluster), self._services.clock()
         books: dict[str, Book] = {}
         for node in [node for node in cluster.nodes if node["notes"]]:
             with contextlib.suppress(NodenameError):  # An event for this Node will report it.
                 books[node["name"]] = Book(node, self._settings, now)
         for job in jobs:
             self._enter(job, books, cluster, now)
-        states, active = self._states(books.values(), now), hooks(jobs)
+        notes = [
+            note
+            for book in books.values()
+            for note in book.notes.values()
+            if lifetime.wants_state(note, book.node, now)
+        ]
+        instances.update(
+            self._consult((note.instance, note.region) for note in notes if note.instance not in instances)
+        )
+        states, active = {key: each.get("state") for key, each in instances.items()}, hooks(jobs)
         for book in books.values():
             book.review(states, active)
         sight = Sight(cluster.nodes, books, jobs)
@@ -78,7 +87,8 @@ class Survey:
             if node["instance_id"] == task.notice.instance_id:
                 book.account = book.account or task.notice.account
 
-    def _jobs(self, messages: Sequence[Message], cluster: Cluster) -> list[Job]:
+    def _jobs(self, messages: Sequence[Message], cluster: Cluster) -> tuple[list[Job], dict[str, Ec2Names]]:
+        """With what EC2 has said of their instances."""
         jobs, readable = [], {}
         ignored = Kind.REBALANCE_RECOMMENDATION if self._settings.on_rebalance == "ignore" else None
         for message in messages:
@@ -91,7 +101,7 @@ class Survey:
             jobs.append(plan_job(message, found, cluster, instances))
             if any(notice.instance_id in unasked for notice in found):
                 jobs[-1].reasons_to_stay.append("The EC2 API could not be asked.")
-        return jobs
+        return jobs, instances
 
     def _describe(
         self, wanted: Iterable[tuple[str, str]], report: Callable[[str], None]
@@ -111,22 +121,23 @@ class Survey:
         return instances, unasked
 
     def _identify(self, notices: Sequence[Notice], cluster: Cluster) -> tuple[dict[str, Ec2Names], set[str]]:
-        """The instances that no providerID names."""
-        if not (notices and self._settings.ec2_api) or all(node["instance_id"] for node in cluster.nodes):
+        """The instances that no providerID names. Without `ec2_api`, EC2 only checks what the inventory says."""
+        if not notices or all(node["instance_id"] for node in cluster.nodes):
             return {}, set()
         unknown = [(each.instance_id, each.region) for each in notices if each.instance_id not in cluster.by_instance]
-        return self._describe(unknown, self._journal.complain)
+        if self._settings.ec2_api:
+            return self._describe(unknown, self._journal.complain)
+        return self._consult(each for each in unknown if each[0] in self._hosts), set()
 
-    def _states(self, books: Iterable[Book], now: float) -> dict[str, str | None]:
-        """They only sharpen the verdict on an old event, so a run does without them if it must."""
+    def _consult(self, wanted: Iterable[tuple[str, str]]) -> dict[str, Ec2Names]:
+        """For answers that only sharpen a verdict, so that a run does without them if it must."""
+        now = self._services.clock()
 
         def report(error: str) -> None:
             self._ec2_rests_until = now + _REST_SECONDS
-            self._journal.leave_out(f"Old events are judged by their Nodes alone, without EC2's word. {error}")
+            self._journal.leave_out(f"Events are judged without the instances' states in EC2. {error}")
 
-        asked = [note for book in books for note in book.notes.values() if lifetime.wants_state(note, book.node, now)]
-        wanted = [(note.instance, note.region) for note in asked] if now >= self._ec2_rests_until else []
-        return {key: each.get("state") for key, each in self._describe(wanted, report)[0].items()}
+        return self._describe(wanted, report)[0] if now >= self._ec2_rests_until else {}
 
 
 def _spare_the_last(sight: Sight) -> None:
