@@ -10,9 +10,14 @@ version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Makes a host of each Node, under the Node's name, in the group C(kube_control_plane) or C(kube_node).
+    Control planes are listed oldest first, and Fargate nodes are left out.
   - Each host has C(ansible_host), C(instance_id), C(kube_override_hostname), and C(k8s_node) with the Node's
     C(labels), C(annotations), C(addresses), C(provider_id), C(kubelet_version), C(ready) and C(unschedulable).
     What comes from the cluster stays text, and is never templated.
+  - C(ansible_host) is the Node's first InternalIP, and C(instance_id) comes from its providerID. Either may be unset.
+    C(kube_override_hostname) is no pin here, so the playbook C(rename) may change the name.
+  - Each context has its own cache. A cache does not know of Nodes that have come or gone, so use C(--flush-cache)
+    before an upgrade.
   - The name of the file must end in C(.nodename.yml) or C(.nodename.yaml).
 requirements:
   - kubectl, and the right to list Nodes

@@ -9,7 +9,7 @@ short_description: Read an EC2 instance's names from its metadata service
 version_added: 1.0.0
 description:
   - Sets the fact C(ec2_hostnames), from three requests on one connection. It reads no credentials or user data,
-    uses no proxy and needs only Python's standard library.
+    uses no proxy, follows no redirect and needs only Python's standard library.
   - It uses IMDSv2, and IMDSv1 when the token request times out or gives HTTP 403, 404 or 405.
   - List it in C(ansible_facts_modules) to run it whenever facts are gathered.
 author: The nodename.kube maintainers (!UNKNOWN)
@@ -23,12 +23,14 @@ options:
   timeout:
     description:
       - Seconds for one request, from connecting to the last byte. At most 300.
-      - The whole reading may take O(retries) + 2 times as long, plus the pauses between tries.
+      - The whole reading may take O(retries) + 2 times as long, plus the pauses between tries. That is 8.2 seconds
+        by default, without the time to look up the endpoint's host name.
     type: float
     default: 1.5
   retries:
     description:
       - Further tries for an item after a timeout, a failed connection, or HTTP 401, 429 or 5xx. At most 20.
+      - The pauses double from 0.1 to 2 seconds. Any other status, or a malformed answer, fails at once.
     type: int
     default: 3
   fact_path:
@@ -44,6 +46,8 @@ attributes:
 notes:
   - With E(AWS_EC2_METADATA_DISABLED=true) the module fails without a request.
   - With E(AWS_EC2_METADATA_V1_DISABLED=true) it never falls back to IMDSv1.
+  - In a container, IMDSv2 needs the instance's hop limit to be 2.
+  - The addresses are the identity document's C(privateIPv4Address) and C(primaryIPv6Address), or else its C(privateIp).
 seealso:
   - module: nodename.kube.ec2_hostname_info
 """

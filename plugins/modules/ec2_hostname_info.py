@@ -11,7 +11,8 @@ description:
   - Looks up instances 200 to a call. Run it once, on the controller.
   - An id that EC2 does not know is listed in RV(missing), and a name that EC2 does not give is null.
     Neither fails the task. An IPv6-only instance without a PrivateDnsName gets its resource name.
-  - Credentials and retry modes are boto3's. They must allow C(ec2:DescribeInstances).
+  - Credentials are boto3's, and must allow C(ec2:DescribeInstances).
+  - A call that fails or is throttled is tried six times. E(AWS_MAX_ATTEMPTS) and E(AWS_RETRY_MODE) change that.
 author: The nodename.kube maintainers (!UNKNOWN)
 requirements:
   - boto3
@@ -39,6 +40,7 @@ options:
   dhcp:
     description:
       - Also read each VPC's DHCP domains, and work out the hostname that they give each instance.
+      - A host with an old DHCP lease, or one that sets its own hostname, may still report another.
       - Needs C(ec2:DescribeVpcs) and C(ec2:DescribeDhcpOptions).
     type: bool
     default: false

@@ -420,7 +420,7 @@ class Settings:
         Help(
             Topic.OUTPUT,
             "audit resolve",
-            "A path on the controller where `names` and `audit` write their result as JSON.",
+            "A path on the controller where `names` and both audits write their result as JSON.",
         ),
     )
     write_host_vars = Setting(
@@ -486,8 +486,8 @@ class Settings:
         Help(
             Topic.DRAIN,
             "drain",
-            "A taint, as `KEY[=VALUE][:EFFECT]`, that is set with the cordon and lifted with it. `rename` and `install`"
-            " set none.",
+            "A taint, as `KEY[=VALUE][:EFFECT]`, that is set with the cordon and lifted with it. `install`, `rename`"
+            " and `remove` set none.",
         ),
     )
     drain_exclude_lb = Setting(

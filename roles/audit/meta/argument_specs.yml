@@ -8,7 +8,7 @@ argument_specs:
       - Also takes the options of the role C(nodename.kube.resolve).
     options:
       nodename_report:
-        description: A path on the controller where C(names) and C(audit) write their result as JSON.
+        description: A path on the controller where C(names) and both audits write their result as JSON.
         type: raw
       nodename_audit_fail_on:
         description: "The lowest severity that fails the audit: C(error), C(warning), C(info) or C(never)."

@@ -14,8 +14,8 @@ argument_specs:
         description: The Nodes, by any identifier, as a list or with commas between.
         type: raw
       nodename_drain_taint:
-        description: A taint, as C(KEY[=VALUE][:EFFECT]), that is set with the cordon and lifted with it. C(rename)
-          and C(install) set none.
+        description: A taint, as C(KEY[=VALUE][:EFFECT]), that is set with the cordon and lifted with it. C(install),
+          C(rename) and C(remove) set none.
         type: raw
       nodename_drain_exclude_lb:
         description: Whether a cordon also sets the label C(node.kubernetes.io/exclude-from-external-load-balancers),

@@ -84,7 +84,7 @@ argument_specs:
         type: raw
         default: 180
       nodename_report:
-        description: A path on the controller where C(names) and C(audit) write their result as JSON.
+        description: A path on the controller where C(names) and both audits write their result as JSON.
         type: raw
       nodename_write_host_vars:
         description: Whether the playbook C(names) writes its results into C(host_vars).
