@@ -75,13 +75,14 @@ def names_of(task):
     return [do.replace("{{ __drain_operation }}", operation) for operation in ("drain", "uncordon")]
 
 
-ROLLING = ("maintenance", "remove", "rename", "upgrade")
+ROLLING = ["rolling", *(path.parts[-3] for path in ROOT.glob("roles/*/tasks/turn.yml"))]
 TASKS = {path: list(step_tasks(yaml.safe_load(path.read_text()))) for path in ROOT.glob("roles/*/tasks/*.yml")}
 
 
 def test_every_task_calls_its_step_as_declared():
     tasks = [task for found in TASKS.values() for task in found]
-    assert {name for task in tasks for name in names_of(task)} == every_step().keys() - {"a"}
+    called = {step_named(name).function for task in tasks for name in names_of(task)}
+    assert called == {each.function for name, each in every_step().items() if name != "a"}
     for task in tasks:
         declared = step_named(names_of(task)[0])
         declared.require_arguments({key: value for key, value in task["nodename.kube.step"].items() if key != "do"})

@@ -78,7 +78,9 @@ def test_no_other_code_does_the_acts_itself():
     harmful = (
         r"nodename\.kube\.(cluster_api|host_\w+):|builtin\.(reboot|service|systemd\w*):|kubectl (drain|delete|taint)"
     )
-    assert not re.findall(harmful, tasks)
+    # The last task of take_down is the guard's, which clears the very next task to stop the host.
+    cleared = r"(tasks_from: take_down\n\n- name: .*\n +ansible\.)builtin\.(reboot|service|systemd\w*):"
+    assert not re.findall(harmful, re.sub(cleared, r"\1", tasks))
 
 
 def control_plane(name, cordoned_by="", **more):

@@ -64,6 +64,8 @@ class Workflow:
     work = Work.READS
     # Those whose files it writes.
     components: tuple[str, ...] = ()
+    # The operation whose steps serve wherever it has none of the same name.
+    default_steps = ""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -5,9 +5,16 @@ from __future__ import annotations
 import os
 
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.results import Result
+from .._components import fleet_plan
+from .._engine.context import Context
+from .._engine.step import Effect, Place, step
+from .._engine.workflow import ApiPolicy, HostWorkflow, Work
 from .._model.settings import Settings
-from .._naming.fleet import Fleet
-from .guard import rules
+from .._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
+from . import drain_options
+from .guard import hosts, rules
+from .own_node import drain_own, uncordon_own, wait_until_ready
 
 _HOOKS = ("before_drain", "before_uncordon", "after_uncordon")
 
@@ -31,3 +38,43 @@ def check_hosts(fleet: Fleet) -> None:
             require_hooks(host.settings)
         if problem := rules.misnamed(host):
             fleet.report(host.name, problem)
+
+
+@step("rolling.drain", Place.DELEGATE, Effect.PREVIEWS)
+def drain(context: Context) -> Result:
+    return drain_own(context, drain_options.before_maintenance(context.settings))
+
+
+@step("rolling.clear", Place.HOST, Effect.ACCOMPANIES)
+def clear(context: Context) -> Result:
+    """Ordinary tasks take the host down next, so the guard has its say last."""
+    hosts.require_may_stop(context)
+    return {}
+
+
+@step("rolling.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+def wait(context: Context) -> Result:
+    return wait_until_ready(context)
+
+
+@step("rolling.uncordon", Place.DELEGATE, Effect.PREVIEWS)
+def uncordon(context: Context) -> Result:
+    return uncordon_own(context)
+
+
+class RollingWorkflow(HostWorkflow):
+    """It takes hosts down in turn."""
+
+    default_steps = "rolling"
+    api = ApiPolicy.NAMED
+    work = Work.DRAINS
+
+    def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
+        check_hosts(fleet)
+        decide_names(fleet, others)
+        check_nodes_exist(fleet, fatal=True)
+        if not fleet.problems:
+            fleet.cluster.require()
+
+    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
+        fleet.batches = fleet_plan.batches(fleet)

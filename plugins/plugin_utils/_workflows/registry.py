@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import importlib
 from pathlib import Path
 
@@ -24,8 +25,11 @@ def _load(name: str) -> None:
 
 
 def step_named(name: str) -> Step:
+    owner, _, action = name.partition(".")
     if name not in Step.ALL:
-        _load(name.partition(".")[0])
+        _load(owner)
+    if name not in Step.ALL and owner in Workflow.ALL:
+        return dataclasses.replace(Step.ALL[f"{Workflow.ALL[owner].default_steps or owner}.{action}"], name=name)
     return Step.ALL[name]
 
 

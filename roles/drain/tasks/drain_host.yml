@@ -18,7 +18,7 @@
 
     - name: Make sure that the cluster can still do without the control plane
       nodename.kube.step:
-        do: maintenance.clear
+        do: rolling.clear
       become: true
       register: __drain_cleared
       when: __resolve_node.control_plane

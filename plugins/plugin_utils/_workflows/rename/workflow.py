@@ -13,12 +13,11 @@ from ....module_utils._host import writer
 from ....module_utils._kube import node_move
 from ....module_utils._kube.node_move import OWNER, CarriedNode, carried_labels
 from ....module_utils._kubeadm.kubeadm import Kubeadm
-from ..._components import fleet_plan
 from ..._edit import yaml_files
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Variable
-from ..._engine.workflow import COMPONENTS, ApiPolicy, HostWorkflow, Work
+from ..._engine.workflow import COMPONENTS, ApiPolicy, Work
 from ..._installers.registry import is_nominal, layout_of
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, listed
@@ -260,7 +259,7 @@ def drop_record(context: Context) -> Result:
     return context.machine.change(writer.remove_files, [paths.RENAME_RECORD])
 
 
-class Rename(HostWorkflow):
+class Rename(rolling.RollingWorkflow):
     name = OWNER
     api = ApiPolicy.CONTROL_PLANE
     cluster_parts = ("version", "endpoint", "kubeadm_config")
@@ -270,6 +269,3 @@ class Rename(HostWorkflow):
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         rolling.check_hosts(fleet)
         rename_plan.plan_fleet(fleet, others, check)
-
-    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
-        fleet.batches = fleet_plan.batches(fleet)

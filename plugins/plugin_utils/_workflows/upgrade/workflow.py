@@ -7,19 +7,18 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._kube import node_changes
 from ....module_utils._kube.nodes import UPGRADING
-from ..._components import fleet_plan
 from ..._components.kubelet_plan import runtime_socket
 from ..._engine.calls import ModuleFailed
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED
-from ..._engine.workflow import COMPONENTS, SHARED_PARTS, ApiPolicy, HostWorkflow, Work
+from ..._engine.workflow import COMPONENTS, SHARED_PARTS, ApiPolicy, Work
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, decide_names
 from ..._operations import drain_options, etcd, rolling
 from ..._operations.files import write_kubelet
 from ..._operations.guard import hosts
-from ..._operations.own_node import drain_own, uncordon_own, wait_until_ready
+from ..._operations.own_node import drain_own, wait_until_ready
 from . import upgrade_plan
 from .upgrade_plan import UpgradePlan
 
@@ -82,18 +81,13 @@ def wait_for_upgrade(context: Context) -> Result:
     return wait_until_ready(context, context.decision.version)
 
 
-@step("upgrade.uncordon", Place.DELEGATE, Effect.PREVIEWS)
-def uncordon_upgraded(context: Context) -> Result:
-    return uncordon_own(context)
-
-
 @step("upgrade.end", Place.DELEGATE, Effect.CHANGES)
 def end_upgrade(context: Context) -> Result:
     context.api(node_changes.annotate, context.decision.name, {UPGRADING: None})
     return {"changed": True}
 
 
-class Upgrade(HostWorkflow):
+class Upgrade(rolling.RollingWorkflow):
     name = upgrade_plan.OWNER
     api = ApiPolicy.NAMED
     cluster_parts = (*SHARED_PARTS, "version", "dns", "apiservers", "etcd_images", "kubeadm_config")
@@ -104,6 +98,3 @@ class Upgrade(HostWorkflow):
         rolling.check_hosts(fleet)
         decide_names(fleet, others)
         upgrade_plan.plan_fleet(fleet, check)
-
-    def arrange(self, fleet: Fleet, changing: list[str]) -> None:
-        fleet.batches = fleet_plan.batches(fleet)
