@@ -10,7 +10,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks, tables
-from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import CERTIFICATES
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import K3s
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES, known_codes, reaches
 from tests.support import layouts
@@ -416,7 +416,7 @@ def test_an_amazon_linux_2_host_is_read_from_its_drop_ins(site):
 
 def test_a_k3s_host_is_compared_with_its_node(site):
     host = site.sandbox.add("k3s", nodename_ec2=False).join("k3s")
-    host.write(CERTIFICATES[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
+    host.write(K3s().certificates[0], host.read(CERTIFICATE)).path(CERTIFICATE).unlink()
     assert site.codes() == {"node_missing"}
     site.nodes["k3s"] = node_object("k3s", "k3s://k3s")
     assert site.codes() == set()

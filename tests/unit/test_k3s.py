@@ -259,12 +259,12 @@ def test_a_stopped_supervisor_is_reported(host):
 def test_a_server_is_refused_with_the_steps(host, workflow):
     seen = lay(host, supervisor("rke2", "server")).inspect()
     with pytest.raises(NodenameError, match=r"rke2 layout.*delete node OLD.*OLD\.node-password\.rke2.*etcd member"):
-        layout_of(seen).installer.agent(seen, workflow)
+        layout_of(seen).installer.membership.agent(seen, workflow)
 
 
 def test_an_agent_loses_its_identity_in_a_moved_data_folder_too(host):
     seen = lay(host, supervisor("rke2", config="data-dir: /data")).inspect()
-    agent = layout_of(seen).installer.agent(seen, "rename")
+    agent = layout_of(seen).installer.membership.agent(seen, "rename")
     assert (agent["unit"], agent["stop_pods"]) == ("rke2-agent", "/usr/local/bin/rke2-killall.sh")
     assert agent["identity"][::2] == ["/data/agent/client-kubelet.crt", f"{RKE2}/agent/client-kubelet.crt"]
     assert agent["environment"] == {"RKE2_DATA_DIR": "/data"}
@@ -272,7 +272,7 @@ def test_an_agent_loses_its_identity_in_a_moved_data_folder_too(host):
 
 @pytest.mark.parametrize("program", ["k3s", "rke2"])
 def test_its_cloud_controller_shows_in_the_label_or_in_the_provider_id(host, program):
-    has = layout_of(lay(host, supervisor(program)).inspect()).installer.has_cloud_controller
+    has = layout_of(lay(host, supervisor(program)).inspect()).installer.membership.has_cloud_controller
     label, on_ec2 = "node.kubernetes.io/instance-type", "aws:///eu-west-1a/i-00000000000000001"
     assert has({label: program}, on_ec2)
     assert has({label: "m7g.large"}, f"{program}://edge")

@@ -3,8 +3,8 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._systemd.units import load_service
-from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import CERTIFICATES
-from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import find_layout
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import K3s
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import INSTALLERS, find_layout
 
 UNIT = "/etc/systemd/system/kubelet.service"
 FLAGS, DEB, RPM = "/var/lib/kubelet/kubeadm-flags.env", "/etc/default/kubelet", "/etc/sysconfig/kubelet"
@@ -88,11 +88,16 @@ def test_a_setting_that_contradicts_the_unit_is_refused():
 
 
 def test_k3s_counts_only_without_a_kubelet_unit():
-    assert find_layout(FileCopies({}), present=CERTIFICATES).installer.name == "k3s"
-    assert find_layout(FileCopies(AL2), present=CERTIFICATES).installer.name == "eks"
+    assert find_layout(FileCopies({}), present=K3s().certificates).installer.name == "k3s"
+    assert find_layout(FileCopies(AL2), present=K3s().certificates).installer.name == "eks"
 
 
 def test_config_files_come_weakest_first():
     configs = ["/var/lib/kubelet/config.yaml", "/d/1.conf", "/d/2.conf"]
     files = FileCopies({**kubeadm(DEB), DEB: "KUBELET_EXTRA_ARGS=--config-dir=/d/", **dict.fromkeys(configs[::-1], "")})
     assert find_layout(files).config_files() == configs
+
+
+@pytest.mark.parametrize("installer", INSTALLERS, ids=lambda each: type(each).__name__)
+def test_every_installer_has_advice_for_a_workflow_that_it_does_not_know(installer):
+    assert "nodename.kube.drain" in installer.instead_of("reboot")

@@ -11,6 +11,7 @@ from typing import Iterator, NamedTuple
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import valid_name
+from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._kube.nodes import Node
 from .._components import kubelet_plan
 from .._installers.base import Claim, Installer
@@ -45,7 +46,7 @@ class Subject(NamedTuple):
     @property
     def unit(self) -> str:
         """The one that runs its kubelet."""
-        return self.host.snapshot["unit"] or self.installer.unit
+        return self.host.snapshot["unit"] or USUAL
 
     def _obstacle(self) -> str:
         """Why configure would refuse a supervisor, whose own settings can beat what it writes."""

@@ -9,10 +9,11 @@ from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.dns import cluster_dns
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.secrets import has_placeholder
+from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._systemd.units import Given, Service
 from .._edit import yaml_files
 from .._edit.flag_files import FlagFiles
-from .._installers.base import Installer
+from .._installers.base import Installer, Supervisor
 from .._installers.layout import KUBELET_KIND, Layout
 from .._installers.registry import is_flag_file, layout_of
 from .._model.decision import Decision
@@ -132,10 +133,10 @@ def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     """The files to write, and the service as they will leave it."""
     layout = layout_of(host)
     layout.installer.require_writable(host, layout.service)
-    if layout.installer.supervises:
+    if isinstance(layout.installer, Supervisor):
         texts, service = layout.installer.with_settings(host, decision.name, _passed_flags(host, layout, decision))
         return host.differing(texts), service
-    files = FlagFiles(layout.installer.unit, host.files, layout.base, host.joined or bool(host.snapshot["process"]))
+    files = FlagFiles(USUAL, host.files, layout.base, host.joined or bool(host.snapshot["process"]))
     files.tidy()
     _refuse_glued_flags(files)
     tidy = layout._replace(service=files.service)

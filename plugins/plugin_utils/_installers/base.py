@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import abc
 from typing import Mapping, NamedTuple, Sequence
 
 from ...module_utils._core.files import FileCopies, Files
-from ...module_utils._host.agent import Agent
-from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
 from .._model.inventory import Variables
+from .membership import Membership
 
 OS_HOSTNAME = "the OS hostname"
 
@@ -21,11 +21,11 @@ class Installer:
     selectable = True
     # Which of install, upgrade, rename and remove work on its hosts.
     workflows: tuple[str, ...] = ()
+    membership = Membership()
 
     # Where its files are. `sign` shows the installer on a host without a unit, where `stock_unit` stands in.
     sign = ""
     stock_unit = ""
-    other_files: tuple[str, ...] = ()
     certificates: tuple[str, ...] = ()
     admin_kubeconfigs: tuple[str, ...] = ()
     # Patterns of the certificates and kubeconfigs whose dates the audit reads, beside the kubelet's own.
@@ -41,16 +41,11 @@ class Installer:
     has_kubeadm_files = False
     # Its hosts joined through kubeadm, whoever ran that.
     uses_kubeadm = False
-    unit = USUAL
-    # It is a program that runs the kubelet and kube-proxy itself, and passes them their flags.
+    # Whether it is a `Supervisor`.
     supervises = False
     # For messages: what fixes the name, and what becomes of a joined host that starts under another.
     name_setting = "--hostname-override"
     when_renamed = "lose its Node"
-    # How its providerIDs start, if they only repeat the Node's name and so leave open which machine it is.
-    nominal_provider = ""
-    # How the labels and annotations start that it writes on each Node itself.
-    own_keys: tuple[str, ...] = ()
 
     def starts(self, service: Service) -> bool:
         """Whether kubelet.service is this installer's."""
@@ -79,18 +74,6 @@ class Installer:
         """What gives the kubelet's next start its name, or None if that cannot be read."""
         return service
 
-    def passed_names(self, host: Host) -> list[Claim]:
-        """The names that a supervisor's next start gives to what it runs."""
-        return []
-
-    def with_settings(self, host: Host, name: str, flags: Mapping[str, str]) -> tuple[dict[str, str], Service]:
-        """A supervisor's files with this name and these flags of the kubelet, and the kubelet as they leave it."""
-        raise NotImplementedError
-
-    def adds_to_name(self, host: Host) -> bool:
-        """Whether a name that the host is given is only the start of its node name."""
-        return False
-
     def is_ec2_node(self, host: Host, service: Service) -> bool:
         """False if the cluster does not know the host as an EC2 instance, whatever it runs on."""
         return True
@@ -101,18 +84,6 @@ class Installer:
 
     def require_writable(self, host: Host, service: Service) -> None:
         """Refuse if `configure` may not write the kubelet's settings."""
-
-    def agent(self, host: Host, workflow: str) -> Agent | None:
-        """What is stopped when the host leaves its cluster, or None if kubeadm resets it. Refuses if neither works."""
-        return None
-
-    def password_secret(self, name: str) -> str:
-        """The Secret in kube-system that keeps other machines from an agent's name."""
-        raise NotImplementedError
-
-    def has_cloud_controller(self, labels: Mapping[str, str], provider_id: str) -> bool:
-        """Whether a Node shows that the installer's own cloud controller has set it up."""
-        return False
 
     def instead_of(self, workflow: str) -> str:
         """What to do in place of a workflow that it does not allow."""
@@ -146,6 +117,30 @@ class Installer:
     def features_ignoring_the_name(self, variables: Variables, groups: Mapping[str, Sequence[str]]) -> list[str]:
         """A warning for each feature in the inventory that would not go by the decided name."""
         return []
+
+
+class Supervisor(Installer, abc.ABC):
+    """A program that runs the kubelet and kube-proxy itself, and passes them their flags."""
+
+    supervises = True
+    when_renamed = "register a second Node, and leave this one behind"
+
+    @property
+    def provider_prefix(self) -> str:
+        """Its providerIDs only repeat the Node's name after this, and so leave open which machine it is."""
+        return f"{self.name}://"
+
+    @abc.abstractmethod
+    def passed_names(self, host: Host) -> list[Claim]:
+        """The names that its next start gives to what it runs."""
+
+    @abc.abstractmethod
+    def with_settings(self, host: Host, name: str, flags: Mapping[str, str]) -> tuple[dict[str, str], Service]:
+        """Its files with this name and these flags of the kubelet, and the kubelet as they leave it."""
+
+    @abc.abstractmethod
+    def adds_to_name(self, host: Host) -> bool:
+        """Whether a name that the host is given is only the start of its node name."""
 
 
 class Claim(NamedTuple):

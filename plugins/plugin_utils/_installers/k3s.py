@@ -17,10 +17,10 @@ from ...module_utils._host.agent import Agent
 from ...module_utils._systemd.units import Given, Service, load_service
 from .._edit import yaml_files
 from .._model.host import Host
-from .base import OS_HOSTNAME, Claim, Installer, RequiredName
+from .base import OS_HOSTNAME, Claim, RequiredName, Supervisor
 from .k3s_config import Start, passed_on, read_start
+from .membership import Membership
 
-CERTIFICATES = tuple(f"{supervisor.default_data_dir(program)}/{supervisor.CERTIFICATE}" for program in ("k3s", "rke2"))
 # It sorts after numbers and after most words, so it is read last.
 DROP_IN = "zz-nodename.yaml"
 _HEADER = "# nodename.kube keeps this host's node name here.\n"
@@ -55,19 +55,16 @@ def _with_arguments(text: str, path: str, flags: Mapping[str, str]) -> str:
     return text if new == old else yaml_files.put(text, path, [f"{_KUBELET_ARG}+"], new)
 
 
-class K3s(Installer):
+class K3s(Supervisor):
     name = "k3s"
     workflows = ("rename", "remove")
-    supervises = True
     name_setting = _NAME
-    when_renamed = "register a second Node, and leave this one behind"
     # Where the program's own installer puts what takes it off a host.
     uninstall = "k3s-agent-uninstall.sh, or k3s-uninstall.sh on a server"
 
     def __init__(self) -> None:
         data_dir = supervisor.default_data_dir(self.name)
-        self.nominal_provider = f"{self.name}://"
-        self.own_keys = (f"{self.name}.io/",)
+        self.membership = _AgentMembership(self)
         self.certificates = (f"{data_dir}/{supervisor.CERTIFICATE}",)
         written = f"{supervisor.SETTINGS}/{self.name}/{self.name}.yaml"
         self.admin_kubeconfigs = (written, f"{data_dir}/server/cred/admin.kubeconfig")
@@ -192,29 +189,6 @@ class K3s(Installer):
         self._verify(host, after, name, flags)
         return texts, self._kubelet(host, after)
 
-    def agent(self, host: Host, workflow: str) -> Agent | None:
-        unit = _unit(host)
-        service = load_service(unit, host.files) if unit else supervisor.NO_UNIT
-        if host.control_plane or supervisor.role_of(self.name, service) != supervisor.AGENT:
-            found = "is a server" if unit else "runs without a systemd unit"
-            raise NodenameError(
-                f"it has the {self.name} layout and {found}, and {workflow} works only on agents under systemd. "
-                f"{self.instead_of(workflow)}"
-            )
-        data_dir = self.start(host).data_dir
-        folders = dict.fromkeys([data_dir, supervisor.default_data_dir(self.name)])
-        files = [f"{folder}/{file}" for folder in folders for file in (supervisor.CERTIFICATE, supervisor.KUBECONFIG)]
-        environment = {f"{self.name.upper()}_DATA_DIR": posixpath.normpath(data_dir)}
-        return Agent(unit=unit, identity=files, stop_pods=f"{service.command[0]}-killall.sh", environment=environment)
-
-    def password_secret(self, name: str) -> str:
-        return f"{name}.node-password.{self.name}"
-
-    def has_cloud_controller(self, labels: Mapping[str, str], provider_id: str) -> bool:
-        """The controller keeps an instance type or a providerID that the user has set, so either sign counts."""
-        by_label = labels.get("node.kubernetes.io/instance-type") == self.name
-        return by_label or provider_id.startswith(self.nominal_provider)
-
     def instead_of(self, workflow: str) -> str:
         leave = (
             f"drain it with nodename.kube.drain, stop {self.name}'s service, and run `kubectl delete node OLD`, which "
@@ -234,13 +208,13 @@ class K3s(Installer):
                 "starts again, point its setting `server` at another one, and move server/db out of its data-dir."
             ),
             "remove": f"To remove it by hand, {leave}. Then run {self.uninstall}. {server}",
-        }[workflow]
+        }.get(workflow) or super().instead_of(workflow)
 
     def by_hand(self, host: Host, playbook: str) -> str:
         unit = _unit(host)
         if playbook == "rename":
             with contextlib.suppress(NodenameError):
-                self.agent(host, playbook)
+                self.membership.require_can_leave(host, playbook)
                 return ""
             return "follow the steps in this collection's docs/k3s.md, as this host has to be renamed by hand"
         if playbook == "install":
@@ -278,3 +252,40 @@ class K3s(Installer):
         if days_left < _RENEWED_WITHIN or "/server/" not in path:
             return f"a start of {self.name} renews what is about to expire, so {self._restart(host)}"
         return f"stop {self.name}, run `{self.name} certificate rotate`, and start it again"
+
+
+class _AgentMembership(Membership):
+    """An agent leaves by stopping and dropping its certificate, and joins by starting."""
+
+    # Its kubelet may have no process of its own.
+    optional_components = ("kubelet_running",)
+    leaving = "stop the agent and drop its certificate"
+
+    def __init__(self, owner: K3s) -> None:
+        self.owner, self.own_keys = owner, (f"{owner.name}.io/",)
+
+    def require_can_leave(self, host: Host, workflow: str) -> None:
+        self.agent(host, workflow)
+
+    def agent(self, host: Host, workflow: str) -> Agent | None:
+        unit = _unit(host)
+        service = load_service(unit, host.files) if unit else supervisor.NO_UNIT
+        if host.control_plane or supervisor.role_of(self.owner.name, service) != supervisor.AGENT:
+            found = "is a server" if unit else "runs without a systemd unit"
+            raise NodenameError(
+                f"it has the {self.owner.name} layout and {found}, and {workflow} works only on agents under systemd. "
+                f"{self.owner.instead_of(workflow)}"
+            )
+        data_dir = self.owner.start(host).data_dir
+        folders = dict.fromkeys([data_dir, supervisor.default_data_dir(self.owner.name)])
+        files = [f"{folder}/{file}" for folder in folders for file in (supervisor.CERTIFICATE, supervisor.KUBECONFIG)]
+        environment = {f"{self.owner.name.upper()}_DATA_DIR": posixpath.normpath(data_dir)}
+        return Agent(unit=unit, identity=files, stop_pods=f"{service.command[0]}-killall.sh", environment=environment)
+
+    def password_secret(self, name: str) -> str:
+        return f"{name}.node-password.{self.owner.name}"
+
+    def has_cloud_controller(self, labels: Mapping[str, str], provider_id: str) -> bool:
+        """The controller keeps an instance type or a providerID that the user has set, so either sign counts."""
+        by_label = labels.get("node.kubernetes.io/instance-type") == self.owner.name
+        return by_label or provider_id.startswith(self.owner.provider_prefix)

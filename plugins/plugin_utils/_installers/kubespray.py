@@ -43,6 +43,8 @@ ExecStart=kubelet --config={paths.KUBERNETES}/kubelet-config.yaml \\
         return path.endswith("/kubelet.env")
 
     def instead_of(self, workflow: str) -> str:
+        if workflow not in _PLAYBOOKS:
+            return super().instead_of(workflow)
         return f"Run kubespray's {_PLAYBOOKS[workflow]}, with nodename.kube.names imported ahead of it."
 
     def fix(self, host: Host, component: str) -> str:

@@ -44,6 +44,6 @@ class Layout(NamedTuple):
     def require_allowed(self, workflow: str) -> None:
         if workflow not in self.installer.workflows:
             raise NodenameError(
-                f"it has the {self.installer.name} layout, and {workflow} works only on kubeadm's. "
+                f"it has the {self.installer.name} layout, on which {workflow} does not work. "
                 f"{self.installer.instead_of(workflow)}"
             )

@@ -15,12 +15,13 @@ from ...module_utils._systemd.units import Service, load_service
 from .._model.host import Host
 from .._model.inventory import Variables, grouping_of
 from .._model.settings import Settings
-from .base import Installer
+from .base import Installer, Supervisor
 from .eks import BootstrapScript, Nodeadm
 from .k3s import K3s
 from .kubeadm import KubeadmInstaller
 from .kubespray import Kubespray
 from .layout import Layout
+from .membership import Membership
 from .other import Other
 from .rke2 import Rke2
 
@@ -36,6 +37,7 @@ INSTALLERS: tuple[Installer, ...] = (
     _OTHER,
 )
 ADMIN_KUBECONFIGS = [path for installer in INSTALLERS for path in installer.admin_kubeconfigs]
+_SUPERVISORS = [each for each in INSTALLERS if isinstance(each, Supervisor)]
 _layouts: weakref.WeakKeyDictionary[Host, Layout] = weakref.WeakKeyDictionary()
 
 
@@ -55,7 +57,7 @@ def probe(settings: Settings, dates: bool = False) -> Probe:
     stock_units = [
         StockUnit(text=each.stock_unit, sign=each.sign if auto else "") for each in wanted if each.stock_unit
     ]
-    files = [settings.kube_proxy_config, *(path for each in INSTALLERS for path in (each.sign, *each.other_files))]
+    files = [settings.kube_proxy_config, *(each.sign for each in INSTALLERS)]
     certificates = [path for each in INSTALLERS for path in each.certificates]
     return Probe(
         stock_units=stock_units,
@@ -63,7 +65,7 @@ def probe(settings: Settings, dates: bool = False) -> Probe:
         landmarks=[*ADMIN_KUBECONFIGS, *([CA_KEY] if dates else [])],
         certificates=certificates,
         dated=[pattern for each in INSTALLERS for pattern in each.dated] if dates else [],
-        supervisors=[each.name for each in INSTALLERS if each.supervises],
+        supervisors=[each.name for each in _SUPERVISORS],
     )
 
 
@@ -126,6 +128,10 @@ def layout_of(host: Host) -> Layout:
     return _layouts[host]
 
 
+def membership_of(host: Host) -> Membership:
+    return layout_of(host).installer.membership
+
+
 def known_layout(host: Host) -> Layout:
     """For those who only read. An unknown layout matters to those who write to it, and they report it."""
     with contextlib.suppress(NodenameError):
@@ -137,7 +143,7 @@ def known_layout(host: Host) -> Layout:
 
 def is_nominal(provider_id: str) -> bool:
     """Whether a providerID only repeats the Node's name, so that the Node may well be an EC2 instance."""
-    return any(each.nominal_provider and provider_id.startswith(each.nominal_provider) for each in INSTALLERS)
+    return any(provider_id.startswith(each.provider_prefix) for each in _SUPERVISORS)
 
 
 def is_flag_file(path: str) -> bool:

@@ -13,7 +13,7 @@ from ...module_utils._core.results import Result
 from ...module_utils._systemd.units import check_comments, load_service
 from .._edit import yaml_files
 from .._installers import base
-from .._installers.base import Claim
+from .._installers.base import Claim, Supervisor
 from .._installers.registry import layout_of
 from .._model.host import Host
 from . import calico
@@ -69,7 +69,7 @@ def _kubelet(host: Host) -> Iterator[Claim | Servers]:
     if not service:
         return
     dns = [each for each in service.flags() if each.name == "cluster-dns"]
-    if layout.installer.supervises:
+    if isinstance(layout.installer, Supervisor):
         yield from layout.installer.passed_names(host)
         # Without the flag, the kubelet gets the DNS servers that the cluster's servers were given.
         yield from [_servers(host, "kubelet", [each.value for each in dns], dns[-1].file)] if dns else []

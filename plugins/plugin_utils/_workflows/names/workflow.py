@@ -15,6 +15,7 @@ from ..._engine.output import diff, save_report, write_on_controller
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Resolved
 from ..._engine.workflow import HostWorkflow
+from ..._installers.base import Supervisor
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
 from ..._model.host import Host
@@ -69,7 +70,8 @@ def report_names(context: Context) -> Result:
 
 def deployer_variables(deployer: Deployer, host: Host, name: str) -> tuple[dict[str, object], list[str]]:
     """What to set for a host, and the warnings."""
-    if deployer.adds_id or (host.snapshot and known_layout(host).installer.adds_to_name(host)):
+    installer = known_layout(host).installer if host.snapshot else None
+    if deployer.adds_id or (isinstance(installer, Supervisor) and installer.adds_to_name(host)):
         return {}, ["with-node-id would add to its name, so no variable is set for it. Run nodename.kube.configure."]
     doubts = [
         f"{source} cannot be evaluated yet. A node-name in it may beat the name that is decided here."

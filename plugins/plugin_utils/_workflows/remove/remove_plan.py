@@ -11,7 +11,7 @@ from ....module_utils._host.agent import Agent
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kubeadm.etcd import MemberQuery
 from ..._components.kubelet_plan import runtime_socket
-from ..._installers.registry import layout_of
+from ..._installers.registry import membership_of
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.decision import Plan
 from ..._model.host import Host
@@ -37,9 +37,8 @@ class RemovePlan(Plan):
 
 
 def host_plan(node: Node, host: Host, removal: Removal) -> RemovePlan:
-    installer, member = layout_of(host).installer, removal.live_members.get(node["name"])
-    agent = installer.agent(host, OWNER)
-    password = installer.password_secret(node["name"]) if agent else ""
+    membership, member = membership_of(host), removal.live_members.get(node["name"])
+    agent, password = membership.agent(host, OWNER), membership.password_secret(node["name"])
     socket = runtime_socket(host) or ""
     return RemovePlan(node["uid"], node["control_plane"], bool(member), member, agent, password, socket)
 

@@ -11,7 +11,7 @@ from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.match import NodeIndex, NoMatch
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.removed import Removed, recorded
-from ..._installers.registry import layout_of
+from ..._installers.registry import layout_of, membership_of
 from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._naming import precedence
@@ -160,8 +160,7 @@ def _check_live(host: Host, node: Node, cluster: Cluster) -> None:
     require_hooks(host.settings)
     refuse(*host.settings.problems(drains=True))
     layout_of(host).require_allowed(OWNER)
-    if not (layout_of(host).installer.agent(host, OWNER) or host.tool("kubeadm")):
-        raise NodenameError(f"{host.name} has no kubeadm to reset it with. Install it.")
+    membership_of(host).require_can_leave(host, OWNER)
     if node["control_plane"]:
         require_not_endpoint(host, node["name"], cluster)
 

@@ -16,7 +16,7 @@ from ....module_utils._kube.node_move import OWNER, CarriedNode
 from ....module_utils._kube.nodes import Node, summarise
 from ..._components import programs_plan
 from ..._edit import yaml_files
-from ..._installers.registry import layout_of
+from ..._installers.registry import layout_of, membership_of
 from ..._model import versions
 from ..._model.cluster import Cluster
 from ..._model.decision import Decision
@@ -128,7 +128,7 @@ def _has_join_files(host: Host) -> bool:
 def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -> RenamePlan:
     """A record says only which rename was begun, and keeps what has been destroyed. The rest is looked at anew."""
     cluster, new, saved = fleet.cluster, decision.name, host.snapshot["rename_record"]
-    agent = layout_of(host).installer.agent(host, OWNER)
+    agent = membership_of(host).agent(host, OWNER)
     owned = ownership(host, cluster).agreed()
     record = rename_record.load(saved) if saved else _start(host, owned, new)
     if saved:
@@ -226,7 +226,7 @@ def plan_fleet(fleet: Fleet, others: Claims, check_mode: bool) -> None:
     check_duplicates(fleet, others)
 
 
-def in_words(plan: RenamePlan, new: str, control_plane: bool) -> list[str]:
+def in_words(plan: RenamePlan, new: str, host: Host) -> list[str]:
     """What is left to do."""
     lines = [
         (
@@ -235,11 +235,10 @@ def in_words(plan: RenamePlan, new: str, control_plane: bool) -> list[str]:
         ),
         (plan.drain, f"drain {plan.in_use}"),
         (plan.remove_member, "save a snapshot of etcd, and remove the host's member"),
-        (plan.join and plan.by_kubeadm, "stop the kubelet and drop the old identity with kubeadm reset"),
-        (plan.join and not plan.by_kubeadm, "stop the agent and drop its certificate"),
+        (plan.join, membership_of(host).leaving),
         (plan.has_old_node, f"delete the Node {plan.old}"),
-        (plan.join and not plan.by_kubeadm, "delete the node passwords of both names"),
-        (plan.join, f"join as the {'control plane' if control_plane else 'worker'} {new}"),
+        (plan.join and membership_of(host).password_secret(new), "delete the node passwords of both names"),
+        (plan.join, f"join as the {'control plane' if host.control_plane else 'worker'} {new}"),
         (True, f"wait until {new} is Ready, restore what was recorded, and verify the names"),
     ]
     return [line for needed, line in lines if needed]

@@ -18,7 +18,7 @@ from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Variable
 from ..._engine.workflow import COMPONENTS, ApiPolicy, Work
-from ..._installers.registry import is_nominal, layout_of
+from ..._installers.registry import is_nominal, layout_of, membership_of
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet, listed
 from ..._naming.identity import identify
@@ -85,7 +85,7 @@ def check_rename(context: Context) -> rollout.Planned:
         if plan.resumed or not context.settings.skip_refused:
             raise
         return {"left_out": str(error)}
-    left = rename_plan.in_words(plan, decision.name, context.host.control_plane)
+    left = rename_plan.in_words(plan, decision.name, context.host)
     lines = [f"{number}. {line}" for number, line in enumerate(left, 1)]
     part.cells = [f"{context.name}: {plan.old} -> {decision.name} ({decision.source})"]
     part.drain = planned_drain(context.settings, plan.in_use, plan.in_use_ready) if plan.drain else None
@@ -146,7 +146,7 @@ def read_node(context: Context, drained: bool) -> Carried:
     if not plan.has_old_node:
         return {"record": host.snapshot["rename_record"] or "", "uid": ""}
     found = context.api(node_move.describe, plan.old, machine_of(host)._asdict())
-    node = _for_new_name(found["node"], layout_of(host).installer.own_keys, decision.provider_id)
+    node = _for_new_name(found["node"], membership_of(host).own_keys, decision.provider_id)
     record = Record(plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained)
     return {"record": record.dumps(), "uid": found["uid"]}
 
@@ -206,8 +206,8 @@ def _has_external_provider(context: Context) -> bool:
 @step("rename.replace_node", Place.DELEGATE, Effect.CHANGES)
 def replace_node(context: Context) -> Result:
     record, uid = _record(context), str(context.read(_CARRIED)["uid"])
-    installer = layout_of(context.host).installer
-    embedded = installer.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
+    membership = membership_of(context.host)
+    embedded = membership.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
     external = embedded or _has_external_provider(context)
     if uid:
         guard.delete(context.api, Subject(record.old, uid))
@@ -218,8 +218,8 @@ def replace_node(context: Context) -> Result:
 @step("rename.free_passwords", Place.DELEGATE, Effect.CHANGES)
 def free_passwords(context: Context) -> Result:
     """A password that an earlier machine has left under the new name would keep the agent out."""
-    record, installer = _record(context), layout_of(context.host).installer
-    passwords = {name: installer.password_secret(name) for name in (record.old, record.new)}
+    record, membership = _record(context), membership_of(context.host)
+    passwords = {name: membership.password_secret(name) for name in (record.old, record.new)}
     context.api(node_move.free_passwords, record.new, machine_of(context.host)._asdict(), passwords)
     return {"changed": True}
 
@@ -244,9 +244,8 @@ def restore_node(context: Context) -> Result:
 
 @step("rename.verify", Place.CONTROLLER, Effect.ACCOMPANIES)
 def verify_name(context: Context) -> Result:
-    """An agent's kubelet may have no process of its own."""
     name, found = context.decision.name, identify(context.host)
-    optional = () if context.plan(RenamePlan).by_kubeadm else ("kubelet_running",)
+    optional = membership_of(context.host).optional_components
     for component in ("certificate", "kubelet_running", "kubelet"):
         held = [claim.name for claim in found.claims(component)]
         if set(held) != {name} and (held or component not in optional):
