@@ -3,8 +3,10 @@ __nodename_pattern: "{{ [nodename_hosts | default(__nodename_default_hosts)] | f
 __nodename_default_hosts: ~{{ __nodename_grouping.nodes }}${{ __nodename_parent }}
 __nodename_control_planes: ~{{ __nodename_grouping.servers }}${{ __nodename_parent }}
 __nodename_sizes: "{{ hostvars.localhost.__resolve_batches | default({}) }}"
-__nodename_batch: "{{ __nodename_sizes.batch | default(serial) | default('20%', true) }}"
-__nodename_join_batch: "{{ __nodename_sizes.join_batch | default(25) }}"
+__nodename_default_batch: "{{ serial | default('20%', true) }}"
+__nodename_default_join_batch: 25
+__nodename_batch: "{{ __nodename_sizes.batch | default(__nodename_default_batch) }}"
+__nodename_join_batch: "{{ __nodename_sizes.join_batch | default(__nodename_default_join_batch) }}"
 
 # The groups of kubespray, k3s-ansible, rke2-ansible and lablabs.rke2. The first that have hosts count.
 __nodename_groupings:

@@ -56,7 +56,7 @@ def test_an_alarm_is_named_and_lack_of_space_costs_no_vote(members):
         gateway.call(f"{gateway.local_url()}/health")
     members.stop("cp3")
     eventually(lambda: healthy() == {"cp1": True, "cp2": True, "cp3": False}, 30, interval=0.1)
-    assert etcd.remove_member(CP3, True, in_folder(members), check=False)["changed"]
+    assert etcd.remove_member(CP3, True, in_folder(members))["changed"]
     assert healthy() == {"cp1": True, "cp2": True}
 
 

@@ -119,3 +119,10 @@ def test_a_step_out_of_its_place_is_refused(place, function, arguments, words):
         dispatch(
             step("a", place, Effect.READS)(function), context_for("names", {"inventory_hostname": "w1"}), arguments
         )
+
+
+@pytest.mark.parametrize("workflow", ["audit_cluster", "drain", "events", "prune", "remove"])
+def test_no_workflow_for_nodes_gets_past_a_bad_setting(workflow):
+    context = context_for(workflow, {"nodename_api_timeout": "soon"})
+    with pytest.raises(NodenameError, match="nodename_api_timeout"):
+        dispatch(step("a", Place.CONTROLLER, Effect.READS)(lambda context: {}), context, {})

@@ -8,6 +8,7 @@ from typing import Any, Collection, Iterator, Mapping, Sequence, TypedDict
 from .._core.errors import NodenameError
 from .._core.remote import on_cluster
 from .._core.results import Result
+from .._core.workflow_names import RENAME
 from . import cordons
 from .api import NODES, Api
 from .disruption.leaving import is_mirror, is_stopping
@@ -16,7 +17,7 @@ from .node_changes import get_node
 from .nodes import HOSTNAME_LABEL, NO_BALANCER, UPGRADING, ApiObject, Reason, summarise
 from .tokens import create_object, delete_secret
 
-OWNER = "rename"
+OWNER = RENAME
 _WORKLOADS = {
     "Deployment": "/apis/apps/v1/deployments",
     "StatefulSet": "/apis/apps/v1/statefulsets",

@@ -169,10 +169,10 @@ def list_members() -> Result:
 
 
 @remote("host_kubeadm")
-def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup, check: bool) -> Result:
+def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup) -> Result:
     """Take a member out, after a snapshot. Runs on another control plane."""
     leaving = _patiently(lambda url: leaving_members(_members(url), query, dead))
-    if check or not leaving:
+    if not leaving:
         return {"changed": False}
     saved = backups.save(backup)
 

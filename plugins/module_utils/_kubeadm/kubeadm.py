@@ -168,7 +168,7 @@ class Kubeadm:
     @remote("host_kubeadm")
     def retire(self, socket: str) -> Result:
         """Leave for good. A kubelet that started again would register its Node again."""
-        self.disk.remove(f"{paths.KUBERNETES}/super-admin.conf")
+        self.disk.remove(paths.SUPER_ADMIN_KUBECONFIG)
         etcd_files.delete_replaced(self.disk)
         self.leave(socket)
         run(["systemctl", "disable", "kubelet"])

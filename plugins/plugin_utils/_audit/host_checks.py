@@ -11,6 +11,7 @@ from typing import Iterator, NamedTuple
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import valid_name
+from ...module_utils._core.workflow_names import RENAME
 from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._kube.nodes import Node
 from .._components import kubelet_plan
@@ -62,7 +63,7 @@ class Subject(NamedTuple):
         """The playbook's command, with what has to come before it, or else what takes its place."""
         if by_hand := self.installer.by_hand(self.host, playbook):
             return by_hand
-        chosen = "-e nodename_hosts=" if playbook == "rename" else "--limit "
+        chosen = "-e nodename_hosts=" if playbook == RENAME else "--limit "
         command = f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
         return self._obstacle() + command if self.installer.supervises else command
 

@@ -8,6 +8,7 @@ from typing import Iterator
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.workflow_names import DRAIN
 from ...module_utils._kube.nodes import Node
 from .._model import versions
 from .._model.cluster import Cluster
@@ -36,7 +37,7 @@ def _cordon(node: Node) -> Iterator[Finding]:
     name, owner = node["name"], node["cordoned_by"]
     held = f"The Node {shown(name)} is still cordoned by {owner}, so it gets no new pods."
     uncordon = f"{_PLAYBOOK}.uncordon -e nodename_targets={shlex.quote(name)}"
-    if owner == "drain":
+    if owner == DRAIN:
         yield finding("node_drained", "node", f"{held} Fix: remove the Node, or to use it again: {uncordon}")
     elif owner in ADVICE | GOING:
         yield finding("node_drained", "node", f"{held} Fix: let events lift it, or to call the event off: {uncordon}")

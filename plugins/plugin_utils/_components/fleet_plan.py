@@ -8,6 +8,7 @@ from typing import Collection
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
 from .._installers.registry import layout_of
+from .._model.cluster import through_host
 from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
@@ -90,7 +91,7 @@ def repairs(fleet: Fleet, components: Collection[str]) -> dict[str, list[Repair]
     real = [(host, decision) for host, decision in fleet.decided() if not host.settings.sandbox]
     members = [decision for host, decision in real if host.joined and cluster.node(decision.name)]
     found: dict[str, list[Repair]] = {}
-    if real and (members or cluster.route):
+    if real and (members or through_host(cluster.route)):
         with fleet.about(""):
             if "kubelet" in components:
                 found["kubelet"] = list(cluster_plan.kubelet(cluster, members))

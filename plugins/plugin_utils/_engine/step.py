@@ -69,5 +69,7 @@ def dispatch(declared: Step, context: Context, arguments: Mapping[str, object]) 
         raise NodenameError(f"the step {declared.name} runs {declared.place.value}, but the task has no delegate_to.")
     if context.check and declared.effect in (Effect.CHANGES, Effect.ACCOMPANIES):
         return {"changed": declared.effect is Effect.CHANGES}
+    if declared.place is Place.CONTROLLER:
+        context.workflow.require_settings(context)
     context.may_connect = declared.place is not Place.CONTROLLER
     return dict(declared.function(context, **arguments))

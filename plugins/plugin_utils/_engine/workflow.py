@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from ...module_utils._core.errors import NodenameError
 from .._components.programs_plan import TOOLS
 from .._model.host import Host
 from .._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
@@ -79,6 +80,9 @@ class Workflow:
             ("kubeadm",) if "kubeadm" in self.components and not host.settings.values.get("kube_version") else ()
         )
 
+    def require_settings(self, context: Context) -> None:
+        """Before each step on the controller. Hosts have settings of their own, which are checked with their plans."""
+
 
 class HostWorkflow(Workflow):
     """It reads the hosts of its play, and decides for all of them at once."""
@@ -97,6 +101,12 @@ class NodeWorkflow(Workflow):
 
     # Whether it may connect to hosts to learn whose the Nodes are that no providerID ties to an instance.
     asks_hosts = False
+    # Whether kubespray's settings for a drain count.
+    drains = True
+
+    def require_settings(self, context: Context) -> None:
+        if problems := context.settings.problems(self.drains):
+            raise NodenameError(" ".join(problems))
 
     def instances(self, context: Context) -> set[str] | None:
         """Those for which it needs the inventory's word on their Nodes, or None if that may be any."""

@@ -7,6 +7,7 @@ import re
 from ...module_utils._core import paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.workflow_names import RENAME
 from ...module_utils._host.kubelet_unit import USUAL
 from ...module_utils._systemd.units import Service, load_service
 from .._model.host import Host
@@ -82,7 +83,7 @@ ExecStart=kubelet $NODEADM_KUBELET_ARGS"""
         return None if host.joined else RequiredName(name, "its EKS Hybrid credentials", refusal, "", assigned=True)
 
     def by_hand(self, host: Host, playbook: str) -> str:
-        if playbook == "rename" and not self.is_ec2_node(host, load_service(USUAL, host.files)):
+        if playbook == RENAME and not self.is_ec2_node(host, load_service(USUAL, host.files)):
             return "give it credentials for another name, then run `nodeadm uninstall`, `install` and `init`"
         return ""
 

@@ -12,6 +12,7 @@ from ...module_utils._core import paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
+from ...module_utils._core.workflow_names import INSTALL, REMOVE, RENAME, UPGRADE
 from ...module_utils._host import supervisor
 from ...module_utils._host.agent import Agent
 from ...module_utils._systemd.units import Given, Service, load_service
@@ -57,7 +58,7 @@ def _with_arguments(text: str, path: str, flags: Mapping[str, str]) -> str:
 
 class K3s(Supervisor):
     name = "k3s"
-    workflows = ("rename", "remove")
+    workflows = (RENAME, REMOVE)
     name_setting = _NAME
     # Where the program's own installer puts what takes it off a host.
     uninstall = "k3s-agent-uninstall.sh, or k3s-uninstall.sh on a server"
@@ -200,24 +201,24 @@ class K3s(Supervisor):
         )
         drop_in = f"{supervisor.default_config(self.name)}.d/{DROP_IN}"
         return {
-            "install": f"Run nodename.kube.configure, then install and start {self.name} with its own installer.",
-            "upgrade": f"Run {self.name}'s own installer with the new version, after nodename.kube.drain.",
-            "rename": (
+            INSTALL: f"Run nodename.kube.configure, then install and start {self.name} with its own installer.",
+            UPGRADE: f"Run {self.name}'s own installer with the new version, after nodename.kube.drain.",
+            RENAME: (
                 f"To rename it by hand, {leave}. Delete NEW.node-password.{self.name} too, if an earlier machine has "
                 f"left it. Then set {_NAME} in {drop_in}, and start the service. {server} Before a server with etcd "
                 "starts again, point its setting `server` at another one, and move server/db out of its data-dir."
             ),
-            "remove": f"To remove it by hand, {leave}. Then run {self.uninstall}. {server}",
+            REMOVE: f"To remove it by hand, {leave}. Then run {self.uninstall}. {server}",
         }.get(workflow) or super().instead_of(workflow)
 
     def by_hand(self, host: Host, playbook: str) -> str:
         unit = _unit(host)
-        if playbook == "rename":
+        if playbook == RENAME:
             with contextlib.suppress(NodenameError):
                 self.membership.require_can_leave(host, playbook)
                 return ""
             return "follow the steps in this collection's docs/k3s.md, as this host has to be renamed by hand"
-        if playbook == "install":
+        if playbook == INSTALL:
             start = f"on the host: systemctl start {unit}" if unit else f"install {self.name}"
             return f"run nodename.kube.configure, then {start}"
         # All that is checked without a unit is the Node.

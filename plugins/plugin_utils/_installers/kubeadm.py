@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._core import paths
 from ...module_utils._core.files import Files
+from ...module_utils._core.workflow_names import INSTALL, REMOVE, RENAME, UPGRADE
 from ...module_utils._host.system import uses_rpm
 from ...module_utils._systemd.units import Service
 from .base import Installer
@@ -23,7 +24,7 @@ _KUBECONFIGS = ("admin", "super-admin", "controller-manager", "scheduler")
 
 class KubeadmInstaller(Installer):
     name = "kubeadm"
-    workflows = ("install", "upgrade", "rename", "remove")
+    workflows = (INSTALL, UPGRADE, RENAME, REMOVE)
     stock_unit = _UNIT.format("\n".join(f"EnvironmentFile={path}" for path in _EXTRA_ARGS))
     admin_kubeconfigs = (paths.ADMIN_KUBECONFIG,)
     dated = (

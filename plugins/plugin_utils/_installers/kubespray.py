@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Mapping, Sequence
 
 from ...module_utils._core import paths
+from ...module_utils._core.workflow_names import INSTALL, REMOVE, RENAME, UPGRADE
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
 from .._model.inventory import Variables
@@ -13,10 +14,10 @@ from .base import Installer
 ENVIRONMENT = f"{paths.KUBERNETES}/kubelet.env"
 _OWN_VARIABLES = {"hostname-override": "KUBELET_HOSTNAME", "cloud-provider": "KUBELET_CLOUDPROVIDER"}
 _PLAYBOOKS = {
-    "install": "cluster.yml or scale.yml",
-    "upgrade": "upgrade-cluster.yml",
-    "rename": "remove-node.yml and scale.yml",
-    "remove": "remove-node.yml",
+    INSTALL: "cluster.yml or scale.yml",
+    UPGRADE: "upgrade-cluster.yml",
+    RENAME: "remove-node.yml and scale.yml",
+    REMOVE: "remove-node.yml",
 }
 
 

@@ -14,6 +14,11 @@ from ...module_utils._kube.nodes import Node
 CONTROLLER = ""
 
 
+def through_host(route: str | None) -> bool:
+    """Whether kubectl runs on an inventory host. None is no route at all."""
+    return route not in (None, CONTROLLER)
+
+
 @dataclass
 class Cluster:
     """`route` is None if nothing answered. `failures` holds the routes that should have, and why they did not."""

@@ -8,6 +8,7 @@ from typing import Sequence
 from ...module_utils._core.results import Result
 from ...module_utils._kube import accounts, drain, node_changes
 from .._engine.context import Context
+from .._model.cluster import through_host
 from .._naming.ownership import machine_of
 from .drain_options import DrainOptions
 from .guard import nodes as guard
@@ -59,7 +60,7 @@ def wait_until_ready(context: Context, version: str = "") -> Result:
     host, decision = context.host, context.decision
     supervisor, serves = (
         host.snapshot.get("supervisor"),
-        host.control_plane and host.snapshot["apiserver"] and decision.route,
+        host.control_plane and host.snapshot["apiserver"] and through_host(decision.route),
     )
     context.api_by(decision.route, retry_seconds=0, any_cluster=True)(
         node_changes.wait,

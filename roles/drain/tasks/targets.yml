@@ -5,6 +5,8 @@
     leaving_only: "{{ __drain_operation == 'drain' }}"
   run_once: true
   register: __drain_targets
+  vars:
+    __resolve_workflow: drain
 
 - name: Act on the targets # noqa: run-once[task]
   when: (__drain_targets.targets + __drain_targets.event_ids) | length > 0

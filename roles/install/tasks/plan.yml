@@ -24,7 +24,7 @@
 - name: Put the plan together # noqa: run-once[task] var-naming[no-role-prefix]
   nodename.kube.step:
     do: install.plan
-    sizes: "{{ __resolve_fleet.batches.join_batch | default(25) }}"
+    sizes: "{{ __resolve_fleet.batches.join_batch | default(__nodename_default_join_batch) }}"
   delegate_to: "{{ __resolve_node.via }}"
   become: true
   run_once: true

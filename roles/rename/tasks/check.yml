@@ -16,7 +16,7 @@
 - name: Put the plan together # noqa: run-once[task] var-naming[no-role-prefix]
   nodename.kube.step:
     do: rename.plan
-    sizes: "{{ __resolve_fleet.batches.batch | default(serial) | default('20%', true) }}"
+    sizes: "{{ __resolve_fleet.batches.batch | default(__nodename_default_batch) }}"
   delegate_to: "{{ __rename_skipped.via }}"
   become: true
   run_once: true

@@ -84,7 +84,7 @@ def remove_member(context: Context, route: str | None, query: etcd.MemberQuery, 
     """On a control plane that stays. It checks the quorum itself, and never removes a `dead` member that answers."""
     if not dead:
         nodes.require_spare(api_from_here(context, route), [query["name"]], leaves=True)
-    return context.machine.run(etcd.remove_member, query, dead, backup, check=False)
+    return context.machine.run(etcd.remove_member, query, dead, backup)
 
 
 def reset(context: Context, serving: Sequence[str], agent: Agent | None, socket: str, for_good: bool) -> Result:

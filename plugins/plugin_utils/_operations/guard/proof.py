@@ -12,6 +12,7 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.provider_id import is_instance_id
 from ....module_utils._kube.nodes import Node
 from ..._model.settings import Settings
+from ..._naming.ec2_query import find_instances
 from . import death
 from .death import Evidence, Fate, Sightings
 
@@ -26,11 +27,10 @@ def with_named_instance(node: Node) -> Node:
 def instances_at(nodes: Iterable[Node], settings: Settings, region: str = "") -> list[Ec2Names]:
     """Those that have an address of one of the Nodes."""
     addresses = sorted({address for node in nodes for address in node["addresses"]})
-    account = (region or settings.aws_region, settings.aws_profile, settings.ec2_endpoint_url)
     found: dict[str, Ec2Names] = {}
     for name, family in (("private-ip-address", "."), ("network-interface.ipv6-addresses.ipv6-address", ":")):
         for batch in batches(name, [address for address in addresses if family in address]):
-            found.update(ec2_api.describe((), {name: batch["Values"]}, *account, wait_timeout=0)["instances"])
+            found.update(find_instances(settings, filters={name: batch["Values"]}, region=region))
     return list(found.values())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Iterable
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube.discovery import configured_version
@@ -44,12 +45,16 @@ def etcd_address(host: Host) -> str:
     return str(host.snapshot["apiserver"].rpartition(":")[0] or host.snapshot["address"])
 
 
-def etcd_member(host: Host, cluster: Cluster, name: str, recorded: str, may_be_gone: bool) -> MemberQuery:
-    """What tells the host's etcd member from the others."""
+def member_query(name: str, addresses: Iterable[str], cluster: Cluster) -> MemberQuery:
     others = [node for node in cluster.nodes if node["control_plane"] and node["name"] != name]
     known = [word for node in others for word in (node["name"], *node["addresses"])]
-    own = [recorded.strip("[]"), etcd_address(host).strip("[]")]
-    return {"name": name, "addresses": list(dict.fromkeys(filter(None, own))), "others": known if may_be_gone else None}
+    return MemberQuery(name=name, addresses=list(dict.fromkeys(filter(None, addresses))), others=known)
+
+
+def own_member_query(host: Host, cluster: Cluster, name: str, recorded: str, may_be_gone: bool) -> MemberQuery:
+    """What tells the host's etcd member from the others."""
+    query = member_query(name, [recorded.strip("[]"), etcd_address(host).strip("[]")], cluster)
+    return query if may_be_gone else {**query, "others": None}
 
 
 def require_not_endpoint(host: Host, name: str, cluster: Cluster) -> None:

@@ -17,6 +17,7 @@ from ..._engine.calls import ConnectionFailed
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import Variable
+from ..._model.cluster import through_host
 from ..._model.values import plain
 from ..._naming.ownership import machine_of
 from .. import etcd
@@ -54,7 +55,7 @@ def _issue(context: Context) -> Issued:
     found, route = kubeadm_plan.given_discovery(context.host), context.decision.route
     # A rename must not depend on a token that may have expired since the install.
     own = not found.token or (route is not None and context.plan(JoinPlan).creates_node)
-    if context.host.control_plane and route:
+    if context.host.control_plane and through_host(route):
         found = found._replace(certificate_key=secrets.token_hex(32))
         context.machine.run(Kubeadm.upload_certificates, found.certificate_key)
     if own:

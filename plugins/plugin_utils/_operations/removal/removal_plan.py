@@ -72,12 +72,6 @@ def inspected_hosts(context: Context, names: Iterable[str]) -> dict[str, Host]:
     return {name: Host.loads(result["host"]) for name, result in results.items() if "host" in result}
 
 
-def member_query(name: str, addresses: Iterable[str], cluster: Cluster) -> MemberQuery:
-    others = [node for node in cluster.nodes if node["control_plane"] and node["name"] != name]
-    known = [word for node in others for word in (node["name"], *node["addresses"])]
-    return MemberQuery(name=name, addresses=list(dict.fromkeys(filter(None, addresses))), others=known)
-
-
 def staying_control_plane(hosts: Mapping[str, Host], cluster: Cluster, leaving: Iterable[Node]) -> str:
     """An inventory host that is evidently a working control plane of this very cluster, or ""."""
     gone = {node["name"] for node in leaving}

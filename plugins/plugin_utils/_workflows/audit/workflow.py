@@ -50,7 +50,7 @@ def run_audit(context: Context) -> Result:
 def run_cluster_audit(context: Context) -> Result:
     """One step reads and checks, so that thousands of Nodes never pass through Ansible's variables."""
     settings = context.settings
-    if problems := context.misspelt + settings.problems():
+    if problems := context.misspelt:
         raise NodenameError(" ".join(problems))
     misread.refuse_failed_inventory(context.variables)
     if not settings.kubeconfig:
@@ -82,4 +82,5 @@ class Audit(HostWorkflow):
 
 class AuditCluster(NodeWorkflow):
     name = "audit_cluster"
+    drains = False
     api = ApiPolicy.CONTROLLER

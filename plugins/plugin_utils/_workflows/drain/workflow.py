@@ -6,7 +6,6 @@ import json
 import re
 from typing import Any, TypedDict
 
-from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.events import event_instance_ids, is_instance_action, leaving_instance_ids
 from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
@@ -22,6 +21,7 @@ from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, members, read_known
 from ..._model.values import plain
 from ..._naming import ec2_fleet
+from ..._naming.ec2_query import find_instances
 from ..._operations import drain_options
 from ..._operations import targets as drain_targets
 from ..._operations.guard.rules import Subject
@@ -85,8 +85,6 @@ def list_targets(context: Context, leaving_only: bool) -> Listed:
     targets, event = drain_targets.split_targets(context.variables.get("nodename_targets")), _event(context)
     if not targets and event is None:
         raise NodenameError("There is no target. Set nodename_targets to names, ids or addresses, or nodename_event.")
-    if problems := context.settings.problems(drains=True):
-        raise NodenameError(" ".join(problems))
     hosts = drain_targets.inventory_hosts(targets, context.groups["all"])
     instances = _this_instance(context) if is_instance_action(event) else {}
     ids = list(instances)
@@ -108,9 +106,8 @@ def _ask_ec2(context: Context, ids: list[str]) -> dict[str, Ec2Names]:
     settings = context.settings
     if not (ids and settings.ec2_api):
         return {}
-    account = (settings.aws_region, settings.aws_profile, settings.ec2_endpoint_url)
     try:
-        return dict(describe(ids, None, *account, wait_timeout=0)["instances"])
+        return find_instances(settings, ids)
     except NodenameError as error:
         context.notes.append(f"The EC2 API could not be asked about {', '.join(ids[:10])}. {error}")
         return {}

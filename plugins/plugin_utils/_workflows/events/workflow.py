@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from typing import Mapping, TypedDict
 
-from ....module_utils._aws.ec2_api import describe
 from ....module_utils._aws.queue import Hooks, Queue
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
@@ -18,6 +17,7 @@ from ..._engine.step import Effect, Place, step
 from ..._engine.variables import ROUTES, Routes, Variable
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._model.values import plain
+from ..._naming.ec2_query import find_instances
 from ..._operations.preview.evictions import foresee, planned_drain
 from ..._operations.resolve.gather import cluster_of, hosts_by_instance
 from . import driver
@@ -48,8 +48,6 @@ _TURN = Variable("__events_run", Turn)
 
 @step("events.check_settings", Place.CONTROLLER, Effect.READS, for_batch=True)
 def check_settings(context: Context) -> Result:
-    if problems := context.settings.problems(drains=True):
-        raise NodenameError(" ".join(problems))
     if not context.settings.queue_url:
         raise NodenameError("There is no queue. Set nodename_queue_url to the URL of an SQS queue.")
     return {}
@@ -69,7 +67,7 @@ def _services(context: Context, route: str, retry_seconds: int | None) -> Servic
     queue = Queue(settings.queue_url, settings.aws_region, settings.aws_profile)
 
     def ask_ec2(ids: list[str], region: str) -> Mapping[str, Ec2Names]:
-        return describe(ids, None, region, settings.aws_profile, settings.ec2_endpoint_url, wait_timeout=0)["instances"]
+        return find_instances(settings, ids, region=region)
 
     return Services(
         queue=queue,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.workflow_names import INSTALL
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
 from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, programs_plan, topology
@@ -14,15 +15,15 @@ from ..._components.fleet_plan import initialises, resumes_init
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of
 from ..._model import versions
-from ..._model.cluster import Cluster
+from ..._model.cluster import Cluster, through_host
 from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming.fleet import Fleet, listed
 from ..._operations.etcd import stacked_etcd
-from ..._operations.join.join_plan import JoinPlan, cluster_version, etcd_member, require_real
+from ..._operations.join.join_plan import JoinPlan, cluster_version, own_member_query, require_real
 from . import network
 
-OWNER = "install"
+OWNER = INSTALL
 
 
 @dataclass
@@ -112,7 +113,7 @@ def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
             f"it has no cluster to join. {fleet.cluster.silence} Or run the first control plane along with it, or set "
             "nodename_api_endpoint, nodename_join_token and nodename_ca_cert_hash."
         )
-    if host.control_plane and not route and not given.certificate_key:
+    if host.control_plane and not through_host(route) and not given.certificate_key:
         raise NodenameError(
             "a control plane needs the cluster's certificates. List one that has joined in kube_control_plane, "
             "or set nodename_certificate_key."
@@ -165,7 +166,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision) -> InstallPlan:
         new_cluster=decision.route != cluster.route,
         drop_markers=finished or (host.has(paths.INIT_PENDING) and not decision.initialises),
         drain=starts_over and host.joined and bool(node),
-        remove_member=host.control_plane and starts_over and bool(decision.route) and stacked_etcd(cluster),
+        remove_member=host.control_plane and starts_over and through_host(decision.route) and stacked_etcd(cluster),
         put_back=host.has(paths.JOIN_PENDING) or host.has(paths.STASH),
         wait=not (joined and node and node["ready"]),
         network_optional=not host.settings.manifests and not any(each["ready"] for each in cluster.nodes),
@@ -178,7 +179,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision) -> InstallPlan:
     )
     plan.changes_host = plan.init or plan.join or plan.put_back or plan.drop_markers
     if plan.remove_member:
-        plan.member = etcd_member(host, cluster, decision.name, "", may_be_gone=True)
+        plan.member = own_member_query(host, cluster, decision.name, "", may_be_gone=True)
     if joined and node and host.settings.version not in ("", node["kubelet_version"]):
         fleet.note(host.name, f"it stays at {node['kubelet_version']}. To change that, run nodename.kube.upgrade.")
     return plan

@@ -19,6 +19,7 @@ from ....module_utils._kubeadm import kubeadm
 from ..._engine.calls import ConnectionFailed, ModuleFailed
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._model.cluster import through_host
 from .install_plan import InstallPlan
 
 MODE = 0o600
@@ -84,7 +85,7 @@ def save(path: Path, admin: str, write: bool) -> bool:
 
 def _fetch(context: Context, write: bool) -> Result:
     path, route = Path(os.path.realpath(os.path.expanduser(context.settings.save_kubeconfig))), context.decision.route
-    if not route:
+    if not through_host(route):
         raise NodenameError(
             "nodename_save_kubeconfig is set, but no control plane in the inventory has one. List one, or unset it."
         )

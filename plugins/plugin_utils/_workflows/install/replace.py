@@ -19,8 +19,8 @@ from ..._naming.ownership import machine_of, ownership
 from ..._operations.etcd import stacked_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import Fate
-from ..._operations.join.join_plan import etcd_address
-from ..._operations.removal.removal_plan import Planned, Removal, member_query
+from ..._operations.join.join_plan import etcd_address, member_query
+from ..._operations.removal.removal_plan import Planned, Removal
 from ..._operations.resolve.variables import DECIDED
 
 

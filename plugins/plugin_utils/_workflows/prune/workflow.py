@@ -24,6 +24,7 @@ from ..._naming.instances import HOSTS
 from ..._operations.etcd import kubeadm_runs_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import Fate, Sightings, is_inferred, region_of
+from ..._operations.join.join_plan import member_query
 from ..._operations.own_node import done_in
 from ..._operations.removal.inferred import with_instances
 from ..._operations.removal.removal_plan import (
@@ -31,7 +32,6 @@ from ..._operations.removal.removal_plan import (
     Planned,
     Removal,
     inspected_hosts,
-    member_query,
     removal_of,
     staying_control_plane,
 )
@@ -80,8 +80,6 @@ def _require_few(fates: dict[str, Fate], cluster: Cluster, limit: str) -> None:
 @step("prune.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
 def plan_prune(context: Context) -> Planned:
     cluster, settings = cluster_of(context), context.settings
-    if problems := settings.problems():
-        raise NodenameError(" ".join(problems))
     cluster.require()
     cluster = with_instances(cluster, cluster.parts[HOSTS], settings, context.notes)
     fates, ec2 = fates_in(cluster, settings, time.time())
@@ -122,6 +120,7 @@ def mend_nodes(context: Context) -> Result:
 
 class Prune(NodeWorkflow):
     name = "prune"
+    drains = False
     api = ApiPolicy.NAMED
     cluster_parts = ("kubeadm_config", "leases")
 

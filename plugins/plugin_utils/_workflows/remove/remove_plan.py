@@ -18,8 +18,8 @@ from ..._model.host import Host
 from ..._model.settings import Settings
 from ..._operations.etcd import kubeadm_runs_etcd, stacked_etcd
 from ..._operations.guard import proof, rules
-from ..._operations.join.join_plan import etcd_address
-from ..._operations.removal.removal_plan import Removal, member_query, staying_control_plane
+from ..._operations.join.join_plan import etcd_address, member_query
+from ..._operations.removal.removal_plan import Removal, staying_control_plane
 from .targets import OWNER, Target, stop
 
 

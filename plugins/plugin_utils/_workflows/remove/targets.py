@@ -7,6 +7,7 @@ import time
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.workflow_names import REMOVE
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.match import NodeIndex, NoMatch
 from ....module_utils._kube.nodes import Node
@@ -22,7 +23,7 @@ from ..._operations.guard.nodes import refuse
 from ..._operations.join.join_plan import require_not_endpoint, require_real
 from ..._operations.rolling import require_hooks
 
-OWNER = "remove"
+OWNER = REMOVE
 # For this long, the name or address of a removed Node does not stand for its successor.
 _REUSE_SECONDS = 24 * 3600
 

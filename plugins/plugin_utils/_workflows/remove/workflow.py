@@ -59,8 +59,6 @@ def _turns(context: Context, found: Sequence[targets.Target], removal: Removal) 
 @step("remove.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
 def plan_removal(context: Context) -> Result:
     given, settings = _given(context), context.settings
-    if problems := settings.problems(drains=True):
-        raise NodenameError(" ".join(problems))
     cluster, inspected = cluster_of(context), inspected_hosts(context, context.groups["all"])
     cluster.require()
     ec2_fleet.ask(inspected.values())

@@ -18,7 +18,7 @@ from ..._components import programs_plan
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of, membership_of
 from ..._model import versions
-from ..._model.cluster import Cluster
+from ..._model.cluster import Cluster, through_host
 from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming import precedence
@@ -30,7 +30,7 @@ from ..._operations.join.join_plan import (
     JoinPlan,
     cluster_version,
     etcd_address,
-    etcd_member,
+    own_member_query,
     require_not_endpoint,
     require_real,
 )
@@ -98,7 +98,7 @@ def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
     cluster.require()
     if not any(node["ready"] for node in others):
         raise NodenameError("no other control plane is Ready to serve the API meanwhile. Fix one first.")
-    if not cluster.route:
+    if not through_host(cluster.route):
         raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
     require_not_endpoint(host, old, cluster)
 
@@ -187,7 +187,7 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
         in_use=in_use,
         in_use_ready=bool(owned.node and owned.node["ready"]),
         remove_member=host.control_plane and not rejoined and stacked_etcd(cluster),
-        member=etcd_member(host, cluster, in_use or record.old, record.address, may_be_gone=bool(saved)),
+        member=own_member_query(host, cluster, in_use or record.old, record.address, may_be_gone=bool(saved)),
         join=not rejoined,
         creates_node=True,
         agent=agent,

@@ -10,6 +10,7 @@ from typing import Mapping, NamedTuple
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.workflow_names import UPGRADE
 from ....module_utils._kube.discovery import configured_version
 from ....module_utils._kube.nodes import Node
 from ..._audit import checks
@@ -25,7 +26,7 @@ from ..._operations.etcd import stacked_etcd
 from ..._operations.join.join_plan import require_real
 from . import hazards
 
-OWNER = "upgrade"
+OWNER = UPGRADE
 # With these a host would come back as another Node, or the wrong one would be drained.
 _NEVER_IGNORED = {"name_invalid", "kubelet_certificate_mismatch", "name_will_change", "node_missing", "node_stale"}
 # The upgrade finishes these itself, or has its own rules for them.
