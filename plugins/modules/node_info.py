@@ -131,7 +131,7 @@ from ..module_utils._kube.kubectl import Kubectl
 from ..module_utils._kube.match import NodeIndex, NoMatch
 
 FAILURES_IN_MESSAGE = 20
-INTERNAL = ("uid", "since")
+INTERNAL = ("uid", "since", "platform", "zone", "external")
 
 
 def match_all(index: NodeIndex, identifiers: list[object], allow_missing: bool) -> dict[str, list[Any]]:

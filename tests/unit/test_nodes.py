@@ -20,6 +20,9 @@ EMPTY = {
     "machine_id": "",
     "control_plane": False,
     "fargate": False,
+    "platform": "",
+    "zone": "",
+    "external": False,
     "cordoned_by": "",
     "upgrading_to": "",
     "uid": "",
@@ -64,6 +67,9 @@ def test_digest():
         "machine_id": "abc",
         "control_plane": True,
         "fargate": False,
+        "platform": "",
+        "zone": "",
+        "external": False,
         "cordoned_by": "upgrade",
         "upgrading_to": "",
         "uid": "1-2",
@@ -97,7 +103,8 @@ def test_odd_nodes_are_empty(odd):
     [("aws:///eu-west-1a/vol-1", False), ("k3s://w1", False), ("aws:///eu-west-1a/abc/fargate-ip-10-0-0-5", True)],
 )
 def test_provider_ids_without_an_instance(provider_id, fargate):
-    assert summarise({"spec": {"providerID": provider_id}}) == {**EMPTY, "provider_id": provider_id, "fargate": fargate}
+    given = {"provider_id": provider_id, "fargate": fargate, "platform": "fargate" if fargate else ""}
+    assert summarise({"spec": {"providerID": provider_id}}) == {**EMPTY, **given}
 
 
 @pytest.mark.parametrize("status", [False, "Unknown"])

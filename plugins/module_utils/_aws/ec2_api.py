@@ -17,6 +17,7 @@ from .ec2_instances import (
     batches,
     dhcp_domains,
     distinct_ids,
+    instance_details,
     instance_names,
     instance_queries,
     with_dhcp,
@@ -91,7 +92,7 @@ def look_up(ids: Iterable[str], doubted: Collection[str], region: str, profile: 
             reservations = _by_ids(client, batch)
             unknown += batch if reservations is None and len(batch) == 1 else []
             found.update(_owned(reservations or []))
-        names = {key: instance_names(instance, client.meta.region_name) for key, instance in found.items()}
+        names = {key: instance_details(instance, client.meta.region_name) for key, instance in found.items()}
     return LookUp(names, {key: instance["OwnerId"] for key, instance in found.items()}, unknown)
 
 

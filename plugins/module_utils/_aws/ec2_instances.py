@@ -12,6 +12,7 @@ from .._core.provider_id import provider_id, valid_instance_id
 # EC2's limit, over all the filters of one call.
 MAX_FILTER_VALUES = 200
 MAX_INSTANCES = 50_000
+_CLUSTER_TAG, _OLD_CLUSTER_TAG = "kubernetes.io/cluster/", "KubernetesCluster"
 
 
 # As the API gives it.
@@ -92,6 +93,21 @@ def instance_names(instance: Ec2Object, region: str) -> Ec2Names:
     }
 
 
+def instance_details(instance: Ec2Object, region: str) -> Ec2Names:
+    """Its names, the clusters that it is tagged for, and all the addresses of its primary interface."""
+    tags = {tag["Key"]: tag.get("Value", "") for tag in instance.get("Tags", [])}
+    ids = [key[len(_CLUSTER_TAG) :] for key in tags if key.startswith(_CLUSTER_TAG)]
+    addresses = [
+        *(each.get("PrivateIpAddress") for each in _of_primary_interface(instance, "PrivateIpAddresses")),
+        *(canonical_ipv6(each.get("Ipv6Address")) for each in _of_primary_interface(instance, "Ipv6Addresses")),
+    ]
+    return {
+        **instance_names(instance, region),
+        "cluster_ids": sorted({*ids, tags.get(_OLD_CLUSTER_TAG, "")} - {""}),
+        "primary_addresses": list(filter(None, addresses)),
+    }
+
+
 def with_dhcp(names: Ec2Names, vpc_id: str | None, domains: list[str] | None) -> Ec2Names:
     """An instance's names, with the hostname that its VPC's DHCP domains (None if unknown) give it."""
     hostname = _hostname(None)
@@ -116,14 +132,18 @@ def _ipv4(instance: Ec2Object) -> str | None:
     return address if address and not canonical_ipv6(address) else None
 
 
-def _ipv6(instance: Ec2Object) -> str | None:
-    """The instance's own IPv6 address, else the primary or first one of its first network interface."""
-    listed = [
+def _of_primary_interface(instance: Ec2Object, key: str) -> list[Ec2Object]:
+    return [
         address
         for interface in instance.get("NetworkInterfaces", [])
         if not any(interface.get("Attachment", {}).get(index) for index in ("DeviceIndex", "NetworkCardIndex"))
-        for address in interface.get("Ipv6Addresses", [])
+        for address in interface.get(key, [])
     ]
+
+
+def _ipv6(instance: Ec2Object) -> str | None:
+    """The instance's own IPv6 address, else the primary or first one of its first network interface."""
+    listed = _of_primary_interface(instance, "Ipv6Addresses")
     holders = [instance, *sorted(listed, key=lambda address: not address.get("IsPrimaryIpv6"))]
     addresses = [*(holder.get("Ipv6Address") for holder in holders), instance.get("PrivateIpAddress")]
     return next(filter(None, map(canonical_ipv6, addresses)), None)

@@ -46,6 +46,9 @@ class Ec2Names(TypedDict, total=False):
     hostname_type: str | None
     private_dns_name: str | None
     provider_id: str | None
+    # These two come only from `ec2_api.look_up`, and are not in the fact.
+    cluster_ids: list[str]
+    primary_addresses: list[str]
     state: str | None
     vpc_id: str | None
     dhcp_domains: list[str] | None

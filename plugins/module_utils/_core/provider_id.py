@@ -10,6 +10,8 @@ MAX_PROVIDER_ID_LENGTH = 1024
 
 _INSTANCE_ID = re.compile(r"i-(?:[0-9a-f]{8}|[0-9a-f]{17})")
 _ZONE = re.compile(r"[a-z][a-z0-9-]{0,62}")
+_REGION = r"[a-z]+(?:-[a-z]+)+-\d+"
+_HYPERPOD = re.compile(r"aws:///[^/]*/sagemaker/cluster/[^/]+")
 
 
 def is_instance_id(text: object) -> bool:
@@ -22,6 +24,16 @@ def valid_instance_id(value: object) -> str:
     if not is_instance_id(value):
         raise NodenameError(f"{shown(value)} is not an EC2 instance id: expected i- and 8 or 17 hex digits.")
     return str(value)
+
+
+def is_zone_name(text: str) -> bool:
+    """Whether it is a zone's name, such as eu-west-1a or us-west-2-lax-1a, and not a region or a zone's id."""
+    return re.fullmatch(rf"{_REGION}(?:[a-z]|(?:-[a-z0-9]+)+)", text) is not None
+
+
+def is_hyperpod(provider: str) -> bool:
+    """SageMaker's providerID ends in the id of an instance in AWS's own account, which the user's EC2 does not know."""
+    return _HYPERPOD.fullmatch(provider.strip()) is not None
 
 
 def provider_id(zone: str, instance_id: str) -> str:
@@ -47,7 +59,7 @@ def parse_provider_id(value: object) -> dict[str, str | None]:
 
 def region_in(provider: str) -> str:
     """The region of a providerID's zone, be that a Local or Wavelength Zone, or "" if it names no zone."""
-    found = re.match(r"[a-z]+(?:-[a-z]+)+-\d+", parse_provider_id(provider)["zone"] or "")
+    found = re.match(_REGION, parse_provider_id(provider)["zone"] or "")
     return found.group() if found else ""
 
 

@@ -27,6 +27,12 @@ def _runs_kubelet(command: list[str]) -> bool:
     return False
 
 
+def calls_kubelet(command: list[str]) -> bool:
+    """Whether the command's own arguments are the kubelet's. Without any, it still waits for an installer's drop-in."""
+    words = command[1:] if command and posixpath.basename(command[0]) in ("env", "hyperkube") else command
+    return len(words) > 1 and _PROGRAM.fullmatch(posixpath.basename(words[0])) is not None
+
+
 def _snap(unit: str) -> str:
     found = _SNAP_UNIT.fullmatch(unit)
     return found[1] if found and re.search("kubel(et|ite)", unit) else ""

@@ -10,6 +10,7 @@ from typing import Any, Dict, TypedDict, cast
 
 from .._core.errors import NodenameError
 from .._core.provider_id import parse_provider_id
+from .platforms import COMPUTE_TYPE_LABEL, FARGATE, NO_INSTANCE, platform_of
 
 CORDONED_BY = "nodename.kube/cordoned-by"
 TAINTED_WITH = "nodename.kube/tainted-with"
@@ -23,7 +24,10 @@ NOTES = "nodename.kube/events"
 NO_BALANCER = "node.kubernetes.io/exclude-from-external-load-balancers"
 UPGRADING = "nodename.kube/upgrading-to"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
-COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type"
+ZONE_LABEL = "topology.kubernetes.io/zone"
+UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized"
+# AWS's cloud controller manager sets the first, and EKS, which runs that controller, the second.
+_PROVIDER_LABELS = ("topology.k8s.aws/zone-id", "k8s.io/cloud-provider-aws")
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 
 
@@ -54,6 +58,11 @@ class Node(TypedDict):
     machine_id: str
     control_plane: bool
     fargate: bool
+    # One of those in `platforms`, or empty.
+    platform: str
+    zone: str
+    # Whether it shows that the cluster has an external cloud provider.
+    external: bool
     cordoned_by: str
     upgrading_to: str
     uid: str
@@ -77,10 +86,14 @@ def summarise(api_node: object) -> Node:
     provider_id = _text(spec, "providerID")
     kind, instance_id = _provider(provider_id)
     ready = next(iter(_entries(status, "conditions", "Ready")), {})
+    taints = [_text(taint, "key") for taint in _entries(spec, "taints", "NoSchedule", "NoExecute", by="effect")]
+    fargate = FARGATE in (kind, labels.get(COMPUTE_TYPE_LABEL))
+    system = _text(info, "kubeletVersion"), _text(info, "osImage")
+    platform = FARGATE if fargate else platform_of(provider_id, labels, taints, *system)
     return Node(
         name=_text(metadata, "name"),
         provider_id=provider_id,
-        instance_id=instance_id,
+        instance_id=None if platform in NO_INSTANCE else instance_id,
         hostname_label=_text(labels, HOSTNAME_LABEL) or None,
         addresses=_addresses(status, "InternalIP"),
         aliases=_addresses(status, "Hostname", "InternalDNS"),
@@ -91,7 +104,10 @@ def summarise(api_node: object) -> Node:
         runtime_version=_text(info, "containerRuntimeVersion"),
         machine_id=_text(info, "machineID"),
         control_plane=any(label in labels for label in CONTROL_PLANE_LABELS),
-        fargate=kind == "fargate" or labels.get(COMPUTE_TYPE_LABEL) == "fargate",
+        fargate=fargate,
+        platform=platform,
+        zone=_text(labels, ZONE_LABEL),
+        external=UNINITIALIZED in taints or any(label in labels for label in _PROVIDER_LABELS),
         cordoned_by=_text(_part(metadata, "annotations"), CORDONED_BY),
         upgrading_to=_text(_part(metadata, "annotations"), UPGRADING),
         uid=_text(metadata, "uid"),
@@ -100,7 +116,7 @@ def summarise(api_node: object) -> Node:
         reasons=reasons_of(api_node),
         account=_text(_part(metadata, "annotations"), ACCOUNT),
         notes=_text(_part(metadata, "annotations"), NOTES),
-        taints=[_text(taint, "key") for taint in _entries(spec, "taints", "NoSchedule", "NoExecute", by="effect")],
+        taints=taints,
     )
 
 

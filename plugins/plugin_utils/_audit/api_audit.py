@@ -6,12 +6,13 @@ from typing import Iterator, NamedTuple
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.nodes import Node
+from ...module_utils._kube.platforms import NO_MACHINE, VIRTUAL
 from .._edit import yaml_files
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.settings import Settings
 from .._naming import identity
-from . import cluster_checks, instance_checks, node_checks, object_checks, state_checks
+from . import cluster_checks, controller_checks, instance_checks, node_checks, object_checks, state_checks
 from .instance_checks import Instances
 from .report import Report, Row
 
@@ -27,12 +28,14 @@ class Rules(NamedTuple):
     strategy: str
     domain: str
     now: float
+    # The ids of the tag that each instance needs, or None without an external cloud provider.
+    cluster_ids: list[str] | None
 
 
 def _repeated(cluster: Cluster) -> Iterator[tuple[str, Finding]]:
     groups: dict[str, list[Node]] = {}
     for node in cluster.nodes:
-        if node["provider_id"]:
+        if node["provider_id"] and node["platform"] != VIRTUAL:
             groups.setdefault(node["instance_id"] or node["provider_id"], []).append(node)
     for key, nodes in [(key, nodes) for key, nodes in groups.items() if len(nodes) > 1]:
         one_ready = sum(node["ready"] for node in nodes) == 1
@@ -122,6 +125,15 @@ def _against_objects(node: Node, cluster: Cluster, state: str, now: float, row: 
         row.findings += object_checks.kubelet(node, config, parts.get("dns") or [])
 
 
+def _for_controllers(node: Node, instances: Instances, rules: Rules, row: Row) -> None:
+    instance = instances.live(node) or {}
+    row.findings += controller_checks.provider_id(node, instance)
+    if not any(each.code in ("address_conflict", "address_differs") for each in row.findings):
+        row.findings += controller_checks.first_address(node, instance)
+    if rules.cluster_ids is not None:
+        row.findings += controller_checks.cluster_tag(node, instance, rules.cluster_ids)
+
+
 def _row(node: Node, cluster: Cluster, instances: Instances, rules: Rules) -> Row:
     state = instances.state(node)
     row = Row(node["name"], "registered", checked={"node", "csr"} | ({"ec2"} if state else set()))
@@ -131,12 +143,14 @@ def _row(node: Node, cluster: Cluster, instances: Instances, rules: Rules) -> Ro
         row.findings += instance_checks.state(node, instances)
         row.findings += instance_checks.addresses(node, cluster, instances)
         row.findings += instance_checks.name(node, instances, rules.strategy, rules.domain)
+        _for_controllers(node, instances, rules, row)
     _against_objects(node, cluster, state, rules.now, row)
     explained = any(each.code in ("instance_gone", "instance_stopped", "lease_stale") for each in row.findings)
     row.findings += [] if node["ready"] or explained else [state_checks.not_ready(node)]
     note = node_checks.etcd_member(node)
     row.findings = [node_checks.noting(each, note) if each.code in _MAY_BE_GONE else each for each in row.findings]
-    if not node["fargate"]:  # AWS names, labels and upgrades those
+    if node["platform"] not in NO_MACHINE:
+        row.findings += controller_checks.initialised(node)
         row.findings += node_checks.hostname_label(node)
         row.findings += state_checks.node_findings(node, cluster)
     return row
@@ -145,7 +159,9 @@ def _row(node: Node, cluster: Cluster, instances: Instances, rules: Rules) -> Ro
 def audit(cluster: Cluster, instances: Instances, settings: Settings, now: float) -> Report:
     if not cluster.live:
         return Report({}, [finding("not_checked", "node", f"The Nodes were not checked. {cluster.silence}")])
-    rules = Rules(settings.ec2, settings.strategy, settings.domain, now)
+    external = settings.cloud_provider == "external" or any(node["external"] for node in cluster.nodes)
+    ids = controller_checks.cluster_ids(cluster.nodes, instances.found) if external else None
+    rules = Rules(settings.ec2, settings.strategy, settings.domain, now, ids)
     report = Report({node["name"]: _row(node, cluster, instances, rules) for node in cluster.nodes})
     for name, found in _repeated(cluster):
         report.rows[name].findings.append(found)

@@ -7,13 +7,14 @@ from typing import Collection, Iterator, Mapping
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._kube.platforms import NO_MACHINE
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.host import Host
 from .._naming import identity, precedence
 from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
-from . import cluster_checks, host_checks, node_checks, state_checks
+from . import cluster_checks, host_checks, node_checks, registration_checks, state_checks
 from .host_checks import Subject, is_valid
 from .report import Report, Row
 
@@ -109,14 +110,14 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
         return
     row.findings += state_checks.host_findings(subject, cluster)
     row.findings += [*_against_inventory(subject), *_in_tree_provider(subject)] if host.joined else []
-    row.findings += on_host
+    row.findings += [*on_host, *registration_checks.findings(subject)]
     if cluster.live:
         row.checked |= {"node"} | ({"kube_proxy"} if cluster.parts.get("kube_proxy") and subject.node else set())
         _against_node(subject, cluster, row)
 
 
 def _audit_one(host: Host, cluster: Cluster) -> Row:
-    row = Row()
+    row = Row(expiries={path: each["end"] for path, each in host.snapshot.get("dates", {}).items() if "end" in each})
     try:
         if host.error:
             with contextlib.suppress(NodenameError):
@@ -137,8 +138,9 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
         if whole:
             names = {name for row in report.rows.values() for name in (row.name, row.node or row.name)}
             yield from cluster_checks.nodes_without_host(cluster, names)
-            for node in [node for node in cluster.nodes if node["name"] not in names and not node["fargate"]]:
-                yield from state_checks.node_findings(node, cluster)
+            for node in cluster.nodes:
+                if node["name"] not in names and node["platform"] not in NO_MACHINE:
+                    yield from state_checks.node_findings(node, cluster)
     elif sandbox and not cluster.failures:
         yield finding("not_checked", "node", "The Nodes were not checked, as nodename_root is a folder.", "info")
     else:

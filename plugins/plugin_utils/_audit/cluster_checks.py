@@ -8,6 +8,7 @@ from ...module_utils._core import command_line, paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.nodes import Node
+from ...module_utils._kube.platforms import NO_SSH
 from .._components.cluster_plan import source_of
 from .._edit import yaml_files
 from .._installers.layout import KUBELET_KIND
@@ -15,7 +16,7 @@ from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._naming import identity
 from .._naming.ownership import require_own
-from . import node_checks
+from . import controller_checks, node_checks
 from .host_checks import Subject, invalid_servers
 
 _CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
@@ -79,6 +80,10 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
             yield finding("node_not_ready", "node", f"{held} {effect} {fix}")
     if instance_id:
         yield from node_checks.provider_id(node, instance_id, subject.fix())
+    if instance_id and node["instance_id"] in (None, instance_id):
+        yield from controller_checks.provider_id(node, subject.host.ec2)
+        yield from controller_checks.first_address(node, subject.host.ec2)
+    yield from controller_checks.initialised(node)
     for other in cluster.by_instance.get(instance_id, []):
         if other["name"] != name:
             yield finding(
@@ -154,7 +159,7 @@ def nodes_without_host(cluster: Cluster, names: Collection[str | None]) -> Itera
     """None among the `names` stands for hosts whose name is unknown."""
     doubt = ", unless it is one of those whose name is unknown" if None in names else ""
     for node in cluster.nodes:
-        if node["name"] not in names and not node["fargate"]:
+        if node["name"] not in names and node["platform"] not in NO_SSH:
             yield finding(
                 "node_without_host",
                 "",

@@ -35,4 +35,9 @@ def text(report: Report, passed: bool, now: float, common: Labels) -> str:
         ("severity_findings", "Findings by severity.", [({"severity": each}, totals[each]) for each in SEVERITIES]),
         ("findings", "Findings by code.", by_code),
     ]
+    expiries = [
+        ({"host": host, "file": file}, end) for host, row in report.rows.items() for file, end in row.expiries.items()
+    ]
+    if expiries:
+        gauges.append(("certificate_expiry_timestamp_seconds", "When each certificate expires.", expiries))
     return "".join(metric(f"nodename_audit_{name}", meaning, common, samples) for name, meaning, samples in gauges)

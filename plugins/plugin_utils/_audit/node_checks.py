@@ -7,15 +7,11 @@ from typing import Iterator
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id
 from ...module_utils._kube.nodes import HOSTNAME_LABEL, Node
+from ...module_utils._kube.platforms import NO_INSTANCE
 from .._model.findings import Finding, finding
 
 _LOST = "Autoscalers, load balancer controllers and drains by instance id cannot find it."
 _JOIN_AGAIN = "delete the Node and let it join again with the kubelet's --provider-id set to aws:///ZONE/INSTANCE_ID"
-
-
-def is_off_ec2(node: Node) -> bool:
-    """EKS runs these on other machines than instances."""
-    return node["fargate"] or node["provider_id"].startswith("eks-hybrid:")
 
 
 def if_gone(node: Node) -> str:
@@ -50,7 +46,7 @@ def _is_malformed(provider: str) -> bool:
 
 def provider_id(node: Node, instance_id: str | None, fix_missing: str) -> Iterator[Finding]:
     """For a Node that should be on EC2. `instance_id` is its machine's, if that is known."""
-    if node["instance_id"] or is_off_ec2(node):
+    if node["instance_id"] or node["platform"] in NO_INSTANCE:
         return
     name, provider = shown(node["name"]), node["provider_id"]
     but = f", but this host is the EC2 instance {instance_id}" if instance_id else ""

@@ -22,6 +22,8 @@ class Row:
     findings: list[Finding] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
     node: str | None = None
+    # When each certificate expires, by file.
+    expiries: dict[str, int] = field(default_factory=dict)
 
     @property
     def healthy(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Collection, Mapping, Sequence
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
 from ...module_utils._core.paths import CA_KEY
-from ...module_utils._host.kubelet_unit import USUAL, kubelet_service
+from ...module_utils._host.kubelet_unit import USUAL, calls_kubelet, kubelet_service
 from ...module_utils._host.snapshot_types import Probe, StockUnit
 from ...module_utils._systemd.units import Service, load_service
 from .._model.host import Host
@@ -101,6 +101,8 @@ def find_layout(
         return Layout(own, service, files) if own else _without_unit(files, wanted, expected)
     found = next((installer for installer in INSTALLERS if installer.starts(service)), None)
     if found is None and wanted == "auto":
+        if calls_kubelet(service.command):
+            return Layout(_OTHER, service, files)
         raise NodenameError(
             f"unknown kubelet layout: {service.command_file} runs {shown(' '.join(service.command))} with the "
             f"environment files {service.environment_files}, which is not how kubeadm, kubespray or EKS start it. "

@@ -22,6 +22,8 @@ _BY_SEVERITY = {
         *("node_drained", "restart_unfinished", "version_differs", "certificate_expiring", "provider_id_foreign"),
         *("instance_stopped", "address_differs", "name_of_another_instance", "csr_name_mismatch"),
         *("kube_proxy_not_pinned", "cni_not_pinned", "kubelet_provider_id_differs"),
+        *("provider_id_inexact", "node_uninitialized", "address_not_primary", "cluster_tag_missing"),
+        *("kubelet_provider_id_wrong", "kubelet_node_ip_wrong"),
     ),
     "info": ("strategy_differs",),
 }

@@ -9,6 +9,7 @@ from typing import Mapping, NamedTuple, Sequence
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.provider_id import region_in
 from ....module_utils._kube.nodes import Node, seconds_of
+from ....module_utils._kube.platforms import NO_INSTANCE
 from ..._installers.registry import is_nominal
 
 # How long a kubelet's Lease lasts. Kubernetes itself waits this long, or longer, before it calls a Node not Ready.
@@ -36,8 +37,8 @@ class Sightings:
 
 
 def is_inferred(node: Node) -> bool:
-    """Whether no providerID can vouch for its instance."""
-    return not node["provider_id"] or is_nominal(node["provider_id"])
+    """Whether no providerID can vouch for its instance, although it may have one."""
+    return node["platform"] not in NO_INSTANCE and (not node["provider_id"] or is_nominal(node["provider_id"]))
 
 
 def region_of(node: Node) -> str:

@@ -9,6 +9,7 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube import cluster_read
 from ....module_utils._kube.api import Api, ApiError
 from ....module_utils._kube.nodes import ApiObject, Node
+from ....module_utils._kube.platforms import NO_MACHINE
 from ..._audit.instance_checks import Instances
 from ..._audit.object_checks import KubeletConfig, Request
 from ..._model.cluster import CONTROLLER, Cluster
@@ -81,7 +82,7 @@ def _kubelet(api: Api, name: str) -> KubeletConfig | str:
 
 
 def kubelets(api: Api, nodes: Iterable[Node]) -> dict[str, KubeletConfig | str]:
-    names = [node["name"] for node in nodes if node["ready"] and not node["fargate"]]
+    names = [node["name"] for node in nodes if node["ready"] and node["platform"] not in NO_MACHINE]
     return dict(zip(names, api.at_once(lambda name: _kubelet(api, name), names, _KUBELETS_AT_ONCE)))
 
 
