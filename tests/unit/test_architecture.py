@@ -95,7 +95,7 @@ def test_every_task_calls_its_step_as_declared():
 def test_check_mode_runs_only_the_steps_that_read_or_preview(effect):
     declared = step("a", Place.HOST, effect)(lambda context: {"ran": True})
     result = dispatch(declared, context_for("names", {}, check=True), {})
-    assert result == {Effect.CHANGES: {"changed": True}, Effect.ACCOMPANIES: {"changed": False}}.get(
+    assert result == {Effect.CHANGES: {"changed": True}, Effect.SAFEGUARDS: {"changed": False}}.get(
         effect, {"ran": True}
     )
 

@@ -13,7 +13,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.notes import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.drain.workflow import list_targets
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.schedule import (
     LEAST_SECONDS,
-    Drain,
+    ScheduledDrain,
     deadline_of,
 )
 from tests.support.ansible import NO_METADATA
@@ -68,7 +68,7 @@ def test_the_deadline_of_a_drain(kind, stated, deadline):
 
 def blocked_drain(attempts, deadline):
     """When each round of five seconds starts and whether it evicts, and why the drain ends."""
-    drain, rounds = Drain("n", Kind.SPOT_INTERRUPTION, attempts, 0, 0, deadline), {}
+    drain, rounds = ScheduledDrain("n", Kind.SPOT_INTERRUPTION, attempts, 0, 0, deadline), {}
     for now in range(0, 1000, 5):
         drain.next_round = 0
         if order := drain.order(now):
@@ -102,7 +102,10 @@ def test_no_grace_period_outlasts_the_instance(configured, left, given):
 
 
 def test_no_pod_is_promised_time_after_the_deadline():
-    assert Drain("n", Kind.SPOT_INTERRUPTION, [EVICT], 0, 0, deadline=0).order(1)["seconds_left"] == LEAST_SECONDS - 1
+    assert (
+        ScheduledDrain("n", Kind.SPOT_INTERRUPTION, [EVICT], 0, 0, deadline=0).order(1)["seconds_left"]
+        == LEAST_SECONDS - 1
+    )
 
 
 @pytest.mark.parametrize(

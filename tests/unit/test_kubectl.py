@@ -9,7 +9,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.api import Api
 from ansible_collections.nodename.kube.plugins.module_utils._kube.failures import printed_reason
 from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
 from ansible_collections.nodename.kube.plugins.module_utils._kube.proxy import Reply
-from ansible_collections.nodename.kube.plugins.module_utils._kube.session import Session, Target
+from ansible_collections.nodename.kube.plugins.module_utils._kube.session import Destination, Session
 
 
 def status(code, reason, message="no", **more):
@@ -30,7 +30,7 @@ class Script:
     def __init__(self):
         self.answers, self.servers, self.paths = [], [], []
         self.now = 0.0
-        self.target = Target("a", {"server": "https://cp1"})
+        self.target = Destination("a", {"server": "https://cp1"})
 
     def proxy(self, session, server):
         session.target = self.target
@@ -144,14 +144,17 @@ def test_without_retry_a_refusal_comes_at_once_with_its_message(script):
 
 
 def test_no_kubeconfig(script):
-    script.answers, script.target = [Reply(500, b"dial tcp [::1]:8080: connect: connection refused")], Target("", {})
+    script.answers, script.target = (
+        [Reply(500, b"dial tcp [::1]:8080: connect: connection refused")],
+        Destination("", {}),
+    )
     assert "no kubeconfig" in str(failure(Kubectl(servers=["b"], retry_seconds=60).nodes))
     assert len(script.paths) == 1
 
 
 @pytest.mark.parametrize("server", ["https://rancher/k8s/c-1", "https://rancher/k8s/c-1/", "rancher:443/k8s/c-1"])
 def test_a_servers_path_comes_first(script, server):
-    script.answers, script.target = [{}], Target("a", {"server": server})
+    script.answers, script.target = [{}], Destination("a", {"server": server})
     Kubectl().get("/x")
     assert script.paths == ["/k8s/c-1/x"]
 

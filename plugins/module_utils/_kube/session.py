@@ -20,7 +20,7 @@ PROCESS_TIMEOUT = 90.0
 _NO_SERVER_PATH = "--append-server-path=false"
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     """What the kubeconfig says. It is empty if there is none, as in a pod that uses its service account."""
 
     context: str
@@ -32,7 +32,7 @@ class Session:
 
     def __init__(self, command: Sequence[str], servers: Iterable[str]) -> None:
         self.servers = list(dict.fromkeys(["", *servers]))
-        self.target: Target | None = None
+        self.target: Destination | None = None
         self._command = list(command)
         self._proxies: dict[str, Proxy] = {}
         self._lock = threading.Lock()
@@ -100,18 +100,18 @@ class Session:
             return self._start(server, [])
         raise failure("kubectl proxy", said or "It did not start.", printed_reason(said))
 
-    def _read_target(self) -> Target:
+    def _read_target(self) -> Destination:
         try:
             config = json.loads(self.run("", ["config", "view", "--minify", "--raw", "--output=json"]))
-            return Target(config["current-context"], config["clusters"][0]["cluster"])
+            return Destination(config["current-context"], config["clusters"][0]["cluster"])
         except ApiError as error:
             if "current-context must exist" not in error.said:
                 raise
-            return Target("", {})
+            return Destination("", {})
         except (ValueError, LookupError, TypeError):
             raise ApiError(f"{shown(self._command[0])} does not print a kubeconfig. Give kubectl's path.") from None
 
-    def _hold_to(self, target: Target) -> None:
+    def _hold_to(self, target: Destination) -> None:
         keys = ("server", "certificate-authority", "certificate-authority-data")
         self.target = self.target or target
         if any(target.cluster.get(key) != self.target.cluster.get(key) for key in keys):

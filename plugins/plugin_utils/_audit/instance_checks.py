@@ -22,13 +22,13 @@ STOPPED = ("stopped", "stopping")
 class Instances:
     """What EC2 has said. An id is `missing` if its Node is proven dead, and else `unseen`, when EC2 does not know it.
 
-    `doubts` say, by the name of each Node that is not proven dead, why not.
+    `why_unproven` say, by the name of each Node that is not proven dead, why not.
     """
 
     found: dict[str, Ec2Names] = field(default_factory=dict)
     missing: set[str] = field(default_factory=set)
     unseen: set[str] = field(default_factory=set)
-    doubts: dict[str, str] = field(default_factory=dict)
+    why_unproven: dict[str, str] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
 
     def state(self, node: Node) -> str:
@@ -57,7 +57,7 @@ def state(node: Node, instances: Instances) -> Iterator[Finding]:
             "not_checked",
             "ec2",
             f"EC2 does not know {node['instance_id']}, the instance of the Node {shown(node['name'])}. That does not "
-            f"prove it gone: {instances.doubts[node['name']]}. Fix: audit with the credentials of the instance's "
+            f"prove it gone: {instances.why_unproven[node['name']]}. Fix: audit with the credentials of the instance's "
             "account, or check the kubelet's --provider-id",
             "warning",
         )
@@ -68,8 +68,8 @@ def state(node: Node, instances: Instances) -> Iterator[Finding]:
     if node["ready"]:
         effect = "The Node is Ready, so that has only just happened, or its providerID names the wrong instance."
         fix = "audit again in a minute. If it stays Ready, check the account, and the kubelet's --provider-id"
-    elif found in GONE and node["name"] in instances.doubts:
-        effect = f"It is not proven dead yet: {instances.doubts[node['name']]}."
+    elif found in GONE and node["name"] in instances.why_unproven:
+        effect = f"It is not proven dead yet: {instances.why_unproven[node['name']]}."
         fix = "audit again in a minute. Once it is proven dead, nodename.kube.prune deletes it"
     elif found in GONE:
         effect, fix = "Its pods and volumes may be stuck.", "ansible-playbook nodename.kube.prune"

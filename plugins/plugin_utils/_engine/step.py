@@ -26,7 +26,7 @@ class Effect(enum.Enum):
     READS = "changes nothing, and always runs"
     PREVIEWS = "changes something, and in check mode runs to show what"
     CHANGES = "changes something, and in check mode is only reported as changed"
-    ACCOMPANIES = "locks, waits or verifies around a change, and is left out in check mode"
+    SAFEGUARDS = "locks, waits or verifies around a change, and is left out in check mode"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def dispatch(declared: Step, context: Context, arguments: Mapping[str, object]) 
     declared.require_arguments(arguments)
     if declared.place is Place.DELEGATE and context.delegate is None:
         raise NodenameError(f"the step {declared.name} runs {declared.place.value}, but the task has no delegate_to.")
-    if context.check and declared.effect in (Effect.CHANGES, Effect.ACCOMPANIES):
+    if context.check and declared.effect in (Effect.CHANGES, Effect.SAFEGUARDS):
         return {"changed": declared.effect is Effect.CHANGES}
     if declared.place is Place.CONTROLLER:
         context.workflow.require_settings(context)

@@ -155,12 +155,12 @@ class Claim(NamedTuple):
 class RequiredName(NamedTuple):
     """`origin` says what requires it, and `refusal` is for another name, which takes the place of its {}.
 
-    `doubt` is the remedy where only the cluster could confirm the name. It is empty if the user has vouched for it.
+    `if_unconfirmed` is the remedy where only the cluster could confirm the name, unless the user has vouched for it.
     A name that is `assigned` was chosen when the credentials were made, so it takes the strategy's place.
     """
 
     name: str
     origin: str
     refusal: str
-    doubt: str
+    if_unconfirmed: str
     assigned: bool = False

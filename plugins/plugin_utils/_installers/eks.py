@@ -38,8 +38,8 @@ class _Eks(Installer):
             "and use the strategy private_dns; or, where the node role is mapped to its session name, "
             "set both nodename_strategy and nodename_eks_identity to instance_id."
         )
-        doubt = "" if given else "Set nodename_kubeconfig, or nodename_eks_identity to vouch for it."
-        return RequiredName(name, "its IAM identity", refusal, doubt)
+        if_unconfirmed = "" if given else "Set nodename_kubeconfig, or nodename_eks_identity to vouch for it."
+        return RequiredName(name, "its IAM identity", refusal, if_unconfirmed)
 
     def instead_of(self, workflow: str) -> str:
         return "Replace the instance through its node group, after nodename.kube.drain."

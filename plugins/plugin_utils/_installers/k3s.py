@@ -19,7 +19,7 @@ from ...module_utils._systemd.units import Given, Service, load_service
 from .._edit import yaml_files
 from .._model.host import Host
 from .base import OS_HOSTNAME, Claim, RequiredName, Supervisor
-from .k3s_config import Start, passed_on, read_start
+from .k3s_config import NextStart, passed_on, read_start
 from .membership import Membership
 
 # It sorts after numbers and after most words, so it is read last.
@@ -33,7 +33,7 @@ _NEW_ID = "xxxxxxxx"
 _RENEWED_WITHIN = 90
 
 
-def _drop_in(start: Start) -> str:
+def _drop_in(start: NextStart) -> str:
     return f"{start.config}.d/{DROP_IN}"
 
 
@@ -75,7 +75,7 @@ class K3s(Supervisor):
         present = [*files.texts, *files.unreadable]
         return any(path in present for path in supervisor.config_files(supervisor.default_config(self.name), present))
 
-    def start(self, host: Host, texts: Mapping[str, str] | None = None) -> Start:
+    def start(self, host: Host, texts: Mapping[str, str] | None = None) -> NextStart:
         """The next start, once `texts` are written."""
         start = read_start(self.name, _unit(host), host.files.with_texts(texts or {}))
         given, searched = start.last("data-dir"), host.snapshot["data_dirs"].get(self.name)
@@ -86,14 +86,14 @@ class K3s(Supervisor):
             )
         return start
 
-    def given_name(self, host: Host, start: Start) -> Claim:
+    def given_name(self, host: Host, start: NextStart) -> Claim:
         """The node name, before any id is added to it."""
         given = start.last(_NAME)
         if given and given.value:
             return Claim("kubelet", given.value.lower(), given.file)
         return Claim("kubelet", host.hostname.lower(), OS_HOSTNAME, explicit=False)
 
-    def node_name(self, host: Host, start: Start) -> Claim:
+    def node_name(self, host: Host, start: NextStart) -> Claim:
         claim, with_id = self.given_name(host, start), start.switched_on(_WITH_ID)
         if not (with_id and claim.name):
             return claim
@@ -104,7 +104,7 @@ class K3s(Supervisor):
     def adds_to_name(self, host: Host) -> bool:
         return bool(self.start(host).switched_on(_WITH_ID))
 
-    def _overrides(self, start: Start) -> Iterator[Claim]:
+    def _overrides(self, start: NextStart) -> Iterator[Claim]:
         """These beat the node name in their component, but the certificate is still made out to the node name."""
         for component, key in _PASSED_TO.items():
             for given in [each for each in passed_on(start.every(key)) if each.name == OVERRIDE][-1:]:
@@ -116,7 +116,7 @@ class K3s(Supervisor):
         start = self.start(host)
         return [self.node_name(host, start), *self._overrides(start)]
 
-    def _kubelet(self, host: Host, start: Start) -> Service:
+    def _kubelet(self, host: Host, start: NextStart) -> Service:
         passed = list(passed_on(start.every(_KUBELET_ARG)))
         with contextlib.suppress(NodenameError):
             claim = self.node_name(host, start)
@@ -143,13 +143,13 @@ class K3s(Supervisor):
                 f"yourself in {supervisor.default_config(self.name)}, or use --limit."
             )
 
-    def name_remedy(self, start: Start) -> str:
+    def name_remedy(self, start: NextStart) -> str:
         """How to remove what still decides the name, although the drop-in has it."""
         stronger = [each for each in (start.last(_NAME), start.last(_WITH_ID)) if each and each.file != _drop_in(start)]
         found = [each for each in stronger if each.name == _NAME or start.switched_on(_WITH_ID)]
         return f"Remove {' and '.join(f'{each.name} from {each.file}' for each in found)}."
 
-    def _verify(self, host: Host, start: Start, name: str, flags: Mapping[str, str]) -> None:
+    def _verify(self, host: Host, start: NextStart, name: str, flags: Mapping[str, str]) -> None:
         own = self.node_name(host, start)
         for claim in [claim for claim in (own, *self._overrides(start)) if claim.name != name]:
             remedy = self.name_remedy(start) if claim is own else "Remove that entry."

@@ -69,7 +69,7 @@ def passed_on(arguments: Iterable[Given]) -> Iterator[Given]:
             yield given._replace(name=flag.rstrip("+-").replace("_", "-"), value=value if equals else "true")
 
 
-class Start(NamedTuple):
+class NextStart(NamedTuple):
     """`settings` are weakest first: the environment, the files, and the command's flags."""
 
     program: str
@@ -99,7 +99,7 @@ def _from_environment(program: str, service: Service) -> Iterator[Given]:
             yield Given(key, service.value_of(variable), service.environment[variable].file, variable)
 
 
-def read_start(program: str, unit: str, files: FileCopies) -> Start:
+def read_start(program: str, unit: str, files: FileCopies) -> NextStart:
     """Without a `unit`, only the files in their usual place are known."""
     service = load_service(unit, files) if unit else supervisor.NO_UNIT
     if unit and not supervisor.role_of(program, service):
@@ -118,4 +118,4 @@ def read_start(program: str, unit: str, files: FileCopies) -> Start:
     paths = supervisor.config_files(config, [*files.texts, *files.unreadable])
     in_files = merge({path: files.read(path) or "" for path in paths})
     found = [*_from_environment(program, service), *in_files, *supervisor.command_flags(service)]
-    return Start(program, config, [given._replace(name=_ALIASES.get(given.name, given.name)) for given in found])
+    return NextStart(program, config, [given._replace(name=_ALIASES.get(given.name, given.name)) for given in found])

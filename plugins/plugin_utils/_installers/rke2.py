@@ -7,10 +7,10 @@ from ...module_utils._systemd.units import Given, Service
 from .._model.host import Host
 from .base import Claim, RequiredName
 from .k3s import K3s
-from .k3s_config import Start
+from .k3s_config import NextStart
 
 
-def _from_metadata(start: Start) -> Given | None:
+def _from_metadata(start: NextStart) -> Given | None:
     """The setting that makes RKE2 take the metadata's hostname, if any."""
     provider = start.last("cloud-provider-name")
     if provider and provider.value == "aws":
@@ -31,7 +31,7 @@ class Rke2(K3s):
     name = "rke2"
     uninstall = "rke2-uninstall.sh"
 
-    def given_name(self, host: Host, start: Start) -> Claim:
+    def given_name(self, host: Host, start: NextStart) -> Claim:
         """RKE2 does not split a hostname with several domains."""
         given = _from_metadata(start)
         if not given:
@@ -58,6 +58,6 @@ class Rke2(K3s):
         refusal = f"{taken}, and not as {{}}. {remedy} Or, with one DHCP domain, use the strategy local_hostname."
         return RequiredName(claim.name, claim.source, refusal, "")
 
-    def name_remedy(self, start: Start) -> str:
+    def name_remedy(self, start: NextStart) -> str:
         given = _from_metadata(start)
         return _remedy(given) if given else super().name_remedy(start)

@@ -40,7 +40,7 @@ class Help(NamedTuple):
     unset: str = ""
 
 
-class Given(Protocol):
+class GivenValues(Protocol):
     values: dict[str, Any]
     errors: dict[str, str]
 
@@ -58,7 +58,7 @@ class Setting(Generic[T]):
         self.variable, self.parser, self.default, self.about = variable, parser, default, about
         self.ALL[variable] = self
 
-    def __get__(self, settings: Given, owner: object = None) -> T:
+    def __get__(self, settings: GivenValues, owner: object = None) -> T:
         if self.variable in settings.errors:
             raise NodenameError(settings.errors[self.variable])
         value = settings.values.get(self.variable)

@@ -141,7 +141,7 @@ def follows_node(container: Any) -> bool:
     )
 
 
-class Proxy(NamedTuple):
+class KubeProxy(NamedTuple):
     """A kube-proxy that the host starts itself: the file that starts it, its name flag and its config file."""
 
     source: str
@@ -164,16 +164,16 @@ def _is_proxy(container: Any) -> bool:
     return "kube-proxy" in (yaml_files.dig(container, "name"), *programs)
 
 
-def host_proxies(host: Host) -> list[Proxy]:
+def host_proxies(host: Host) -> list[KubeProxy]:
     service = load_service("kube-proxy", host.files)
     flag = service.last(OVERRIDE)
     source = flag.file if flag else service.command_file
-    proxies = [Proxy(source, service.option(OVERRIDE), service.option("config"))] if service.command else []
+    proxies = [KubeProxy(source, service.option(OVERRIDE), service.option("config"))] if service.command else []
     for path in host.files.glob(paths.KUBE_PROXY_MANIFESTS):
         for _, _, container in proxy_containers(host.files.read(path) or "", path)[:1]:
             last = {flag.name: flag.value for flag in command_line.parse(container_args(container))}
             if not follows_node(container):
-                proxies.append(Proxy(path, last.get(OVERRIDE, ""), last.get("config", "")))
+                proxies.append(KubeProxy(path, last.get(OVERRIDE, ""), last.get("config", "")))
     return proxies
 
 

@@ -132,10 +132,10 @@ def decide(host: Host, owned: Ownership) -> Naming:
         return _checked(host, naming) if host.joined else naming
     # Credentials may be mapped to any name, and only the cluster can tell that a running kubelet has no Node.
     running = owned.claim if host.snapshot["process"] and owned.state is State.NOT_ASKED else None
-    if running and running.name != required.name and required.doubt:
+    if running and running.name != required.name and required.if_unconfirmed:
         raise NodenameError(
             f"its kubelet runs as {shown(running.name)} and would be moved to {shown(required.name)}, but the cluster "
-            f"could not be asked whether it has a Node. {required.doubt}"
+            f"could not be asked whether it has a Node. {required.if_unconfirmed}"
         )
     return wanted_name(host)
 

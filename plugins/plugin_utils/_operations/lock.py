@@ -38,7 +38,7 @@ def _held(context: Context) -> Result:
     return {"held": context.workflow.work is not Work.DRAINS}
 
 
-@step("lock.take_host", Place.HOST, Effect.ACCOMPANIES)
+@step("lock.take_host", Place.HOST, Effect.SAFEGUARDS)
 def lock_host(context: Context, before: str) -> Result:
     if context.settings.sandbox:
         return {}
@@ -60,7 +60,7 @@ def _take_lease(context: Context, route: str | None, lease: Lock, names: Sequenc
             raise
 
 
-@step("lock.take_control_planes", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("lock.take_control_planes", Place.DELEGATE, Effect.SAFEGUARDS)
 def lock_control_planes(context: Context, before: str) -> Result:
     decision, lease = context.decision, lasting_through(context, LEASE, before)
     if not is_control_plane(context.host) or decision.route is None:
@@ -75,7 +75,7 @@ def lock_control_planes(context: Context, before: str) -> Result:
     return _held(context)
 
 
-@step("lock.release_control_planes", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("lock.release_control_planes", Place.DELEGATE, Effect.SAFEGUARDS)
 def unlock_control_planes(context: Context) -> Result:
     return _release_lease(context, context.decision.route)
 
@@ -89,7 +89,7 @@ def _release_lease(context: Context, route: str | None) -> Result:
     return {}
 
 
-@step("lock.release_host", Place.HOST, Effect.ACCOMPANIES)
+@step("lock.release_host", Place.HOST, Effect.SAFEGUARDS)
 def unlock_host(context: Context) -> Result:
     if not context.settings.sandbox:
         context.machine.run(locks.release, runs.this_run(context.work)["id"])

@@ -76,7 +76,7 @@ def plan_programs(context: Context) -> Result:
     return {**programs_plan.plan(context.host, decision.version, decision.programs_source), "check": context.check}
 
 
-@step("programs.verify", Place.HOST, Effect.ACCOMPANIES)
+@step("programs.verify", Place.HOST, Effect.SAFEGUARDS)
 def verify_programs(context: Context, programs: Sequence[str]) -> Result:
     version = context.decision.version
     if lacking := programs_plan.lacking(context.host, version, programs):

@@ -45,14 +45,14 @@ def drain(context: Context) -> Result:
     return drain_own(context, drain_options.before_maintenance(context.settings))
 
 
-@step("rolling.clear", Place.HOST, Effect.ACCOMPANIES)
+@step("rolling.clear", Place.HOST, Effect.SAFEGUARDS)
 def clear(context: Context) -> Result:
     """Ordinary tasks take the host down next, so the guard has its say last."""
     hosts.require_may_stop(context)
     return {}
 
 
-@step("rolling.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("rolling.wait", Place.DELEGATE, Effect.SAFEGUARDS)
 def wait(context: Context) -> Result:
     return wait_until_ready(context)
 

@@ -15,7 +15,7 @@ from .nodes import refuse
 
 
 @dataclass
-class Burial:
+class DeadNodes:
     """The guard for some Nodes that a plan has found dead. It lifts our taint from any that turns out not to be.
 
     `kept` collects the reason for each of those, by name.
@@ -75,6 +75,6 @@ class Burial:
 
 def remove_if_dead(api: ClusterCalls, settings: Settings, nodes: Sequence[Node]) -> tuple[list[str], dict[str, str]]:
     """For workers. Returns the names of the Nodes that it has deleted, and why each of the others stays."""
-    burial = Burial(api, settings)
-    fenced, _ = burial.fence(nodes)
-    return burial.delete(fenced), burial.kept
+    dead_nodes = DeadNodes(api, settings)
+    fenced, _ = dead_nodes.fence(nodes)
+    return dead_nodes.delete(fenced), dead_nodes.kept

@@ -16,7 +16,7 @@ from ..._installers.registry import is_nominal
 SILENT_SECONDS = 40
 
 
-class Fate(NamedTuple):
+class DeathVerdict(NamedTuple):
     dead: bool
     reason: str
 
@@ -83,7 +83,7 @@ class Evidence:
         return found
 
 
-def doubt(node: Node, evidence: Evidence) -> str:
+def why_unprovable(node: Node, evidence: Evidence) -> str:
     """Why the cluster alone rules out a proof, or "" if EC2 is to be asked."""
     if alive := sign_of_life(node, evidence.leases.get(node["name"], 0), evidence.now):
         return alive
@@ -110,23 +110,25 @@ def blind_spot(node: Node, evidence: Evidence) -> str:
     return ""
 
 
-def _not_found(node: Node, evidence: Evidence) -> Fate:
+def _not_found(node: Node, evidence: Evidence) -> DeathVerdict:
     instance_id, ec2 = node["instance_id"], evidence.ec2
     if errors := [error for region, error in ec2.errors.items() if region_of(node) in ("", region)]:
-        return Fate(False, errors[0].rstrip("."))
+        return DeathVerdict(False, errors[0].rstrip("."))
     if is_inferred(node):
-        return Fate(False, f"EC2 does not know {instance_id}, which proves nothing unless a providerID names it")
+        return DeathVerdict(
+            False, f"EC2 does not know {instance_id}, which proves nothing unless a providerID names it"
+        )
     if blind := blind_spot(node, evidence):
-        return Fate(False, f"EC2 does not know {instance_id}, but {blind}")
+        return DeathVerdict(False, f"EC2 does not know {instance_id}, but {blind}")
     if instance_id not in ec2.unknown:
-        return Fate(False, f"EC2 does not list {instance_id}, but has not denied that it exists")
-    return Fate(True, f"{instance_id} no longer exists")
+        return DeathVerdict(False, f"EC2 does not list {instance_id}, but has not denied that it exists")
+    return DeathVerdict(True, f"{instance_id} no longer exists")
 
 
-def fate_of(node: Node, evidence: Evidence) -> Fate:
+def fate_of(node: Node, evidence: Evidence) -> DeathVerdict:
     """Dead is a Node that is not Ready, whose kubelet is silent, and whose instance EC2 calls terminated."""
-    if reason := doubt(node, evidence):
-        return Fate(False, reason)
+    if reason := why_unprovable(node, evidence):
+        return DeathVerdict(False, reason)
     instance = evidence.ec2.found.get(str(node["instance_id"]))
     if not instance:
         return _not_found(node, evidence)
@@ -134,17 +136,19 @@ def fate_of(node: Node, evidence: Evidence) -> Fate:
     # Without a providerID, a successor at the same address takes the Node over.
     for other in evidence.ec2.neighbours if is_inferred(node) and instance["state"] == "terminated" else ():
         if other["state"] != "terminated" and has_address_of(other, node):
-            return Fate(False, f"{state}, but {other['instance_id']} has the Node's address, and is {other['state']}")
-    return Fate(instance["state"] == "terminated", state)
+            return DeathVerdict(
+                False, f"{state}, but {other['instance_id']} has the Node's address, and is {other['state']}"
+            )
+    return DeathVerdict(instance["state"] == "terminated", state)
 
 
-def assumed_fate(node: Node, evidence: Evidence) -> Fate:
+def assumed_fate(node: Node, evidence: Evidence) -> DeathVerdict:
     """The user's word stands in for EC2's, but not against the kubelet's, or against what EC2 has said."""
     if alive := sign_of_life(node, evidence.leases.get(node["name"], 0), evidence.now):
-        return Fate(False, alive)
+        return DeathVerdict(False, alive)
     state = evidence.ec2.found.get(str(node["instance_id"]), {}).get("state")
     return (
-        Fate(False, f"{node['instance_id']} is {state}")
+        DeathVerdict(False, f"{node['instance_id']} is {state}")
         if state in ("pending", "running")
-        else Fate(True, "assumed gone")
+        else DeathVerdict(True, "assumed gone")
     )

@@ -14,7 +14,7 @@ from ....module_utils._kube.nodes import Node
 from ..._model.settings import Settings
 from ..._naming.ec2_query import find_instances
 from . import death
-from .death import Evidence, Fate, Sightings
+from .death import DeathVerdict, Evidence, Sightings
 
 
 def with_named_instance(node: Node) -> Node:
@@ -62,7 +62,7 @@ def sight(nodes: Sequence[Node], evidence: Evidence, settings: Settings) -> None
 
 def gather(suspects: Sequence[Node], evidence: Evidence, settings: Settings) -> None:
     """Ask about the Nodes that the cluster leaves open, and about all the others only if one of those is not found."""
-    asked = [node for node in suspects if not death.doubt(node, evidence)]
+    asked = [node for node in suspects if not death.why_unprovable(node, evidence)]
     sight(asked, evidence, settings)
     if any(node["instance_id"] in evidence.ec2.unknown and not death.is_inferred(node) for node in asked):
         names = {node["name"] for node in asked}
@@ -76,7 +76,7 @@ def judge(
     leases: Mapping[str, float],
     settings: Settings,
     assumed: bool = False,
-) -> tuple[dict[str, Fate], Sightings]:
+) -> tuple[dict[str, DeathVerdict], Sightings]:
     """The fate of each suspect, by name. Those that are `assumed` gone cost a call only with nodename_ec2_api."""
     evidence = Evidence(list(map(with_named_instance, nodes)), leases, time.time())
     suspects = list(map(with_named_instance, suspects))

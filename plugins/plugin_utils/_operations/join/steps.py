@@ -91,7 +91,7 @@ def run_join(context: Context) -> Result:
     return hosts.join(context, config, joiner, discovery.token, runtime_socket_of(context))
 
 
-@step("join.revoke_token", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("join.revoke_token", Place.DELEGATE, Effect.SAFEGUARDS)
 def revoke_token(context: Context) -> Result:
     """Its result takes the token's place in the registered variable."""
     issued = context.read(_ISSUED)

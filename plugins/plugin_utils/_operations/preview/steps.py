@@ -37,7 +37,7 @@ def show_plan(context: Context) -> Result:
     return {}
 
 
-@step("preview.progress", Place.CONTROLLER, Effect.ACCOMPANIES, for_batch=True)
+@step("preview.progress", Place.CONTROLLER, Effect.SAFEGUARDS, for_batch=True)
 def show_progress(context: Context) -> Result:
     """The control planes have a play of their own, ahead of the workers'. The count runs through both."""
     batch, in_play = context.batch, context.play_hosts

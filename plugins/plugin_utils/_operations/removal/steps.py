@@ -14,12 +14,12 @@ from ..._engine.step import Effect, Place, step
 from ..._engine.variables import Variable
 from ..._naming.fleet import listed
 from .. import etcd
-from ..guard.dead import Burial
+from ..guard.dead import DeadNodes
 from ..guard.hosts import api_from_here
 from .removal_plan import Removal, removal_of
 
 
-class Progress(TypedDict, total=False):
+class RemovalProgress(TypedDict, total=False):
     """The etcd members that are `planned` to be `leaving`, and the Nodes that were `fenced`, or `kept` after all."""
 
     changed: bool
@@ -29,13 +29,13 @@ class Progress(TypedDict, total=False):
     kept: list[str]
 
 
-ETCD_CHECK = Variable("__remove_etcd", Progress)
-_FENCED = Variable("__remove_fenced", Progress)
-_MEMBERS = Variable("__remove_members", Progress)
+ETCD_CHECK = Variable("__remove_etcd", RemovalProgress)
+_FENCED = Variable("__remove_fenced", RemovalProgress)
+_MEMBERS = Variable("__remove_members", RemovalProgress)
 
 
 @step("removal.check_etcd", Place.DELEGATE, Effect.READS, for_batch=True)
-def check_etcd(context: Context) -> Progress:
+def check_etcd(context: Context) -> RemovalProgress:
     """Plays all the removals through, so that the first is not made if the last would cost the quorum."""
     removal, members, planned = removal_of(context), etcd.members(context), []
     for queries in (removal.dead_members, removal.stray_members, removal.live_members):
@@ -56,14 +56,14 @@ def check_etcd(context: Context) -> Progress:
     return {"planned": bool(planned), "leaving": planned}
 
 
-def _burial(context: Context, removal: Removal) -> Burial:
-    return Burial(api_from_here(context, removal.route), context.settings, removal.assumed)
+def _dead_nodes(context: Context, removal: Removal) -> DeadNodes:
+    return DeadNodes(api_from_here(context, removal.route), context.settings, removal.assumed)
 
 
-def _tell_kept(context: Context, removal: Removal, burial: Burial) -> None:
-    if burial.kept and removal.strict:
-        raise NodenameError(" ".join([*burial.kept.values(), "Run again to check it anew."]))
-    context.notes += burial.kept.values()
+def _tell_kept(context: Context, removal: Removal, dead_nodes: DeadNodes) -> None:
+    if dead_nodes.kept and removal.strict:
+        raise NodenameError(" ".join([*dead_nodes.kept.values(), "Run again to check it anew."]))
+    context.notes += dead_nodes.kept.values()
 
 
 def deleted(context: Context, names: Sequence[str]) -> Result:
@@ -76,35 +76,37 @@ def _fenced(context: Context, removal: Removal) -> list[Node]:
 
 
 @step("removal.fence", Place.DELEGATE, Effect.CHANGES, for_batch=True)
-def fence(context: Context) -> Progress:
+def fence(context: Context) -> RemovalProgress:
     """A dead machine writes to no volume, so one that stays attached holds nothing up."""
     removal = removal_of(context)
-    burial = _burial(context, removal)
-    nodes, changed = burial.fence(removal.dead)
-    _tell_kept(context, removal, burial)
+    dead_nodes = _dead_nodes(context, removal)
+    nodes, changed = dead_nodes.fence(removal.dead)
+    _tell_kept(context, removal, dead_nodes)
     names = [node["name"] for node in nodes]
-    if attached := burial.api(wait_for_volumes, names, context.settings.volume_timeout, while_down=True)["attached"]:
+    if attached := dead_nodes.api(wait_for_volumes, names, context.settings.volume_timeout, while_down=True)[
+        "attached"
+    ]:
         context.notes.append(f"These volumes are still attached to dead Nodes: {listed(attached)}.")
     return {"changed": changed, "fenced": names}
 
 
 @step("removal.remove_dead_members", Place.DELEGATE, Effect.CHANGES, for_batch=True)
-def remove_dead_members(context: Context) -> Progress:
+def remove_dead_members(context: Context) -> RemovalProgress:
     removal = removal_of(context)
-    burial = _burial(context, removal)
-    nodes = burial.still_dead([node for node in _fenced(context, removal) if node["name"] in removal.dead_members])
-    _tell_kept(context, removal, burial)
+    dead_nodes = _dead_nodes(context, removal)
+    nodes = dead_nodes.still_dead([node for node in _fenced(context, removal) if node["name"] in removal.dead_members])
+    _tell_kept(context, removal, dead_nodes)
     queries = [removal.dead_members[node["name"]] for node in nodes]
     queries += removal.stray_members.values() if removal.may_remove_strays else []
     results = [etcd.remove_member(context, removal.route, query, dead=True) for query in queries]
-    return {"changed": any(result["changed"] for result in results), "kept": list(burial.kept)}
+    return {"changed": any(result["changed"] for result in results), "kept": list(dead_nodes.kept)}
 
 
 @step("removal.delete_dead", Place.DELEGATE, Effect.CHANGES, for_batch=True)
 def delete_dead(context: Context) -> Result:
     """A Node whose etcd member was spared stays too."""
     removal, spared = removal_of(context), context.read(_MEMBERS).get("kept", [])
-    burial = _burial(context, removal)
-    names = burial.delete([node for node in _fenced(context, removal) if node["name"] not in spared])
-    _tell_kept(context, removal, burial)
+    dead_nodes = _dead_nodes(context, removal)
+    names = dead_nodes.delete([node for node in _fenced(context, removal) if node["name"] not in spared])
+    _tell_kept(context, removal, dead_nodes)
     return deleted(context, names)

@@ -11,7 +11,7 @@ from ....module_utils._kube.api import Api, ApiError
 from ....module_utils._kube.nodes import ApiObject, Node
 from ....module_utils._kube.platforms import NO_MACHINE
 from ..._audit.instance_checks import Instances
-from ..._audit.object_checks import KubeletConfig, Request
+from ..._audit.object_checks import KubeletConfig, SigningRequest
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.settings import Settings
 from ..._operations.guard import death, proof
@@ -40,14 +40,14 @@ def _common_name(csr: ApiObject) -> str:
     return "".join(str(each.value) for each in subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)[-1:])
 
 
-def _csrs(api: Api) -> list[Request]:
+def _csrs(api: Api) -> list[SigningRequest]:
     """A kubelet that waits asks again and again, so only one of its requests is kept."""
     found = {}
     for csr in api.items("/apis/certificates.k8s.io/v1/certificatesigningrequests"):
         if not csr.get("status", {}).get("conditions") and (wanted := _common_name(csr)).startswith(_NODE_USER):
             user = csr["spec"].get("username", "")
             requester = user[len(_NODE_USER) :] if user.startswith(_NODE_USER) else ""
-            found[requester, wanted] = Request(csr["metadata"]["name"], requester, wanted[len(_NODE_USER) :])
+            found[requester, wanted] = SigningRequest(csr["metadata"]["name"], requester, wanted[len(_NODE_USER) :])
     return list(found.values())
 
 
@@ -116,7 +116,7 @@ def instances(cluster: Cluster, settings: Settings, now: float) -> Instances:
             )
     for node in nodes:
         fate = death.fate_of(node, evidence)
-        answer.doubts.update({} if fate.dead else {node["name"]: fate.reason})
+        answer.why_unproven.update({} if fate.dead else {node["name"]: fate.reason})
         if node["instance_id"] not in ec2.found:
             (answer.missing if fate.dead else answer.unseen).add(str(node["instance_id"]))
     return answer

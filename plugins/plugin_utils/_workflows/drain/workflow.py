@@ -181,7 +181,7 @@ def uncordon_nodes(context: Context) -> Result:
     return done_in(context, context.api_by(matched["route"])(drain.uncordon, matched["nodes"], "", context.check, uids))
 
 
-class Drain(NodeWorkflow):
+class DrainTargets(NodeWorkflow):
     name = "drain"
     api = ApiPolicy.ALWAYS
     asks_hosts = True

@@ -31,7 +31,7 @@ class Verb(enum.Enum):
     CALLED_OFF = "called off"
 
 
-class Decision(NamedTuple):
+class EventDecision(NamedTuple):
     verb: Verb
     note: Note
     why: str = ""
@@ -44,14 +44,14 @@ class Book:
         self.node, self._settings, self._now = node, settings, now
         self._stored = stored.load(node)
         self.notes = dict(self._stored)
-        self.decisions: list[Decision] = []
+        self.decisions: list[EventDecision] = []
         self.account = ""
         self._ends_drain = False
         self._notice_uncordon()
 
     def _set(self, key: str, state: State, verb: Verb, why: str = "") -> None:
         self.notes[key] = self.notes[key]._replace(state=state)
-        self.decisions.append(Decision(verb, self.notes[key], why))
+        self.decisions.append(EventDecision(verb, self.notes[key], why))
 
     def _notice_uncordon(self) -> None:
         """Advice that waits is called off too, or it would undo the uncordon."""
@@ -87,13 +87,13 @@ class Book:
         self.notes[key] = news
         if news.stays:
             if known.state is not State.OVER:
-                self.decisions.append(Decision(Verb.ENDED, known, "AWS has closed it"))
+                self.decisions.append(EventDecision(Verb.ENDED, known, "AWS has closed it"))
         elif known.state is State.CALLED_OFF and news.deadline <= known.deadline:
             self.notes[key] = news._replace(state=known.state)
         elif known.holds and lifetime.is_due(news, self._settings, self._now):
             self.notes[key] = news._replace(state=known.state, began=known.began, since=known.since)
         elif known.holds:
-            self.decisions.append(Decision(Verb.ENDED, known, "AWS has put it off"))
+            self.decisions.append(EventDecision(Verb.ENDED, known, "AWS has put it off"))
 
     def _make_room(self) -> bool:
         """What is over goes first, and then what was called off, each from the oldest."""
@@ -117,7 +117,7 @@ class Book:
             elif note.state is State.WAITING and note.kind.going:
                 self._start(key)
             elif note.state is State.WAITING and note != self._stored.get(key) and key not in self._ripe():
-                self.decisions.append(Decision(Verb.NOTED, note))
+                self.decisions.append(EventDecision(Verb.NOTED, note))
         if any(note.holds and lifetime.is_final(note) for note in self.notes.values()):
             self.put_back("the instance is going")
         if standing(self.node) & ADVICE and self.reasons() & ADVICE:

@@ -11,7 +11,7 @@ from ..._model.settings import Settings
 from ..._operations import drain_options
 from ..._operations.guard import event_acts
 from .journal import Journal
-from .schedule import Drain, deadline_of
+from .schedule import ScheduledDrain, deadline_of
 from .services import Services
 
 
@@ -27,7 +27,7 @@ class Ending(NamedTuple):
 class Drains:
     def __init__(self, services: Services, settings: Settings, journal: Journal) -> None:
         self._services, self._settings, self._journal = services, settings, journal
-        self._running: dict[str, Drain] = {}
+        self._running: dict[str, ScheduledDrain] = {}
 
     def __bool__(self) -> bool:
         return bool(self._running)
@@ -49,7 +49,7 @@ class Drains:
             return
         if not drain or drain.uid != node["uid"] or not drain.keys <= notes.keys():
             kind = min(note.kind for note in notes.values())
-            drain = Drain(name, kind, drain_options.attempts(self._settings), now, now, uid=node["uid"])
+            drain = ScheduledDrain(name, kind, drain_options.attempts(self._settings), now, now, uid=node["uid"])
         for key in notes.keys() - drain.keys:
             drain.hurry(notes[key].kind, deadline_of(notes[key], now))
         drain.keys = frozenset(notes)

@@ -13,7 +13,7 @@ from ....module_utils._kube.event_notes import Announcement
 from ....module_utils._kube.nodes import Node
 from ..._audit.metrics import Labels, Samples, metric
 from ..._model.notes import Note
-from .book import Decision, Verb
+from .book import EventDecision, Verb
 from .services import Services
 from .triage import Job
 
@@ -62,7 +62,7 @@ def stamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def in_words(decision: Decision) -> str:
+def in_words(decision: EventDecision) -> str:
     sentence = _SENTENCES[decision.verb].format(note=decision.note, start=stamp(decision.note.deadline))
     return f"{sentence}, as {decision.why}." if decision.why else f"{sentence}."
 
@@ -117,7 +117,7 @@ class Journal:
             self.outcome.foreign.add(key)
             self.count("foreign")
 
-    def decided(self, node: Node, decisions: Iterable[Decision]) -> None:
+    def decided(self, node: Node, decisions: Iterable[EventDecision]) -> None:
         for decision in decisions:
             note, words = decision.note, in_words(decision)
             if not self.is_news((node["uid"], note.kind, note.time), words):

@@ -28,7 +28,7 @@ def deadline_of(note: Note, now: float) -> float:
 
 
 @dataclass
-class Drain:
+class ScheduledDrain:
     """`attempts` are those that are left. The first of them starts, or started, at `since`. `keys` are its notes'."""
 
     node: str

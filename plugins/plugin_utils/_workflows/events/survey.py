@@ -18,7 +18,7 @@ from ..._naming.instances import HOSTS
 from ..._operations.guard import event_rules
 from ..._operations.guard.event_acts import read_nodes
 from . import lifetime
-from .book import MOST_NOTES, Book, Decision, Verb, urgency
+from .book import MOST_NOTES, Book, EventDecision, Verb, urgency
 from .journal import Journal
 from .services import Services
 from .triage import Job, plan_job, read_notices
@@ -167,7 +167,7 @@ def take_turns(nodes: Sequence[Node], settings: Settings, now: float) -> tuple[l
         node, others = book.node, list(view.values())
         full = full or event_rules.over_the_cap(node, others, settings.advice_max)
         if why := full or event_rules.cordon_for_advice(node, others, settings.advice_max):
-            book.decisions += [Decision(Verb.WAITS, book.notes[key], why) for key in book.due()]
+            book.decisions += [EventDecision(Verb.WAITS, book.notes[key], why) for key in book.due()]
             waiting.append(book)
         else:
             book.start_advice()

@@ -18,7 +18,7 @@ from ..._naming.fleet import Fleet
 from ..._naming.ownership import machine_of, ownership
 from ..._operations.etcd import stacked_etcd
 from ..._operations.guard import proof
-from ..._operations.guard.death import Fate
+from ..._operations.guard.death import DeathVerdict
 from ..._operations.join.join_plan import etcd_address, member_query
 from ..._operations.removal.removal_plan import Planned, Removal
 from ..._operations.resolve.variables import DECIDED
@@ -54,7 +54,7 @@ def _new_names(fleet: Fleet) -> dict[str, str]:
     return names
 
 
-def _obstacle(node: Node, what: str, fate: Fate | None) -> str:
+def _obstacle(node: Node, what: str, fate: DeathVerdict | None) -> str:
     """`fate` is None if nobody has asked for a replacement."""
     advice = (
         f"It is not proven dead: {fate.reason}. See nodename.kube.remove."

@@ -88,7 +88,7 @@ def plan_install(context: Context, sizes: object) -> Result:
     return rollout.plan(context, context.decision.route, parts, sizes, title, header, more)
 
 
-class Outcome(NamedTuple):
+class HostOutcome(NamedTuple):
     """A host's row in the summary. `state` is its Node's, as the run last saw it."""
 
     host: str
@@ -98,19 +98,19 @@ class Outcome(NamedTuple):
     state: str
 
 
-def outcome(host: str, resolved: Mapping[str, Any], waited: Mapping[str, Any] | None) -> Outcome:
+def outcome(host: str, resolved: Mapping[str, Any], waited: Mapping[str, Any] | None) -> HostOutcome:
     """`waited` is the result of the host's last task, if it came that far."""
     if "left_out" in resolved:
-        return Outcome(host, "-", "-", "left out", "-")
+        return HostOutcome(host, "-", "-", "left out", "-")
     plan = InstallPlan(**json.loads(resolved["whole_plan"]))
     version = json.loads(resolved["decision"])["version"] or plan.old_version or "-"
     if waited is None or waited.get("failed") or waited.get("unreachable"):
-        return Outcome(host, resolved["name"], version, "failed", "-")
+        return HostOutcome(host, resolved["name"], version, "failed", "-")
     result = "started the cluster" if plan.init else "joined" if plan.join else "had joined"
-    return Outcome(host, resolved["name"], version, result, _READY if waited.get("ready", True) else "no network")
+    return HostOutcome(host, resolved["name"], version, result, _READY if waited.get("ready", True) else "no network")
 
 
-def summary(outcomes: Sequence[Outcome], kubeconfig: str, control_plane: str) -> str:
+def summary(outcomes: Sequence[HostOutcome], kubeconfig: str, control_plane: str) -> str:
     """Trouble comes first, then what is new, so that a large fleet's table shows those."""
     rows = sorted(outcomes, key=lambda each: (each.state != "-", each.result == "had joined"))
     results = ", ".join(f"{number} {result}" for result, number in Counter(each.result for each in rows).items())

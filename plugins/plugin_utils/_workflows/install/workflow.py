@@ -80,7 +80,7 @@ def remove_half_joined_member(context: Context) -> Result:
     return remove_own_member(context) if _still_half_joined(context) else {}
 
 
-@step("install.wait", Place.HOST, Effect.ACCOMPANIES)
+@step("install.wait", Place.HOST, Effect.SAFEGUARDS)
 def wait_for_node(context: Context, ready: bool) -> Result:
     """Asks as the kubelet does, until the Node has registered or is `ready`."""
     api, name = context.api_by(context.name, 0, paths.KUBELET_KUBECONFIG), context.decision.name
@@ -102,7 +102,7 @@ def apply_manifests(context: Context) -> Result:
     return {"changed": context.api(node_changes.apply, found, context.check)["changed"]}
 
 
-@step("install.record_accounts", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+@step("install.record_accounts", Place.DELEGATE, Effect.SAFEGUARDS, for_batch=True)
 def record_accounts(context: Context) -> Result:
     return record_own_accounts(context)
 

@@ -73,11 +73,11 @@ def deployer_variables(deployer: Deployer, host: Host, name: str) -> tuple[dict[
     installer = known_layout(host).installer if host.snapshot else None
     if deployer.adds_id or (isinstance(installer, Supervisor) and installer.adds_to_name(host)):
         return {}, ["with-node-id would add to its name, so no variable is set for it. Run nodename.kube.configure."]
-    doubts = [
+    cautions = [
         f"{source} cannot be evaluated yet. A node-name in it may beat the name that is decided here."
         for source in deployer.unknown()
     ]
-    return deployer.naming(name), doubts
+    return deployer.naming(name), cautions
 
 
 def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]], dict[str, list[str]]]:
@@ -89,13 +89,13 @@ def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]]
         inventory = context.inventory(name)
         if deployer := deployer_of(context.groups, name, inventory):
             try:
-                values, doubts = deployer_variables(deployer, host, context.read(RESOLVED, name)["name"])
+                values, cautions = deployer_variables(deployer, host, context.read(RESOLVED, name)["name"])
             except NodenameError as error:
                 problems.setdefault(str(error), []).append(name)
                 continue
             variables += [{"host": name, "name": key, "value": value} for key, value in values.items()]
-            for doubt in doubts:
-                warnings.setdefault(doubt, []).append(name)
+            for caution in cautions:
+                warnings.setdefault(caution, []).append(name)
     return variables, warnings, problems
 
 

@@ -23,7 +23,7 @@ from ..._naming.fleet import listed
 from ..._naming.instances import HOSTS
 from ..._operations.etcd import kubeadm_runs_etcd
 from ..._operations.guard import proof
-from ..._operations.guard.death import Fate, Sightings, is_inferred, region_of
+from ..._operations.guard.death import DeathVerdict, Sightings, is_inferred, region_of
 from ..._operations.join.join_plan import member_query
 from ..._operations.own_node import done_in
 from ..._operations.removal.inferred import with_instances
@@ -46,13 +46,13 @@ def too_recent(node: Node, after: int, now: float) -> str:
     return f"it has been down for only {max(seconds, 0)} s, and nodename_prune_after is {after} s" if young else ""
 
 
-def fates_in(cluster: Cluster, settings: Settings, now: float) -> tuple[dict[str, Fate], Sightings]:
+def fates_in(cluster: Cluster, settings: Settings, now: float) -> tuple[dict[str, DeathVerdict], Sightings]:
     """Those of the Nodes that are not Ready."""
     down = [node for node in cluster.nodes if not node["ready"]]
     recent = {node["name"]: too_recent(node, settings.prune_after, now) for node in down if node["instance_id"]}
     suspects = [node for node in down if not recent.get(node["name"])]
     judged, ec2 = proof.judge(suspects, cluster.nodes, cluster.part("leases") if suspects else {}, settings)
-    return {node["name"]: judged.get(node["name"]) or Fate(False, recent[node["name"]]) for node in down}, ec2
+    return {node["name"]: judged.get(node["name"]) or DeathVerdict(False, recent[node["name"]]) for node in down}, ec2
 
 
 def _require_sight(cluster: Cluster, ec2: Sightings) -> None:
@@ -68,7 +68,7 @@ def _require_sight(cluster: Cluster, ec2: Sightings) -> None:
         )
 
 
-def _require_few(fates: dict[str, Fate], cluster: Cluster, limit: str) -> None:
+def _require_few(fates: dict[str, DeathVerdict], cluster: Cluster, limit: str) -> None:
     dead, most = [name for name, fate in fates.items() if fate.dead], allowed(limit, len(cluster.nodes))
     if len(dead) > most:
         raise NodenameError(
@@ -96,7 +96,7 @@ def plan_prune(context: Context) -> Planned:
         name = node["name"]
         if node["control_plane"] and kubeadm_runs_etcd(cluster):
             if not removal.etcd_host:
-                fates[name] = Fate(False, f"{fates[name].reason}, {_NO_ETCD_HOST}")
+                fates[name] = DeathVerdict(False, f"{fates[name].reason}, {_NO_ETCD_HOST}")
                 continue
             removal.dead_members[name] = member_query(name, node["addresses"], cluster)
         removal.dead.append(node)

@@ -20,7 +20,7 @@ def _node(context: Context) -> Subject:
     return Subject(context.decision.name, context.plan(RemovePlan).uid)
 
 
-@step("remove.confirm", Place.HOST, Effect.ACCOMPANIES)
+@step("remove.confirm", Place.HOST, Effect.SAFEGUARDS)
 def confirm(context: Context) -> Result:
     """The plan may be hours old by now, so the machine is checked before its Node is drained."""
     hosts.require_same_machine(context)
@@ -33,7 +33,7 @@ def drain(context: Context) -> Result:
     return drain_nodes(context, context.decision.route, [_node(context)], context.work, options)
 
 
-@step("remove.wait_for_volumes", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("remove.wait_for_volumes", Place.DELEGATE, Effect.SAFEGUARDS)
 def wait_for_volumes(context: Context) -> Result:
     """Also makes sure once more of the Node, since the next steps cannot be undone."""
     name, seconds = context.decision.name, context.settings.volume_timeout

@@ -20,7 +20,7 @@ from ..._operations.etcd import kubeadm_runs_etcd, stacked_etcd
 from ..._operations.guard import proof, rules
 from ..._operations.join.join_plan import etcd_address, member_query
 from ..._operations.removal.removal_plan import Removal, staying_control_plane
-from .targets import OWNER, Target, stop
+from .targets import OWNER, RemovalTarget, stop
 
 
 @dataclass
@@ -92,7 +92,7 @@ def _plan_control_planes(
         queries[node["name"]] = member_query(node["name"], addresses, cluster)
 
 
-def plan(targets: Sequence[Target], hosts: Mapping[str, Host], cluster: Cluster, settings: Settings) -> Removal:
+def plan(targets: Sequence[RemovalTarget], hosts: Mapping[str, Host], cluster: Cluster, settings: Settings) -> Removal:
     """Dead Nodes go first, as their members count against the quorum, and control planes last."""
     live = [(each.node, each.host) for each in targets if each.node and each.host]
     dead = [each.node for each in targets if each.node and not each.host]
@@ -106,7 +106,7 @@ def plan(targets: Sequence[Target], hosts: Mapping[str, Host], cluster: Cluster,
     return removal
 
 
-def in_words(target: Target, removal: Removal, reasons: Mapping[str, str]) -> tuple[str, str, str]:
+def in_words(target: RemovalTarget, removal: Removal, reasons: Mapping[str, str]) -> tuple[str, str, str]:
     """A row of the table that the run prints."""
     if not target.node:
         return target.given, "-", "already removed"

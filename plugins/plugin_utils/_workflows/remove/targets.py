@@ -28,7 +28,7 @@ OWNER = REMOVE
 _REUSE_SECONDS = 24 * 3600
 
 
-class Target(NamedTuple):
+class RemovalTarget(NamedTuple):
     """`node` is None if it has already been removed, and `host` if no host that answers is the Node's machine."""
 
     given: str
@@ -66,7 +66,7 @@ def _removed_as(identifier: object, cluster: Cluster) -> list[Removed]:
     return found
 
 
-def is_same_machine(earlier: Node, target: Target) -> bool:
+def is_same_machine(earlier: Node, target: RemovalTarget) -> bool:
     """Images copy machine ids, so those count only off EC2."""
     if earlier["instance_id"] or target.instance_id:
         return earlier["instance_id"] == target.instance_id
@@ -74,7 +74,7 @@ def is_same_machine(earlier: Node, target: Target) -> bool:
     return bool({earlier["uid"], earlier["machine_id"]} & marks - {""})
 
 
-def require_not_reused(identifier: object, target: Target, cluster: Cluster) -> None:
+def require_not_reused(identifier: object, target: RemovalTarget, cluster: Cluster) -> None:
     """A command that is run again must not remove whatever has taken its target's place."""
     for earlier, when in _removed_as(identifier, cluster) if target.node else []:
         # The first release did not record the time.
@@ -95,7 +95,7 @@ def require_no_other_host(host: Host, node: Node, other: Host | None) -> None:
         )
 
 
-def _by_host(given: str, host: Host, hosts: Mapping[str, Host], cluster: Cluster) -> Target:
+def _by_host(given: str, host: Host, hosts: Mapping[str, Host], cluster: Cluster) -> RemovalTarget:
     if host.error and not host.unreachable:
         raise NodenameError(host.error)
     pinned = {"exact_name": precedence.pinned_name(host.pins)} if host.pins else None
@@ -105,18 +105,18 @@ def _by_host(given: str, host: Host, hosts: Mapping[str, Host], cluster: Cluster
     if host.unreachable and host.instance_id not in (None, *cluster.by_instance):
         earlier = _removed_as(host.instance_id, cluster)
         if earlier and not any(node["uid"] == each.node["uid"] for each in earlier for node in cluster.nodes):
-            return Target(given)
+            return RemovalTarget(given)
     try:
         node = cluster.index.by_name[drain_targets.match_host(given, host, cluster).node]
     except NoMatch:
         if not (_removed_as(known, cluster) if host.unreachable else not host.joined):
             raise
-        return Target(given)
+        return RemovalTarget(given)
     if host.unreachable:
-        target = Target(given, node, _host_of(node, hosts.values()))
+        target = RemovalTarget(given, node, _host_of(node, hosts.values()))
         require_no_other_host(host, node, target.host)
     else:
-        target = Target(given, node, host)
+        target = RemovalTarget(given, node, host)
         require_own(host, node, proof=True)
     if not host.known.get("instance_id"):
         require_not_reused(known, target, cluster)
@@ -131,7 +131,7 @@ def _by_instance(instance_id: str, hosts: Mapping[str, Host], cluster: Cluster) 
     return None
 
 
-def _by_identifier(given: Any, hosts: Mapping[str, Host], cluster: Cluster) -> Target:
+def _by_identifier(given: Any, hosts: Mapping[str, Host], cluster: Cluster) -> RemovalTarget:
     instance_id = drain_targets.instance_of(given)
     node = exact = next((node for node in cluster.nodes if node["uid"] == given), None)
     try:
@@ -140,7 +140,7 @@ def _by_identifier(given: Any, hosts: Mapping[str, Host], cluster: Cluster) -> T
         node = _by_instance(instance_id, hosts, cluster) if instance_id else None
         if not (node or _removed_as(given, cluster)):
             raise
-    target = Target(instance_id or str(given), node, _host_of(node, hosts.values()) if node else None)
+    target = RemovalTarget(instance_id or str(given), node, _host_of(node, hosts.values()) if node else None)
     if instance_id and target.host and target.host.instance_id not in (None, instance_id):
         raise NodenameError(f"its Node now runs on {target.host.instance_id}. If that one is to go, give its id.")
     if not (instance_id or exact):
@@ -166,7 +166,7 @@ def _check_live(host: Host, node: Node, cluster: Cluster) -> None:
         require_not_endpoint(host, node["name"], cluster)
 
 
-def find(given: Sequence[Any], hosts: Mapping[str, Host], cluster: Cluster) -> list[Target]:
+def find(given: Sequence[Any], hosts: Mapping[str, Host], cluster: Cluster) -> list[RemovalTarget]:
     """Each Node once. If any target is in doubt, there is an error for all such targets."""
     named, found, problems = drain_targets.inventory_hosts(given, hosts), {}, []
     for each in given:

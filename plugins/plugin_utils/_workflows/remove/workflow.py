@@ -47,7 +47,7 @@ def _given(context: Context) -> Sequence[object]:
     return given
 
 
-def _turns(context: Context, found: Sequence[targets.Target], removal: Removal) -> list[tuple[str, str]]:
+def _turns(context: Context, found: Sequence[targets.RemovalTarget], removal: Removal) -> list[tuple[str, str]]:
     """Each host that answers, in order, with what has been decided for it."""
     hosts, turns = {each.node["name"]: each.host for each in found if each.node and each.host}, []
     for node, host in ((node, hosts[node["name"]]) for node in removal.live):
@@ -85,7 +85,7 @@ def plan_removal(context: Context) -> Result:
     }
 
 
-@step("remove.record", Place.DELEGATE, Effect.ACCOMPANIES, for_batch=True)
+@step("remove.record", Place.DELEGATE, Effect.SAFEGUARDS, for_batch=True)
 def record(context: Context) -> Result:
     """This comes first, so that a later run knows which machines the targets meant, however this one ends."""
     leaving = json.loads(context.read(REMOVAL)["more"]["leaving"])

@@ -230,7 +230,7 @@ def start_agent(context: Context) -> Result:
     return context.machine.change(agents.start, agent, context.settings.ready_timeout) if agent else {}
 
 
-@step("rename.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("rename.wait", Place.DELEGATE, Effect.SAFEGUARDS)
 def wait_for_new_node(context: Context) -> Result:
     return wait_until_ready(context)
 
@@ -242,7 +242,7 @@ def restore_node(context: Context) -> Result:
     return {"changed": True}
 
 
-@step("rename.verify", Place.CONTROLLER, Effect.ACCOMPANIES)
+@step("rename.verify", Place.CONTROLLER, Effect.SAFEGUARDS)
 def verify_name(context: Context) -> Result:
     name, found = context.decision.name, identify(context.host)
     optional = membership_of(context.host).optional_components

@@ -25,7 +25,7 @@ from .upgrade_plan import UpgradePlan
 _RUNTIME_SOCKET = "kubeadm.alpha.kubernetes.io/cri-socket"
 
 
-@step("upgrade.plan_pause", Place.CONTROLLER, Effect.ACCOMPANIES, for_batch=True)
+@step("upgrade.plan_pause", Place.CONTROLLER, Effect.SAFEGUARDS, for_batch=True)
 def plan_pause(context: Context, before: str) -> Result:
     """`before` is upgrade or uncordon."""
     results = [context.read(RESOLVED, host) for host in context.batch]
@@ -76,7 +76,7 @@ def restart_kubelet(context: Context) -> Result:
         ) from None
 
 
-@step("upgrade.wait", Place.DELEGATE, Effect.ACCOMPANIES)
+@step("upgrade.wait", Place.DELEGATE, Effect.SAFEGUARDS)
 def wait_for_upgrade(context: Context) -> Result:
     return wait_until_ready(context, context.decision.version)
 
