@@ -39,7 +39,8 @@ def repair_cluster(context: Context, component: str) -> Result:
     repairs = [Repair(*repair) for repair in planned.get(component, [])]
     if repairs and not context.check:
         context.api(node_changes.patch, [Patch(object=repair.object, patch=repair.patch) for repair in repairs])
-    if component == "kubelet":
+    # A cluster that is being installed may not exist yet.
+    if component == "kubelet" and context.workflow.work is not Work.RUNS_KUBEADM:
         record_own_accounts(context)
     return context.outcome([diff(repair.object, repair.before, repair.after) for repair in repairs])
 
