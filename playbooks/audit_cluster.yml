@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [always]
+
 - name: Audit the cluster through its API
   hosts: localhost
   gather_facts: false
@@ -9,7 +13,3 @@
         tasks_from: cluster
         rolespec_validate: false
       tags: [always]
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [always]

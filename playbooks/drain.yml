@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [drain]
+
 - name: Drain the targets' Nodes
   hosts: localhost
   gather_facts: false
@@ -9,7 +13,3 @@
         name: nodename.kube.drain
         tasks_from: main
         rolespec_validate: false
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [drain]

@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [events]
+
 - name: Handle a queue of AWS events
   hosts: localhost
   gather_facts: false
@@ -9,7 +13,3 @@
         name: nodename.kube.events
         tasks_from: main
         rolespec_validate: false
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [events]

@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [prune]
+
 - name: Read the control planes, one of which may have to change etcd
   hosts: "{{ __nodename_all_control_planes or 'localhost' }}"
   gather_facts: false
@@ -25,7 +29,3 @@
       ansible.builtin.import_role:
         name: nodename.kube.prune
         rolespec_validate: false
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [prune]

@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [remove]
+
 - name: Read the hosts, to learn which is whose machine
   hosts: "{{ __nodename_all_nodes or 'localhost' }}"
   gather_facts: false
@@ -40,18 +44,14 @@
         name: nodename.kube.rolling
         rolespec_validate: false
 
-- name: Show the plan, in check mode
-  hosts: "{{ 'localhost' if hostvars.localhost.__remove_plan.check | default(false) else '!all' }}"
+- name: Sum up
+  hosts: localhost
   gather_facts: false
   tags: [remove]
   vars:
     __resolve_workflow: remove
   tasks:
-    - name: Show
+    - name: Report
       ansible.builtin.import_role:
         name: nodename.kube.remove
-        tasks_from: show_plan
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [remove]
+        tasks_from: report

@@ -25,13 +25,15 @@
     __resolve_workflow: rename
   tags: [rename]
 
-- name: Show the plan, in check mode
-  hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
+- name: Sum up
+  hosts: "{{ __nodename_hosts }}"
   gather_facts: false
   tags: [rename]
-  vars_files: [vars/hosts.yml]
+  strategy: linear
+  vars_files: [vars/hosts.yml, vars/named_hosts.yml]
+  any_errors_fatal: true
   tasks:
-    - name: Show
+    - name: Report
       ansible.builtin.import_role:
         name: nodename.kube.rename
-        tasks_from: show_plan
+        tasks_from: report

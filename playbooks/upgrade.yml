@@ -25,13 +25,15 @@
     __resolve_workflow: upgrade
   tags: [upgrade]
 
-- name: Show the plan, or the Nodes that were left behind
-  hosts: "{{ __nodename_sizes.planned_on | default('!all') }}"
+- name: Sum up
+  hosts: "{{ __nodename_hosts }}"
   gather_facts: false
   tags: [upgrade]
+  strategy: linear
   vars_files: [vars/hosts.yml]
+  any_errors_fatal: true
   tasks:
-    - name: Show
+    - name: Report
       ansible.builtin.import_role:
         name: nodename.kube.upgrade
-        tasks_from: show_plan
+        tasks_from: report

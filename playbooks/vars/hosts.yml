@@ -22,11 +22,16 @@ __nodename_grouping_index: >-
 __nodename_grouping: "{{ __nodename_groupings[__nodename_grouping_index | int] }}"
 __nodename_parent: "{{ ',&' ~ __nodename_grouping.parent if 'parent' in __nodename_grouping else '' }}"
 
-# remove and prune read these hosts first, and work with an inventory that has none.
+# remove and prune read these hosts first, and work with an inventory that has none. A pattern would warn of that.
 __nodename_all_nodes: >-
-  {{ query('ansible.builtin.inventory_hostnames', __nodename_default_hosts)
-     | union(query('ansible.builtin.inventory_hostnames', __nodename_pattern) if __nodename_pattern else []) }}
-__nodename_all_control_planes: "{{ query('ansible.builtin.inventory_hostnames', __nodename_control_planes) }}"
+  {{ (query('ansible.builtin.inventory_hostnames', __nodename_default_hosts) if __nodename_has.nodes else [])
+     | union(query('ansible.builtin.inventory_hostnames', __nodename_pattern)
+             if nodename_hosts | default('') else []) }}
+__nodename_all_control_planes: >-
+  {{ query('ansible.builtin.inventory_hostnames', __nodename_control_planes) if __nodename_has.servers else [] }}
+__nodename_has:
+  nodes: "{{ groups | select('match', __nodename_grouping.nodes ~ '$') | list }}"
+  servers: "{{ groups | select('match', __nodename_grouping.servers ~ '$') | list }}"
 
 # One more pattern for the plays after the first. It excludes the hosts that the first has left out, if any.
 __nodename_remaining: >-

@@ -96,7 +96,9 @@ class CallbackModule(CallbackBase):
         self.v2_runner_item_on_ok(result)
         host, task, data = _parts(result)
         self._item_errors.pop(host, None)
-        if data.get("changed"):
+        self._digest.hosts.add(host)
+        # A step that only plans counts as changed in Ansible's recap, and the plan says what would change.
+        if data.get("changed") and not data.get("in_plan"):
             self._digest.change("" if task.run_once else host, _title(task), bool(task.check_mode))
 
     def v2_runner_item_on_failed(self, result: Any) -> None:

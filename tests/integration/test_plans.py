@@ -59,11 +59,20 @@ def test_a_rename_and_a_removal_are_planned_and_stopped_by_a_budget(cluster):
     protect(cluster.api, "db")
     before = state(cluster)
     renaming = cluster.play("rename", "--check", nodename_hosts="w1", drain_fallback_enabled=True).ok()
-    renaming.says(f"1 1 w1: old -> {worker.ec2_name}", "2. drain old", "The fallback deletes these pods")
+    renaming.says(f"1 1 w1: old -> {worker.ec2_name}", "2. drain old", "The fallback would delete these pods")
     assert "TASK [" not in ending(renaming)
     removing = cluster.play("remove", "--check", nodename_hosts="w1")
     removing.fails("Plan: remove 1 live Node.", "1 w1 old drain, reset w1", "The real run would fail to drain old")
     assert state(cluster) == before
+
+
+def test_the_plan_for_five_hosts_with_ec2s_names_fits_a_small_screen(cluster):
+    for number in range(1, 6):
+        cluster.add(f"ip-10-0-0-{number}.eu-west-1.compute.internal", control_plane=number == 1)
+    env = {"ANSIBLE_STDOUT_CALLBACK": "nodename.kube.brief", "COLUMNS": 80}
+    output = cluster.start("install", "--check", env=env).wait().ok().says("Plan: install 5 of 5 hosts.").output
+    lines = output.splitlines()
+    assert (len(lines) < 24, max(map(len, lines)) <= 80, output.count("compute.internal")) == (True, True, 1), output
 
 
 def test_an_install_is_planned(cluster):
@@ -75,10 +84,10 @@ def test_an_install_is_planned(cluster):
         "Plan: install 2 of 2 hosts.",
         f"{NEW} start the cluster 2 w1 {worker.ec2_name} {NEW} join as a worker",
         f"The programs are already at {NEW} (cp1).",
-        "labels are added (cp1, w1).",
+        "labels would be added (cp1, w1).",
         "API endpoint: ",
         "Pod subnet: none is set. Service subnet: 10.96.0.0/12.",
-        f"The admin kubeconfig is saved as {path}.",
+        f"The admin kubeconfig would be saved as {path}.",
     )
     assert ("TASK [" in ending(run), path.exists(), state(cluster)) == (False, False, before)
 

@@ -63,9 +63,10 @@ def test_prune_deletes_the_dead_and_says_why_the_rest_stay(api, add, play):
     assert len(names(api)) == 8
     assert not api.find("/api/v1/nodes/terminated")["spec"].get("taints", [])[1:]
 
-    play("prune", nodename_prune_max="25%").ok()
+    play("prune", nodename_prune_max="25%").ok().ends_with("Summary: 2 Nodes deleted: terminated, vanished.")
     assert names(api) == staying
-    assert play("prune").ok().changed == 0
+    again = play("prune").ok().ends_with("Summary: no Node deleted.")
+    assert (again.changed, "host pattern" in again.output) == (0, False)
 
 
 def test_credentials_that_see_no_instance_of_the_cluster_delete_nothing(api, add, play):

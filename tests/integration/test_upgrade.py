@@ -47,6 +47,7 @@ def assert_upgraded(cluster):
 def test_commands_run_in_order(cluster):
     cluster.api.create_node("stray", kubelet_version=OLD)
     run = cluster.play("upgrade").ok().says("Host 1 of 2: cp1", "Host 2 of 2: w1")
+    run.ends_with(f"Summary: 2 of 2 hosts upgraded to {NEW}.", f"upgraded from {OLD}")
     before, _, after = run.output.partition("Mark the Node as upgraded")
     assert ("stray" in before, "stray" in after.rpartition("PLAY [")[2]) == (True, True)
     assert cluster.commands.take() == lines(STEPS)

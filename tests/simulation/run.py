@@ -96,6 +96,11 @@ class Runner:
         Stage.judge.connects(self._host, instance)
         return copied(Modules(Stage.world, Stage.judge, instance).execute(module.rpartition(".")[2], copied(args)))
 
+    def set_aside(self, text):
+        return text
+
+    kept = set_aside
+
     def variables(self, variables, templated):
         return Variables(variables, lambda name: render(variables[name], variables))
 

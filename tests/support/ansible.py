@@ -15,7 +15,7 @@ NO_METADATA = "http://127.0.0.1:9"
 
 def environment(extra=None):
     """The environment for a run. A value of None in `extra` removes that variable."""
-    dropped = ("ANSIBLE_", "AWS_", "KUBECONFIG", "PYTHONDONTWRITEBYTECODE")
+    dropped = ("ANSIBLE_", "AWS_", "COLUMNS", "KUBECONFIG", "PYTHONDONTWRITEBYTECODE")
     env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     env.update(
         PATH=f"{BIN}{os.pathsep}{env['PATH']}",
@@ -42,6 +42,14 @@ class Run:
         assert self.code == 0, self.output
         # ansible-core 2.16 says this of its own task that validates a role's arguments.
         assert not re.search(r"DEPRECATION WARNING\]: (?!Using a mapping for `action`)", self.output), self.output
+        return self
+
+    def ends_with(self, *parts):
+        """Assert that the last task says this, and that Ansible's default callback had nothing to hide."""
+        assert "censored" not in self.output, self.output
+        last = self.output[self.output.rindex("\nTASK [") : self.output.rindex("\nPLAY RECAP")]
+        assert "skipping:" not in last, self.output
+        Run(self.code, last).says(*parts)
         return self
 
     def says(self, *parts):

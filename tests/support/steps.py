@@ -21,6 +21,14 @@ class Runner:
         self.asked.append({"operation": args["operation"], **args["params"], **args["secrets"]})
         return {"value": {}}
 
+    def set_aside(self, text):
+        return text
+
+    kept = set_aside
+
+    def given(self):
+        return [], set()
+
     def variables(self, variables, templated):
         return Variables(variables)
 

@@ -1,5 +1,6 @@
 """Each fault is planted on a sandbox host or in a made-up cluster, and found under its code and no other."""
 
+import functools
 import json
 import shlex
 from pathlib import Path
@@ -13,6 +14,8 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._audit import checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.k3s import K3s
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES, known_codes, reaches
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations import renaming
 from tests.support import layouts
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
@@ -64,7 +67,8 @@ class Site:
     def audit(self, live=None, ignored=(), whole=True):
         hosts = [*(host.inspect() for host in self.sandbox.hosts.values()), *self.dead]
         live = live or cluster(*self.nodes.values(), **self.parts)
-        return checks.audit({host.name: host for host in hosts}, live, {}, ignored, whole)
+        fleet = Fleet({host.name: host for host in hosts}, live, [host.name for host in hosts if host.control_plane])
+        return checks.audit(fleet.hosts, live, {}, ignored, whole, functools.partial(renaming.obstacle, fleet))
 
     def codes(self, **options):
         return {found.code for _, found in self.audit(**options).all_findings()}
@@ -332,20 +336,28 @@ def test_a_shared_name_that_the_daemon_set_overrides_is_only_mentioned(site):
     assert [found[:2] for found in site.audit().findings] == [("kube_proxy_shared_name", "info")]
 
 
+@pytest.mark.parametrize(
+    ("spoil", "why"),
+    [
+        (lambda site: site.node("ip-10-0-0-1", OTHER), "is in use by the Node of"),
+        (lambda site: site.node(annotations={UPGRADING: "v1.34.3"}), "upgrade to v1.34.3 is unfinished"),
+        (lambda site: site.write(layouts.KUBESPRAY_ENV, f'KUBELET_HOSTNAME="{OVERRIDE}"\n'), "kubespray layout"),
+        (lambda site: setattr(site.host, "group", "kube_control_plane"), "only control plane"),
+    ],
+)
+def test_no_rename_is_offered_that_would_be_refused(site, spoil, why):
+    spoil(site)
+    site.sandbox.vars.update(nodename_strategy="short")
+    message = next(found.message for found in site.audit().rows["a"].findings if found.code == "strategy_differs")
+    assert (why in message, "ansible-playbook nodename.kube.rename" in message) == (True, False), message
+
+
 def test_a_few_hosts_against_thousands_of_nodes_fit_on_a_screen(site):
     for number in range(5000):
         site.node(f"other-{number}", f"i-1{number:016x}")
     table = site.table()
     assert "warning node_without_host: 4997 more of this kind" in table
     assert len(table.splitlines()) < 30
-
-
-def test_a_wide_table_is_folded():
-    rows = [("h" * 63, "n" * 63, "private_dns")]
-    assert tables.table(("HOST", "NODE NAME", "SOURCE"), rows).splitlines()[2:] == [
-        "h" * 63,
-        f"    {'n' * 63}  private_dns",
-    ]
 
 
 @pytest.mark.parametrize(("codes", "plant", "parts"), FAULTS, ids=[codes.split()[0] for codes, _, _ in FAULTS])

@@ -87,8 +87,8 @@ def planned(pods, found, overrides=False, fatal=True):
     ("options", "fails", "words"),
     [
         ({}, True, "with 1 healthy and 1 required."),
-        ({"overrides": True}, False, "The fallback deletes these pods after the last attempt."),
-        ({"fatal": False}, False, "The run goes on with these pods in place."),
+        ({"overrides": True}, False, "The fallback would delete these pods after the last attempt."),
+        ({"fatal": False}, False, "The run would go on with these pods in place."),
     ],
 )
 def test_a_plan_fails_only_if_the_run_would(options, fails, words):

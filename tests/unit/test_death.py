@@ -13,7 +13,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster impor
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard import death, proof
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard.death import Evidence, Sightings
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.audit import api_read
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.audit_cluster import api_read
 from tests.support.apiserver import node_object
 from tests.support.moto_server import REGION, MotoServer
 

@@ -84,4 +84,4 @@ def test_remove_refuses_for_a_host_that_its_first_play_has_read():
 def test_the_audit_of_a_cluster_refuses_before_it_reads():
     context = context_for("audit", {"nodename_kubeconfg": "prod", "nodename_kubectl": "/bin/false"})
     with pytest.raises(NodenameError, match="nodename_kubeconfg is not a setting"):
-        dispatch(step_named("audit.run_cluster"), context, {})
+        dispatch(step_named("audit_cluster.run"), context, {})

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 from ansible.executor.playbook_executor import PlaybookExecutor
 
-from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview import batches, rollout, screen
+from ansible_collections.nodename.kube.plugins.plugin_utils._model import screen
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview import batches, rollout
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.preview.evictions import Drain
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install import report
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install.install_plan import InstallPlan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Sequence
 
-LISTED = 10
+LISTED = 12
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -9,6 +9,7 @@ from typing import Callable, Iterable, Mapping, Sequence, TypedDict, cast
 from .._core.errors import NodenameError, shown
 from .._core.remote import on_cluster
 from .._core.results import Result
+from .._core.text import capped, listed
 from .api import NODES, Api, ApiError
 from .cordons import Change, change_node, cordon, lift, standing
 from .disruption import budgets
@@ -109,9 +110,8 @@ class _Look:
         pods, refusals = list(self.pods), filter(None, map(self._evictor.refusal, self.evictions))
         causes = ["A PodDisruptionBudget forbids it." if "disruption budget" in r.said else r.said for r in refusals]
         cause = " ".join(dict.fromkeys(causes))[:600] or "They have not stopped yet."
-        more = f" and {len(pods) - _LISTED_PODS} more" if len(pods) > _LISTED_PODS else ""
-        listed = f"{', '.join(pods[:_LISTED_PODS])}{more}"
-        return f"cannot drain {shown(self._name)}. These pods block it: {listed}. {cause}" if pods else ""
+        left = listed(pods, _LISTED_PODS)
+        return f"cannot drain {shown(self._name)}. These pods block it: {left}. {cause}" if pods else ""
 
 
 def _about_budgets(api: Api, pods: Iterable[ApiObject]) -> list[str]:
@@ -121,8 +121,7 @@ def _about_budgets(api: Api, pods: Iterable[ApiObject]) -> list[str]:
         found = budgets.obstacles(leaving, read_budgets(api), {pod.node: 0 for pod in leaving})
     except ApiError as error:
         return [f"The PodDisruptionBudgets could not be read ({error.reason})."]
-    more = [f"So do {len(found) - _LISTED_BUDGETS} more budgets."] if len(found) > _LISTED_BUDGETS else []
-    return [*map(budgets.in_words, found[:_LISTED_BUDGETS]), *more]
+    return capped([*map(budgets.in_words, found)], "budget", _LISTED_BUDGETS)
 
 
 def _empty(api: Api, orders: Sequence[Order], selector: str, timeout: float) -> dict[str, str]:

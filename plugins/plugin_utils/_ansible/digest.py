@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, Mapping, Sequence
 
-from ...module_utils._core.text import counted, listed
+from ...module_utils._core.text import counted
 from .._model import screen
 
 _HIDDEN = "It failed, and no_log hides why."
@@ -38,18 +38,9 @@ def message_in(host: str, result: Mapping[str, Any]) -> list[str]:
     return [_printable(f"{host}: {_text(values.get('msg', values))}")]
 
 
-def _hosts(names: Sequence[str], room: int) -> str:
-    """If they do not fit, hosts that all have one domain are named without it."""
-    short = [screen.without_domain(name, domain) for domain in screen.shared_domains(names)[:1] for name in names]
-    fits = len(", ".join(names)) <= room
-    if not fits and short and all(name.endswith(".*") for name in short):
-        names = [name[:-2] for name in short]
-    return listed(names, room=max(1, room - len(" and 999 more")) if len(", ".join(names)) > room else room)
-
-
-def _line(start: str, hosts: Sequence[str]) -> str:
+def _line(start: str, hosts: Sequence[str], total: int = 0) -> str:
     names = sorted(set(hosts) - {"", "localhost"})
-    return _printable(f"{start} ({_hosts(names, screen.WIDTH - len(start) - 3)})" if names else start)
+    return _printable(screen.about_hosts(start, names, total) if names else start)
 
 
 class Digest:
@@ -58,6 +49,7 @@ class Digest:
     def __init__(self) -> None:
         self._changes: dict[str, list[str]] = {}
         self._repeats: list[str] = []
+        self.hosts: set[str] = set()
         self._errors: dict[str, set[str]] = {}
 
     def change(self, host: str, task: str, check: bool) -> None:
@@ -65,7 +57,7 @@ class Digest:
 
     def take_changes(self) -> list[str]:
         changes, self._changes = self._changes, {}
-        return [_line(start, hosts) for start, hosts in changes.items()]
+        return [_line(start, hosts, len(self.hosts - {"localhost"})) for start, hosts in changes.items()]
 
     def error(self, host: str, task: str, text: str) -> list[str]:
         """Nothing, if the error has been shown. The collection's own messages start with the host."""
@@ -85,7 +77,8 @@ class Digest:
     def last_line(self, totals: Mapping[str, Mapping[str, int]], check: bool) -> str:
         """`totals` are those of Ansible's recap."""
         if failed := [host for host, each in totals.items() if each["failures"] or each["unreachable"]]:
-            return _line("Failed", failed) + "."
+            to_blame = {host for hosts in self._errors.values() for host in hosts}
+            return _line("Failed", [host for host in failed if host in to_blame]) + "."
         if not totals:
             return "No task ran. Check the inventory, --limit and the tags."
         if check:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import tempfile
+from pathlib import Path
 from typing import Any, Mapping
 
 from ansible import constants
@@ -17,6 +19,7 @@ from ...module_utils._core.errors import NodenameError
 from .._engine.calls import ConnectionFailed
 from .._model.inventory import Variables
 from .._model.values import plain
+from .command_line import repeatable_options, typed_variables
 
 _COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_VERBOSE", "ok": "COLOR_OK"}
 
@@ -76,6 +79,18 @@ class AnsibleRunner:
         return bool(
             self.variables(own, templated=True).get(name) == self.variables(variables, templated=False).get(name)
         )
+
+    def set_aside(self, text: str) -> str:
+        """Only the user can read the folder, and Ansible deletes it when the run ends."""
+        with tempfile.NamedTemporaryFile(dir=constants.DEFAULT_LOCAL_TMP, delete=False) as file:
+            file.write(text.encode())
+        return file.name
+
+    def kept(self, reference: str) -> str:
+        return Path(reference).read_bytes().decode()
+
+    def given(self) -> tuple[list[str], set[str]]:
+        return list(repeatable_options()), typed_variables()
 
     def can_ask(self) -> bool:
         """Only the main process has the terminal, so it is given an empty question with no time to answer."""

@@ -15,7 +15,7 @@ from .._naming import identity, precedence
 from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
 from . import cluster_checks, host_checks, node_checks, registration_checks, state_checks
-from .host_checks import Subject, is_valid
+from .host_checks import RenameObstacle, Subject, is_valid
 from .report import Report, Row
 
 
@@ -52,9 +52,9 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row) -> Subject:
+def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row, obstacle: RenameObstacle) -> Subject:
     row.name, row.source, origin = precedence.choose(host, owned)
-    return Subject(host, identity.identify(host), row.name, origin, cluster.node(row.name))
+    return Subject(host, identity.identify(host), row.name, origin, cluster.node(row.name), obstacle)
 
 
 def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
@@ -89,11 +89,11 @@ def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
         row.findings += state_checks.node_findings(node, cluster, renaming=host.has(paths.RENAME_RECORD))
 
 
-def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
+def _audit_readable(host: Host, cluster: Cluster, row: Row, obstacle: RenameObstacle) -> None:
     unread = host.ec2_error
     try:
         owned = ownership(host, cluster)
-        subject = _subject(host, owned, cluster, row)
+        subject = _subject(host, owned, cluster, row, obstacle)
     except NodenameError as error:
         blind = str(error) == unread or host.joined
         row.findings.append(finding("not_checked" if blind else "name_invalid", "", _sentence(error)))
@@ -116,7 +116,7 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row) -> None:
         _against_node(subject, cluster, row)
 
 
-def _audit_one(host: Host, cluster: Cluster) -> Row:
+def _audit_one(host: Host, cluster: Cluster, obstacle: RenameObstacle) -> Row:
     row = Row(expiries={path: each["end"] for path, each in host.snapshot.get("dates", {}).items() if "end" in each})
     try:
         if host.error:
@@ -125,7 +125,7 @@ def _audit_one(host: Host, cluster: Cluster) -> Row:
             node = cluster.node(row.name) if host.unreachable else None
             down = f" Its Node is not Ready. {node_checks.if_gone(node)}" if node and not node["ready"] else ""
             raise NodenameError(host.error + down)
-        _audit_readable(host, cluster, row)
+        _audit_readable(host, cluster, row, obstacle)
     except NodenameError as error:
         row.findings.append(finding("not_checked", "", _sentence(error)))
     return row
@@ -148,9 +148,16 @@ def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) 
         yield finding("not_checked", "node", f"The Nodes were not checked. {cluster.silence}", severity)
 
 
-def audit(hosts: Mapping[str, Host], cluster: Cluster, others: Claims, ignored: Collection[str], whole: bool) -> Report:
+def audit(
+    hosts: Mapping[str, Host],
+    cluster: Cluster,
+    others: Claims,
+    ignored: Collection[str],
+    whole: bool,
+    obstacle: RenameObstacle = lambda host, name: "",
+) -> Report:
     """`whole` says that `hosts` are all of the inventory's nodes."""
-    report = Report({name: _audit_one(host, cluster) for name, host in hosts.items()})
+    report = Report({name: _audit_one(host, cluster, obstacle) for name, host in hosts.items()})
     claims = {name: (row.name, hosts[name].instance_id) for name, row in report.rows.items()}
     for code, sharing, problem, remedy in duplicates({**others, **claims}):
         for name in filter(hosts.__contains__, sharing):

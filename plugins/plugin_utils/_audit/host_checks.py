@@ -6,7 +6,7 @@ import ipaddress
 import re
 import shlex
 import time
-from typing import Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
@@ -27,6 +27,10 @@ from . import expiry_checks
 _GLUES = ("", "032", "\\032", "-", " ")
 
 
+# Says why `rename` would refuse the host that has this name, or gives "".
+RenameObstacle = Callable[[Host, str], str]
+
+
 class Subject(NamedTuple):
     """A host under audit. `name` is what all must agree with, and `origin` where that comes from."""
 
@@ -35,6 +39,7 @@ class Subject(NamedTuple):
     name: str
     origin: str
     node: Node | None
+    rename_obstacle: RenameObstacle
 
     @property
     def expected(self) -> str:
@@ -63,6 +68,9 @@ class Subject(NamedTuple):
         """The playbook's command, with what has to come before it, or else what takes its place."""
         if by_hand := self.installer.by_hand(self.host, playbook):
             return by_hand
+        begins_rename = playbook == RENAME and not self.host.has(paths.RENAME_RECORD)
+        if begins_rename and (why := self.rename_obstacle(self.host, self.name)):
+            return f"it cannot be renamed now, as {why}"
         chosen = "-e nodename_hosts=" if playbook == RENAME else "--limit "
         command = f"ansible-playbook nodename.kube.{playbook} {chosen}{shlex.quote(self.host.name)} {options}".rstrip()
         return self._obstacle() + command if self.installer.supervises else command

@@ -15,9 +15,9 @@ _JOIN_AGAIN = "delete the Node and let it join again with the kubelet's --provid
 
 
 def if_gone(node: Node) -> str:
-    remove = f"nodename.kube.remove -e nodename_targets={node['name']}"
+    remove = f"ansible-playbook nodename.kube.remove -e nodename_targets={node['name']}"
     etcd = ", take out its etcd member too, which would block the next join:" if node["control_plane"] else ","
-    return f"If the machine is gone{etcd} run nodename.kube.prune, or {remove}"
+    return f"If the machine is gone{etcd} run nodename.kube.prune, or: {remove}"
 
 
 def etcd_member(node: Node) -> str:

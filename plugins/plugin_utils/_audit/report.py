@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Collection, Iterator
+from typing import Callable, Collection, Iterator
 
 from ...module_utils._core.results import Result
 from .._model.findings import Finding, without
@@ -44,6 +44,10 @@ class Report:
         for row in self.rows.values():
             row.findings = without(row.findings, codes)
         return self
+
+    def reword(self, change: Callable[[str], str]) -> None:
+        for findings in (self.findings, *(row.findings for row in self.rows.values())):
+            findings[:] = [each._replace(message=change(each.message)) for each in findings]
 
     def totals(self) -> dict[str, int]:
         counts = Counter(found.severity for _, found in self.all_findings())

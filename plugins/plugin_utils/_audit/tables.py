@@ -1,19 +1,17 @@
-"""The tables that names, audit and drain print."""
+"""What the audits print: a table of hosts, and the findings."""
 
 from __future__ import annotations
 
 import re
-import textwrap
 from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
+from ...module_utils._core.text import listed
+from .._model import screen
 from .._model.findings import Finding
 from .._model.settings import SEVERITIES
-from .._naming.fleet import listed
+from . import commands
 from .report import Report, Row
 
-WIDTH = 100
-# A plain table that would be wider gives its first column a line of its own.
-_FOLD_WIDTH = 120
 # Of more hosts than this, the audit lists only those that are not healthy, and no more than this many.
 _ROWS = 20
 # Of more findings of one kind than _SINGLY, only _EXAMPLES are explained.
@@ -21,9 +19,8 @@ _SINGLY = 5
 _EXAMPLES = 3
 # The columns that cannot be vouched for while another is not checked.
 _RESTS_ON = {"dns": ("kubelet", "node"), "kube_proxy": ("node",)}
-# A fix ends with its command.
-_COMMAND = re.compile(r"(.*?:) ((?:ansible-playbook|kubectl|systemctl|hostnamectl) .*)")
 _MARKS = {"error": "FAIL", "warning": "warn", "info": "info"}
+_TONES = {"ok": "ok", "?": "warning", **{mark: severity for severity, mark in _MARKS.items()}}
 
 
 class Layout(NamedTuple):
@@ -32,7 +29,6 @@ class Layout(NamedTuple):
     unit: str
     columns: Mapping[str, str]
     legend: str
-    label_width: int
     shows_name: bool
 
 
@@ -44,7 +40,6 @@ HOSTS = Layout(
     },
     "CERT client certificate, RUN running kubelet, NEXT its next start, ADM kubeadm's files, PROXY kube-proxy, "
     "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains.",
-    24,
     True,
 )
 NODES = Layout(
@@ -55,7 +50,6 @@ NODES = Layout(
     },
     "NAME against the strategy, SPEC providerID, label, version and state, EC2 instance and addresses, "
     "LEASE heartbeat, CSI CSINode, CSR pending requests, RUN running kubelet.",
-    63,
     False,
 )
 
@@ -63,28 +57,12 @@ NODES = Layout(
 Paint = Callable[[str, str], str]
 
 
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [header, *([printable(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    if sum(widths) + 2 * (len(widths) - 1) > _FOLD_WIDTH and len(widths) > 1:
-        return "\n".join(f"{line[0]}\n    {_aligned(line[1:], widths[1:])}".rstrip() for line in lines)
-    return "\n".join(_aligned(line, widths) for line in lines)
-
-
-def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
-    return "  ".join(map(str.ljust, cells, widths)).rstrip()
-
-
-def _cell(row: Row, component: str, shared: Sequence[Finding]) -> tuple[str, str]:
+def _cell(row: Row, component: str, shared: Sequence[Finding]) -> str:
     own = [each for each in row.findings if each.component in (component, "")]
     found = [each for each in own if each.code != "not_checked" and (each.component or component == "certificate")]
     if found:
         severity = max((each.severity for each in found), key=SEVERITIES.index)
-        return _MARKS[severity], severity
+        return _MARKS[severity]
     unchecked = [each for each in (*row.findings, *shared) if each.code == "not_checked"]
     missed = {each.component for each in unchecked if each.severity != "info"}
     if (
@@ -92,43 +70,35 @@ def _cell(row: Row, component: str, shared: Sequence[Finding]) -> tuple[str, str
         or missed.intersection(_RESTS_ON.get(component, ()))
         or any(each.component == component for each in unchecked)
     ):
-        return "?", "warning"
-    return ("ok", "ok") if component in row.checked else ("-", "")
+        return "?"
+    return "ok" if component in row.checked else "-"
 
 
-def _grid(report: Report, hosts: Sequence[str], layout: Layout, paint: Paint) -> Iterator[str]:
-    width = min(layout.label_width, max(map(len, [layout.unit, *hosts])))
+def _grid(report: Report, hosts: Sequence[str], layout: Layout, paint: Paint) -> list[str]:
+    """The marks are one cell, so that a row never breaks between them."""
     titles = [title.ljust(4) for title in layout.columns.values()]
-    start = f"{layout.unit.upper():{width}} {' '.join(titles)} "
     unchecked = [each for each in report.findings if each.code == "not_checked"]
-    yield f"{start}NAME" if layout.shows_name else start.rstrip()
+    rows = [[layout.unit.upper(), " ".join(titles), "NAME"]]
     for host in hosts:
-        row = report.rows[host]
-        cells = [_cell(row, component, unchecked) for component in layout.columns]
-        marks = " ".join(paint(mark.ljust(len(title)), tone) for (mark, tone), title in zip(cells, titles))
-        name = printable(row.name or "?")[:WIDTH]
-        if len(host) > width:
-            yield from _wrapped(host)
-        line = f"{printable(host) if len(host) <= width else '':{width}} {marks}"
-        if not layout.shows_name:
-            yield line.rstrip()
-        else:
-            yield f"{line} {name}" if len(start) + len(name) <= WIDTH else f"{line}\n{name:>{WIDTH}}"
+        marks = [_cell(report.rows[host], component, unchecked) for component in layout.columns]
+        rows.append([host, " ".join(map(str.ljust, marks, map(len, titles))), report.rows[host].name or "?"])
+    header, *body = [row if layout.shows_name else row[:-1] for row in rows]
+    return [
+        re.sub(r"(?<= )\S+", lambda word: paint(word[0], _TONES.get(word[0], "")), line)
+        for line in screen.table(header, body, gap=" ")
+    ]
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text), WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
-    )
+    return screen.wrapped(text, indent, indent)
 
 
 def _fix(text: str) -> list[str]:
     """A command that needs several lines can still be pasted into a shell."""
-    parts = _COMMAND.fullmatch(text)
-    if not parts or len(text) + 2 <= WIDTH:
+    start, command = commands.split(text)
+    if not command or len(text) + 2 <= screen.WIDTH:
         return _wrapped(text, "  ")
-    lines = textwrap.wrap(printable(parts[2]), WIDTH - 6, break_on_hyphens=False, break_long_words=False)
-    return [*_wrapped(parts[1], "  "), " \\\n".join(f"    {line}" for line in lines)]
+    return [*_wrapped(start, "  "), *commands.folded(screen.printable(command), screen.WIDTH)]
 
 
 def _explained(host: str, found: Finding, paint: Paint) -> Iterator[str]:

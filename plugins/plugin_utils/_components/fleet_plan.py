@@ -7,12 +7,13 @@ from typing import Collection
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.text import listed
 from .._installers.registry import layout_of
 from .._model.cluster import through_host
 from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
-from .._naming.fleet import Fleet, listed
+from .._naming.fleet import Fleet
 from . import cluster_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan, kubelet_start
 from .cluster_plan import Repair
 

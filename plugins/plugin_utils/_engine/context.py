@@ -49,6 +49,15 @@ class Runner(Protocol):
     def is_from_inventory(self, name: str) -> bool:
         """Whether the variable's value is the inventory's, and not one that was given for this run."""
 
+    def set_aside(self, text: str) -> str:
+        """Keep text for this run's later steps, and give a reference to it. No callback sees it in a result."""
+
+    def kept(self, reference: str) -> str:
+        """The text that was set aside."""
+
+    def given(self) -> tuple[list[str], set[str]]:
+        """The options of ansible-playbook that another playbook would need too, and the names set with -e."""
+
     def can_ask(self) -> bool:
         """Whether the run has a terminal at which a question can be answered."""
 

@@ -72,7 +72,7 @@ class Routes(TypedDict, total=False):
 
 
 class Reading(TypedDict, total=False):
-    """What one route has said. `id` is the cluster's."""
+    """What one route has said. `id` is the cluster's. `cluster` and `hosts` refer to JSON text that is set aside."""
 
     answered: bool
     id: str

@@ -8,7 +8,7 @@ import textwrap
 from collections import Counter
 from typing import Iterable, Iterator, Sequence
 
-from ...module_utils._core.text import counted
+from ...module_utils._core.text import counted, listed
 
 # Read at import, which is in Ansible's main process: its workers have no terminal. A log file gets 100 columns.
 WIDTH = max(60, shutil.get_terminal_size((100, 24)).columns)
@@ -37,6 +37,14 @@ def wrapped(text: str, first: str = "", later: str = _GAP) -> list[str]:
     )
 
 
+def fitted(title: str, names: Sequence[str], lines: int) -> str:
+    """A sentence with all the names if they fit in that many lines, or else with a line's worth of them."""
+    whole = f"{title}: {listed(names, lines * WIDTH)}."
+    if len(wrapped(whole)) <= lines:
+        return whole
+    return f"{title}: {listed(names, room=max(1, WIDTH - len(f'{title}:  and {len(names)} more.')))}."
+
+
 def shared_domains(texts: Iterable[str]) -> list[str]:
     """The domains that occur several times, with those that take the most room first."""
     counts = Counter(found[2] for text in texts for found in _NAME.finditer(text))
@@ -47,15 +55,36 @@ def without_domain(text: str, domain: str, mark: str = _MARKS[0]) -> str:
     return _NAME.sub(lambda found: f"{found[1]}.{mark}" if found[2] == domain else found[0], text)
 
 
+def about_hosts(text: str, names: Sequence[str], total: int = 0) -> str:
+    """The text with its hosts, on one line. Where they do not fit, they lose a domain that they all have."""
+    room = max(30, WIDTH - len(text) - len(" ()."))
+    if len(", ".join(names)) > room:
+        if len(names) == total:
+            return f"{text} (all {counted(total, 'host')})"
+        short = [without_domain(name, domain) for domain in shared_domains(names)[:1] for name in names]
+        names = [name[:-2] for name in short] if short and all(name.endswith(".*") for name in short) else names
+    return f"{text} ({listed(names, room=room if len(', '.join(names)) <= room else room - len(' and 99 more'))})"
+
+
 def _widths(rows: Rows) -> list[int]:
     return [max(map(len, column)) for column in zip(*rows)]
 
 
-def shortened(rows: Rows, gap: str = _GAP) -> tuple[Rows, list[str]]:
+def _too_wide(rows: Rows, gap: str) -> bool:
+    return sum(width + len(gap) for width in _widths(rows)) - len(gap) > WIDTH
+
+
+def _usual_width(column: Sequence[str]) -> int:
+    """So that one long name does not fold every row."""
+    lengths = sorted(map(len, column[1:]))
+    return max(len(column[0]), *(each for each in lengths if each <= 2 * lengths[(len(lengths) - 1) // 2] + 10))
+
+
+def _shortened(rows: Rows, gap: str) -> tuple[Rows, list[str]]:
     """Rows that are too wide get a mark for each shared domain. The lines that explain the marks come with them."""
     keys = []
     for mark, domain in zip(_MARKS, shared_domains(cell for row in rows for cell in row)):
-        if sum(width + len(gap) for width in _widths(rows)) - len(gap) > WIDTH:
+        if _too_wide(rows, gap):
             rows = [[without_domain(cell, domain, mark) for cell in row] for row in rows]
             keys.append(f"{mark} is {domain}")
     return rows, wrapped(", and ".join(keys))
@@ -64,7 +93,7 @@ def shortened(rows: Rows, gap: str = _GAP) -> tuple[Rows, list[str]]:
 def _folded(row: Sequence[str], widths: Sequence[int], gap: str) -> Iterator[str]:
     """A column that does not fit beside those before it starts an indented line."""
     line = ""
-    for cell, width in zip(row, widths):
+    for cell, width in zip(row, map(max, widths, map(len, row))):
         if line.strip() and len(line) + width > WIDTH:
             yield line
             line = _INDENT
@@ -87,8 +116,8 @@ def table(header: Sequence[str], rows: Rows, noun: str = "", gap: str = _GAP) ->
     if not rows:
         return []
     shown = rows[:TABLE_LINES] if noun else rows
-    cells, key = shortened([header, *([printable(cell) for cell in row] for row in shown)], gap)
-    widths = _widths(cells)
+    cells, key = _shortened([header, *([printable(cell) for cell in row] for row in shown)], gap)
+    widths = [_usual_width(column) for column in zip(*cells)] if _too_wide(cells, gap) else _widths(cells)
     head, *blocks = [_block(row, widths, gap) for row in cells]
     lines: list[str] = []
     for number, block in enumerate([*blocks, []]):

@@ -8,6 +8,7 @@ from typing import Iterator, Mapping, Optional, Sequence
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id, provider_id
+from ...module_utils._core.text import capped, listed
 from ...module_utils._kube.nodes import Node
 from .._installers.registry import known_layout
 from .._model.cluster import Cluster
@@ -17,7 +18,6 @@ from . import precedence
 from .ownership import Ownership, State, ownership, require_own
 from .unfinished import is_renaming, rename_is_intact
 
-_LISTED = 12
 _DNS_SERVERS_USED = 3
 
 # By host: its name and instance id.
@@ -80,12 +80,7 @@ class Fleet:
     def stop_on_problems(self) -> None:
         lines = sentences(self.problems)
         if lines:
-            more = [f"There are {len(lines) - _LISTED} more problems."] if len(lines) > _LISTED else []
-            raise NodenameError(" ".join([*lines[:_LISTED], *more, "Nothing was changed."]))
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+            raise NodenameError(" ".join([*capped(lines, "problem"), "Nothing was changed."]))
 
 
 def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Sequence
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
+from ...module_utils._core.text import listed
 from ...module_utils._host import lock as locks
 from ...module_utils._kube import lease as leases
 from .._engine import runs
@@ -13,7 +14,6 @@ from .._engine.context import HOST_LOCK, Context, Lock
 from .._engine.step import Effect, Place, step
 from .._engine.variables import LEASE_HELD, RESOLVED
 from .._engine.workflow import Work
-from .._naming.fleet import listed
 from . import drain_options
 from .guard import nodes as guard
 from .guard.hosts import is_control_plane

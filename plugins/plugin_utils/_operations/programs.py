@@ -7,6 +7,7 @@ from typing import Sequence, TypedDict
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
+from ...module_utils._core.text import capped
 from ...module_utils._kubeadm import origins
 from .._components import programs_plan
 from .._engine.context import Context
@@ -59,8 +60,7 @@ def require_programs(context: Context) -> Result:
         if problem := context.read(_FOUND, name).get("problem"):
             problems.setdefault(str(problem), []).append(name)
     if problems:
-        more = [f"There are {len(problems) - _LISTED} more problems."] if len(problems) > _LISTED else []
-        raise NodenameError(" ".join([*sentences(problems)[:_LISTED], *more, "Nothing was changed."]))
+        raise NodenameError(" ".join([*capped(sentences(problems), "problem", _LISTED), "Nothing was changed."]))
     return {}
 
 

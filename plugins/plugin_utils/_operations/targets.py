@@ -12,6 +12,7 @@ from ...module_utils._aws.events import MAX_TEXT_LENGTH
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import Ec2Names, normalise
 from ...module_utils._core.provider_id import parse_provider_id
+from ...module_utils._core.text import capped
 from ...module_utils._kube.evidence import Machine, weigh
 from ...module_utils._kube.match import NoMatch
 from .._model.cluster import Cluster
@@ -203,6 +204,5 @@ def match_targets(
             (passed_over if of_event else problems).append(f"Target {shown(_given(target))}: {error}")
     problems += [] if matched else passed_over
     if problems:
-        more = [f"{len(problems) - 10} more targets fail too."] if len(problems) > 10 else []
-        raise NodenameError(" ".join([*problems[:10], *more, "No Node was touched."]))
+        raise NodenameError(" ".join([*capped(problems, "problem"), "No Node was touched."]))
     return matched, passed_over

@@ -12,7 +12,7 @@ from .._model.inventory import Variables
 
 _ROOT = Path(__file__).parents[1]
 # These are variants of another workflow, and live in its package.
-_VARIANTS = {"audit_cluster": "audit", "kubelet": "configure", "kubeadm": "configure", "kube_proxy": "configure"}
+_VARIANTS = {"kubelet": "configure", "kubeadm": "configure", "kube_proxy": "configure"}
 
 
 def _load(name: str) -> None:

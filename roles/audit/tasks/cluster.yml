@@ -1,7 +1,7 @@
 ---
 - name: Compare the Nodes with the other objects and with EC2 # noqa: run-once[task]
   nodename.kube.step:
-    do: audit.run_cluster
+    do: audit_cluster.run
   run_once: true
   any_errors_fatal: true
   register: __audit_result

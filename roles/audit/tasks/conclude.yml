@@ -8,6 +8,6 @@
 
 - name: Give the verdict # noqa: run-once[task]
   nodename.kube.step:
-    do: audit.conclude
+    do: findings.conclude
   run_once: true
   any_errors_fatal: true

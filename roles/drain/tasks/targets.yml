@@ -22,7 +22,7 @@
       delegate_to: "{{ __drain_host | default(inventory_hostname) }}"
       become: "{{ hostvars[__drain_host | default(inventory_hostname)].nodename_root | default('/') | trim == '/' }}"
       register: __drain_hosts
-      no_log: true
+      no_log: "{{ ansible_verbosity > 0 }}"
 
     - name: Read the Nodes
       ansible.builtin.import_role:

@@ -22,3 +22,8 @@
   ansible.builtin.import_role:
     name: nodename.kube.remove
     tasks_from: dead
+
+- name: Show the summary, or in check mode the plan # noqa: run-once[task]
+  nodename.kube.step:
+    do: prune.report
+  run_once: true

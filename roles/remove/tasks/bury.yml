@@ -23,4 +23,5 @@
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
+  register: __remove_deleted
   when: __remove_plan.dead

@@ -20,8 +20,8 @@
   loop: "{{ __resolve_fleet.hosts.values() | map('from_json') | list }}"
   loop_control:
     loop_var: __resolve_result
+    label: "{{ __resolve_result.host }}"
   delegate_to: "{{ __resolve_result.host | default(inventory_hostname) | string }}"
   delegate_facts: true
   run_once: true
   any_errors_fatal: true
-  no_log: true

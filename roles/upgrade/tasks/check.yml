@@ -1,10 +1,10 @@
 ---
-- name: Tell what lies ahead # noqa: run-once[task] var-naming[no-role-prefix]
+- name: Tell what lies ahead # noqa: run-once[task]
   nodename.kube.step:
     do: upgrade.announce
   run_once: true
   any_errors_fatal: true
-  register: __preview_plan
+  register: __upgrade_announced
 
 - name: Make sure that the programs can be had
   ansible.builtin.import_role:
@@ -22,4 +22,4 @@
     name: nodename.kube.resolve
     tasks_from: batches
   vars:
-    __resolve_later: "{{ __preview_plan.later | default({}) }}"
+    __resolve_later: "{{ __preview_plan.later | default({}) if __resolve_node.check else {} }}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Iterable, Mapping, NamedTuple, Sequence, TypedDict
 
+from ..._core.text import listed
 from ..nodes import ApiObject
 
 BUDGETS = "/apis/policy/v1/poddisruptionbudgets"
@@ -136,17 +137,13 @@ def obstacles(pods: Iterable[Pod], budgets: Iterable[ApiObject], turns: Mapping[
         if len(keys) == 1:
             found.append(_judge(by_key[keys[0]], held, turns))
         elif keys and (asked := [pod for pod in held if not pod.exempt]):
-            reason = f"{_some(keys[1:])} covers them too, and the API evicts no pod that has several budgets"
+            reason = f"{listed(keys[1:], _NAMED)} covers them too, and the API evicts no pod that has several budgets"
             found.append(_obstacle(keys[0], asked, True, reason))
     return sorted(filter(None, found), key=lambda obstacle: not obstacle["blocks"])
-
-
-def _some(names: Sequence[str], count: int = _NAMED) -> str:
-    return ", ".join(names[:count]) + (f" and {len(names) - count} more" if len(names) > count else "")
 
 
 def in_words(obstacle: Obstacle, named: int = _NAMED) -> str:
     """A sentence with at most `named` of the pods."""
     verb = "blocks" if obstacle["blocks"] else "slows"
-    pods = _some(obstacle["pods"], named)
+    pods = listed(obstacle["pods"], named)
     return f"The PodDisruptionBudget {obstacle['budget']} {verb} the eviction of {pods}: {obstacle['reason']}."

@@ -6,12 +6,12 @@ from typing import Callable, Collection, Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import listed
 from ....module_utils._core.wait import every, wait_until
 from ....module_utils._kube import cluster_read, removal
 from ....module_utils._kube import drain as drains
 from ....module_utils._kube.nodes import Node
 from ..._engine.calls import ClusterCalls
-from ..._naming.fleet import listed
 from ..drain_options import DrainOptions
 from . import rules
 from .rules import Subject

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 from typing import Sequence
 
-from .screen import counted, some
+from ....module_utils._core.text import counted, listed
+from ..._model import screen
 
 _ROOM = 50
 
@@ -33,7 +34,7 @@ def in_words(control_planes: int, worker_batches: Sequence[int]) -> str:
         parts.append(counted(control_planes, "control plane") + (", one at a time" if control_planes > 1 else ""))
     if worker_batches:
         runs = [(size, len(list(same))) for size, same in itertools.groupby(worker_batches)]
-        sizes = some([f"{counted(times, 'batch', 'batches')} of {size}" for size, times in runs], _ROOM)
+        sizes = listed([f"{counted(times, 'batch', 'batches')} of {size}" for size, times in runs], room=_ROOM)
         parts.append(f"{counted(sum(worker_batches), 'worker')} in {sizes}")
     return f"Batches: {'; then '.join(parts)}."
 
@@ -41,4 +42,4 @@ def in_words(control_planes: int, worker_batches: Sequence[int]) -> str:
 def position(names: Sequence[str], before: int, total: int) -> str:
     """For a batch that has `before` hosts ahead of it."""
     which = f"Host {before + 1}" if len(names) == 1 else f"Hosts {before + 1} to {before + len(names)}"
-    return f"{which} of {total}: {some(names)}"
+    return f"{which} of {total}: {listed(names, room=screen.WIDTH)}"

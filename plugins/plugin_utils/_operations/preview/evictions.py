@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Mapping, NamedTuple, Sequence
 
+from ....module_utils._core.text import counted, listed
 from ....module_utils._kube.disruption import budgets, forecast
 from ....module_utils._kube.disruption.forecast import Forecast, Visit
 from ..._engine.context import Context
+from ..._model import screen
 from ..._model.settings import Settings
-from .screen import counted, some
 
 _LISTED_BUDGETS = 3
-_ROOM = 60
+# The lines that the pods to evict may take. Each other list has one.
+_POD_LINES = 6
 
 
 class Drain(NamedTuple):
@@ -41,12 +43,12 @@ def planned_drain(settings: Settings, node: str, ready: bool, fatal: bool = True
 
 def _about_pods(forecast: Forecast) -> list[str]:
     pods = [pod for held in forecast["pods"].values() for pod in held]
-    lists = {
-        "Pods to evict": pods,
-        "Pods that nothing recreates": forecast["unowned"],
-        "Pods that lose emptyDir data": forecast["with_empty_dir"],
-    }
-    found = [f"{title} ({len(names)}): {some(names, _ROOM)}." for title, names in lists.items() if names]
+    lists = (
+        ("Pods to evict", pods, _POD_LINES),
+        ("Pods that nothing recreates", forecast["unowned"], 1),
+        ("Pods that lose emptyDir data", forecast["with_empty_dir"], 1),
+    )
+    found = [screen.fitted(f"{title} ({len(names)})", names, lines) for title, names, lines in lists if names]
     return found or ["There is no pod to evict."]
 
 
@@ -54,8 +56,8 @@ def _outcome(obstacle: budgets.Obstacle, drains: Mapping[str, Drain]) -> str:
     """What the run does about a budget that blocks. It is "" if the run fails."""
     held = [drains[node] for node in obstacle["nodes"] if not drains[node].overrides]
     if not held:
-        return "The fallback deletes these pods after the last attempt."
-    return "" if any(drain.fatal for drain in held) else "The run goes on with these pods in place."
+        return "The fallback would delete these pods after the last attempt."
+    return "" if any(drain.fatal for drain in held) else "The run would go on with these pods in place."
 
 
 def judge(forecast: Forecast, drains: Sequence[Drain]) -> Evictions:
@@ -81,9 +83,10 @@ def _problem(fatal: Sequence[budgets.Obstacle]) -> str:
     nodes = list(dict.fromkeys(node for obstacle in fatal for node in obstacle["nodes"]))
     pods = [pod for obstacle in fatal for pod in obstacle["pods"]]
     return (
-        f"The real run would fail to drain {some(nodes)}, because of {counted(len(fatal), 'PodDisruptionBudget')}: "
-        f"{some([obstacle['budget'] for obstacle in fatal])}. These pods block it: {some(pods)}. Add healthy replicas, "
-        "relax the budget, or set drain_fallback_enabled=true to delete the pods in spite of it. Nothing was changed."
+        f"The real run would fail to drain {listed(nodes)}, because of {counted(len(fatal), 'PodDisruptionBudget')}: "
+        f"{listed([obstacle['budget'] for obstacle in fatal])}. These pods block it: {listed(pods)}. "
+        "Add healthy replicas, relax the budget, or set drain_fallback_enabled=true to delete the pods in spite of it. "
+        "Nothing was changed."
     )
 
 

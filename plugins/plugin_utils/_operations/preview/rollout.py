@@ -8,14 +8,14 @@ from typing import Iterable, Mapping, Sequence, TypedDict
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import capped
 from ..._engine.context import Context
 from ..._engine.variables import Variable
-from ..._model import values
-from . import batches, screen
+from ..._model import screen, values
+from . import batches
 from .evictions import Drain, foresee
 
 _LISTED_REMARKS = 6
-_ROOM = 30
 
 
 class Planned(TypedDict, total=False):
@@ -23,6 +23,7 @@ class Planned(TypedDict, total=False):
 
     part: str
     changed: bool
+    in_plan: bool
     steps: list[str]
     left_out: str
 
@@ -37,7 +38,7 @@ class Part:
     remarks: list[str] = field(default_factory=list)
 
     def result(self, changed: bool) -> Planned:
-        return {"part": json.dumps(asdict(self)), "changed": changed}
+        return {"part": json.dumps(asdict(self)), "changed": changed, "in_plan": True}
 
 
 def parts_in(context: Context, variable: Variable[Planned]) -> dict[str, Part]:
@@ -63,9 +64,8 @@ def remarks(parts: Mapping[str, Part]) -> list[str]:
     for name, part in parts.items():
         for remark in part.remarks:
             hosts.setdefault(remark, []).append(name)
-    lines = [f"{remark} ({screen.some(names, _ROOM)})." for remark, names in hosts.items()]
-    more = len(lines) - _LISTED_REMARKS
-    return [*lines[:_LISTED_REMARKS], *([f"Other hosts have {screen.counted(more, 'more remark')}."] * (more > 0))]
+    lines = [screen.about_hosts(remark, names, len(parts)) + "." for remark, names in hosts.items()]
+    return capped(lines, "remark", _LISTED_REMARKS)
 
 
 def _sizes(given: object) -> list[str]:
@@ -84,7 +84,7 @@ def plan(
     header: Sequence[str],
     more: Iterable[str] = (),
 ) -> Result:
-    """`later` tells the later plays on which host the plan is to be shown. Only --diff has a use for the others."""
+    """`later` leaves every host out of the later plays, as only --diff has a use for them."""
     order = turns(parts, _sizes(sizes))
     evictions = foresee(context, route, [[drain for name in turn if (drain := parts[name].drain)] for turn in order])
     rows = []
@@ -96,6 +96,6 @@ def plan(
     sentences = [batches.in_words(len(order) - len(workers), workers)] if order else []
     table = screen.table(["BATCH", *(["PODS"] if evictions.pods else []), *header], rows, "host")
     text = screen.page(title, table, [*sentences, *remarks(parts), *more, *evictions.sentences])
-    later = {"planned_on": context.name, **({} if context.diff else {"left_out": ["all"]})}
+    later = {} if context.diff else {"left_out": ["all"]}
     # As JSON text, so that Ansible never takes a part of it for a template.
     return {"plan": json.dumps([text, evictions.problem]), "later": later}

@@ -1,9 +1,9 @@
-"""The steps that show a plan and a rollout's progress."""
+"""The steps that show a plan or a summary, and a rollout's progress."""
 
 from __future__ import annotations
 
 import json
-from typing import TypedDict
+from typing import Callable, TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
@@ -31,9 +31,10 @@ def conclude(context: Context, text: str, problem: str) -> None:
         raise NodenameError(problem)
 
 
-@step("preview.show", Place.CONTROLLER, Effect.READS, for_batch=True)
-def show_plan(context: Context) -> Result:
-    conclude(context, *json.loads(context.read(_PLAN)["plan"]))
+def end_run(context: Context, summary: Callable[[], str]) -> Result:
+    """One step shows the plan or the summary, so that no skipped task follows either."""
+    text, problem = json.loads(context.read(_PLAN)["plan"]) if context.check else (summary(), "")
+    conclude(context, text, problem)
     return {}
 
 

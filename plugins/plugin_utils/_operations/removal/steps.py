@@ -6,13 +6,13 @@ from typing import Sequence, TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import listed
 from ....module_utils._kube.nodes import Node
 from ....module_utils._kube.removal import wait_for_volumes
 from ....module_utils._kubeadm.etcd import leaving_members, named
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import Variable
-from ..._naming.fleet import listed
 from .. import etcd
 from ..guard.dead import DeadNodes
 from ..guard.hosts import api_from_here
@@ -20,16 +20,18 @@ from .removal_plan import Removal, removal_of
 
 
 class RemovalProgress(TypedDict, total=False):
-    """The etcd members that are `planned` to be `leaving`, and the Nodes that were `fenced`, or `kept` after all."""
+    """The etcd members that are `planned` to be `leaving`, and the Nodes that were `fenced`, `kept` or `deleted`."""
 
     changed: bool
     planned: bool
     leaving: list[str]
     fenced: list[str]
     kept: list[str]
+    deleted: list[str]
 
 
 ETCD_CHECK = Variable("__remove_etcd", RemovalProgress)
+DELETED = Variable("__remove_deleted", RemovalProgress)
 _FENCED = Variable("__remove_fenced", RemovalProgress)
 _MEMBERS = Variable("__remove_members", RemovalProgress)
 

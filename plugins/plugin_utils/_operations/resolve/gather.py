@@ -121,14 +121,16 @@ def inspected(context: Context, among: Collection[str] | None = None) -> dict[st
 
 @step("resolve.inspect_instance", Place.DELEGATE, Effect.READS, for_batch=True)
 def inspect_instance(context: Context, host: str) -> Inspected:
-    return {"host": read_host(context, host, context.inventory(host)).dumps()}
+    return {"host": context.runner.set_aside(read_host(context, host, context.inventory(host)).dumps())}
 
 
 def hosts_by_instance(context: Context) -> dict[str, list[Host]]:
     """Those that `read_cluster` found a use for. A host that was asked replaces what the inventory says about it."""
     turns, asked = context.turns(READINGS), context.turns(INSTANCES)
-    known = [text for turn in turns for text in json.loads(turn.get("hosts", "[]"))]
-    hosts = {host.name: host for host in map(Host.loads, [*known, *(turn["host"] for turn in asked)])}
+    known = [text for turn in turns if "hosts" in turn for text in json.loads(context.runner.kept(turn["hosts"]))]
+    hosts = {
+        host.name: host for host in map(Host.loads, [*known, *(context.runner.kept(turn["host"]) for turn in asked)])
+    }
     return by_instance(hosts.values())
 
 
@@ -137,7 +139,7 @@ def cluster_of(context: Context) -> Cluster:
     refusals: dict[str, str] = {}
     for turn in context.turns(READINGS):
         if "cluster" in turn:
-            cluster = Cluster(**json.loads(turn["cluster"]))
+            cluster = Cluster(**json.loads(context.runner.kept(turn["cluster"])))
             cluster.parts[HOSTS] = hosts_by_instance(context)
             return cluster
         failures.update(turn.get("failures", {}))

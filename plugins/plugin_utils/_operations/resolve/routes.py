@@ -117,5 +117,5 @@ def read_cluster(context: Context, route: str) -> Reading:
         return {"refusals": {route: problem}}
     cluster = {"route": route, **found["cluster"]}
     known, to_read = instances.survey(context, Cluster(**cluster))
-    hosts = json.dumps([host.dumps() for host in known])
-    return {"answered": True, "id": found["id"], "cluster": json.dumps(cluster), "hosts": hosts, "to_read": to_read}
+    held, hosts = (context.runner.set_aside(json.dumps(each)) for each in (cluster, [host.dumps() for host in known]))
+    return {"answered": True, "id": found["id"], "cluster": held, "hosts": hosts, "to_read": to_read}

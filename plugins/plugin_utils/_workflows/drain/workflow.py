@@ -11,11 +11,13 @@ from ....module_utils._aws.imds import read_hostnames
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted
 from ....module_utils._kube import drain
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import ROUTES, Inspected, Variable
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
+from ..._model import screen
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, members, read_known
@@ -26,7 +28,6 @@ from ..._operations import drain_options
 from ..._operations import targets as drain_targets
 from ..._operations.guard.rules import Subject
 from ..._operations.own_node import done_in, drain_nodes
-from ..._operations.preview import screen
 from ..._operations.preview.evictions import foresee, planned_drain
 from ..._operations.preview.steps import conclude
 from ..._operations.resolve.gather import cluster_of, read_host
@@ -98,7 +99,7 @@ def list_targets(context: Context, leaving_only: bool) -> Listed:
 
 @step("drain.inspect_target", Place.DELEGATE, Effect.READS)
 def inspect_target(context: Context, host: str) -> Inspected:
-    return {"host": read_host(context, host, context.inventory(host)).dumps()}
+    return {"host": context.runner.set_aside(read_host(context, host, context.inventory(host)).dumps())}
 
 
 def _ask_ec2(context: Context, ids: list[str]) -> dict[str, Ec2Names]:
@@ -120,7 +121,7 @@ def find_nodes(context: Context) -> Matched:
     if cluster.route == CONTROLLER and len(context.read(ROUTES)["routes"]) > 1:
         require_inventorys(context, cluster)
         context.notes.append("No control plane in the inventory answered, so the cluster is the one in KUBECONFIG.")
-    found = [Host.loads(turn["host"]) for turn in context.turns(_HOSTS)]
+    found = [Host.loads(context.runner.kept(turn["host"])) for turn in context.turns(_HOSTS)]
     ec2_fleet.ask(found)
     by_name = {host.name: host for host in found}
     hosts = {target: by_name[name] for target, name in listed["hosts"].items()}
@@ -154,7 +155,7 @@ def _show_plan(context: Context) -> None:
     evictions = foresee(context, matched["route"], [[each for each in drains if each]])
     taint = f", taint {'it' if len(nodes) == 1 else 'them'} with {settings.drain_taint}" if settings.drain_taint else ""
     pods = "evict the pods" if settings.drain_nodes else "evict no pod, as drain_nodes is false"
-    title = f"Plan: cordon {screen.counted(len(nodes), 'Node')}{taint}, and {pods}."
+    title = f"Plan: cordon {counted(len(nodes), 'Node')}{taint}, and {pods}."
     rows = [[evictions.number_on(row[1]), *row] for row in json.loads(matched["rows"])]
     text = screen.page(title, screen.table(("PODS", *_HEADER), rows, "target"), evictions.sentences)
     conclude(context, text, evictions.problem)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Iterable
 
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.text import listed
 from ....module_utils._kube.nodes import Node
 from ..._model.notes import State
 from ..._model.settings import Settings
 from ..._model.values import allowed
-from ..._naming.fleet import listed
 from ..._operations.guard import dead, death
 from . import lifetime
 from .book import Book

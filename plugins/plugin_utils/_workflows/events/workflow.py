@@ -10,6 +10,7 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.results import Result
 from ....module_utils._core.secrets import hidden
+from ....module_utils._core.text import capped
 from ..._engine.calls import ConnectionFailed
 from ..._engine.context import Context
 from ..._engine.output import save
@@ -26,7 +27,6 @@ from .loop import Loop
 from .preview import preview
 from .services import Services
 
-_LISTED = 10
 # How long an API that does not answer is waited for, while another control plane is left to try.
 _FAILOVER_SECONDS = 5
 
@@ -78,16 +78,14 @@ def _services(context: Context, route: str, retry_seconds: int | None) -> Servic
     )
 
 
-def _some(lines: list[str]) -> list[str]:
-    return [*lines[:_LISTED], *([f"There are {len(lines) - _LISTED} more."] if len(lines) > _LISTED else [])]
-
-
 def _conclude(context: Context, outcome: Outcome, failures: list[str]) -> Result:
-    context.notes += _some([f"The message {key} stays in the queue: {why}" for key, why in outcome.left.items()])
+    context.notes += capped(
+        [f"The message {key} stays in the queue: {why}" for key, why in outcome.left.items()], "message"
+    )
     context.notes += [about_foreign(len(outcome.foreign))] if outcome.foreign else []
     context.notes += outcome.notes
     if problems := [*outcome.problems, *failures]:
-        raise NodenameError(" ".join(_some(problems)))
+        raise NodenameError(" ".join(capped(problems, "problem")))
     return {"changed": bool(outcome.done), "done": outcome.done, "left": [*outcome.left, *sorted(outcome.foreign)]}
 
 

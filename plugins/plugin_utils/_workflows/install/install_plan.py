@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.text import listed
 from ....module_utils._core.workflow_names import INSTALL
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
@@ -18,7 +19,7 @@ from ..._model import versions
 from ..._model.cluster import Cluster, through_host
 from ..._model.decision import Decision
 from ..._model.host import Host
-from ..._naming.fleet import Fleet, listed
+from ..._naming.fleet import Fleet
 from ..._operations.etcd import stacked_etcd
 from ..._operations.join.join_plan import JoinPlan, cluster_version, own_member_query, require_real
 from . import network

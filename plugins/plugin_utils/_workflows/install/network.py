@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ....module_utils._core.text import listed
 from ..._components import kubeadm_config, kubeadm_plan
 from ..._edit import yaml_files
 from ..._edit.yaml_files import Document
-from ..._naming.fleet import Fleet, listed
+from ..._naming.fleet import Fleet
 
 _SERVICE_SUBNET = "10.96.0.0/12"
 

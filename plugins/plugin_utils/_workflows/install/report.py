@@ -7,13 +7,15 @@ from collections import Counter
 from typing import Any, Mapping, NamedTuple, Sequence
 
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted, listed
 from ..._components import kube_proxy_plan, kubeadm_plan
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
+from ..._model import screen
 from ..._operations.files import write_kubelet
-from ..._operations.preview import rollout, screen
+from ..._operations.preview import rollout
 from ..._operations.preview.evictions import planned_drain
-from ..._operations.preview.steps import show_plan
+from ..._operations.preview.steps import end_run
 from ..._operations.programs import where_from
 from ..._operations.removal.removal_plan import Removal
 from ..._operations.removal.steps import ETCD_CHECK
@@ -35,9 +37,9 @@ def _repairs(context: Context, plan: InstallPlan) -> list[str]:
     host, decision = context.host, context.decision
     files = [*kubeadm_plan.plan(host, decision).texts, *kube_proxy_plan.plan(host, decision.name)]
     found = {
-        "The kubelet is configured and restarted": write_kubelet(context, restart=False)["changed"],
-        "Files of kubeadm or kube-proxy are corrected": files,
-        "What an interrupted run left is cleared up": plan.changes_host or plan.uncordon,
+        "The kubelet would be configured and restarted": write_kubelet(context, restart=False)["changed"],
+        "Files of kubeadm or kube-proxy would be corrected": files,
+        "What an interrupted run left would be cleared up": plan.changes_host or plan.uncordon,
     }
     return [remark for remark, needed in found.items() if needed]
 
@@ -53,7 +55,7 @@ def plan_host(context: Context) -> rollout.Planned:
     else:
         part.remarks = _repairs(context, plan)
     if context.read(LABELLED).get("changed"):
-        part.remarks.append("Zone, region or instance type labels are added")
+        part.remarks.append("Zone, region or instance type labels would be added")
     return part.result(changed=bool(part.remarks))
 
 
@@ -62,23 +64,25 @@ def _cluster_changes(context: Context) -> list[str]:
     removal = Removal(**json.loads(fleet["shared"]["removal"])) if "removal" in fleet["shared"] else Removal(None)
     members = context.read(ETCD_CHECK).get("leaving", []) if "removal" in fleet["shared"] else []
     lists = {
-        "Left out, as they do not answer": fleet["left_out"],
+        "To leave out, as they do not answer": fleet["left_out"],
         "Dead Nodes to delete": [node["name"] for node in removal.dead],
         "Dead etcd members to remove": members,
         "To repair in the cluster": [
             each[0] for found in json.loads(fleet["shared"]["repairs"]).values() for each in found
         ],
     }
-    found = [f"{title}: {screen.some(names)}." for title, names in lists.items() if names]
-    found += ["The manifests are applied."] if context.read(APPLIED).get("changed") else []
-    return found + ([f"The admin kubeconfig is saved as {kubeconfig['path']}."] if kubeconfig.get("changed") else [])
+    found = [f"{title}: {listed(names, room=screen.WIDTH)}." for title, names in lists.items() if names]
+    found += ["The manifests would be applied."] if context.read(APPLIED).get("changed") else []
+    return found + (
+        [f"The admin kubeconfig would be saved as {kubeconfig['path']}."] if kubeconfig.get("changed") else []
+    )
 
 
 @step("install.plan", Place.DELEGATE, Effect.READS, for_batch=True)
 def plan_install(context: Context, sizes: object) -> Result:
     parts = rollout.parts_in(context, PART)
     new = sum(bool(part.cells) for part in parts.values())
-    title = f"Plan: install {new} of {screen.counted(len(parts), 'host')}."
+    title = f"Plan: install {new} of {counted(len(parts), 'host')}."
     title += f" Already in the cluster: {len(parts) - new}." if new < len(parts) else ""
     header = ("HOST", "NODE", "VERSION", "ACTION")
     more = [
@@ -122,19 +126,18 @@ def summary(outcomes: Sequence[HostOutcome], kubeconfig: str, control_plane: str
         sentences.append(f"The admin kubeconfig is {kubeconfig}. Give it to kubectl with --kubeconfig.")
     elif control_plane:
         sentences.append(f"For a copy of the admin kubeconfig on {control_plane}, set nodename_save_kubeconfig=PATH.")
-    title = f"Summary: {ready} of {screen.counted(len(outcomes), 'host')} Ready; {results}."
+    title = f"Summary: {ready} of {counted(len(outcomes), 'host')} Ready; {results}."
     return screen.page(title, screen.table(("HOST", "NODE", "VERSION", "RESULT", "STATE"), rows, "host"), sentences)
 
 
-@step("install.report", Place.CONTROLLER, Effect.READS, for_batch=True)
-def report(context: Context) -> Result:
-    """One step for both, so that no skipped task follows either."""
-    if context.check:
-        return dict(show_plan.function(context))
+def _summary(context: Context) -> str:
     outcomes = [
         outcome(str(name), json.loads(text), context.read(WAITED, name) or None)
         for name, text in context.read(DECIDED)["hosts"].items()
     ]
-    saved = context.read(KUBECONFIG).get("path", "")
-    context.runner.show(summary(outcomes, saved, context.decision.route or ""))
-    return {}
+    return summary(outcomes, context.read(KUBECONFIG).get("path", ""), context.decision.route or "")
+
+
+@step("install.report", Place.CONTROLLER, Effect.READS, for_batch=True)
+def report(context: Context) -> Result:
+    return end_run(context, lambda: _summary(context))

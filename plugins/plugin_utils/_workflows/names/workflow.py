@@ -8,7 +8,6 @@ from typing import Mapping
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
-from ..._audit import tables
 from ..._audit.report import Report, Row
 from ..._engine.context import Context
 from ..._engine.output import diff, save_report, write_on_controller
@@ -18,6 +17,7 @@ from ..._engine.workflow import HostWorkflow
 from ..._installers.base import Supervisor
 from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
+from ..._model import screen
 from ..._model.host import Host
 from ..._model.inventory import CONTROL_PLANE_GROUPS, grouping_of, members
 from ..._naming import host_vars
@@ -63,7 +63,7 @@ def report_names(context: Context) -> Result:
             warnings.setdefault(warning, []).append(host.name)
     context.notes += sentences(warnings)
     rows = [(host, result["name"], result["source"]) for host, result in results.items()]
-    context.runner.show(tables.table(("HOST", "NODE NAME", "SOURCE"), rows))
+    context.runner.show("\n".join(screen.table(("HOST", "NODE NAME", "SOURCE"), rows)))
     save_report(context, Report({host: Row(name, source) for host, name, source in rows}))
     return _write_host_vars(context, results) if context.settings.write_host_vars else {}
 
@@ -80,9 +80,9 @@ def deployer_variables(deployer: Deployer, host: Host, name: str) -> tuple[dict[
     return deployer.naming(name), cautions
 
 
-def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]], dict[str, list[str]]]:
-    """The variables, and the hosts by warning and by problem."""
-    variables: list[Result] = []
+def _for_deployers(context: Context) -> tuple[dict[str, Result], dict[str, list[str]], dict[str, list[str]]]:
+    """Each variable's value by host, and the hosts by warning and by problem."""
+    variables: dict[str, Result] = {}
     warnings: dict[str, list[str]] = {}
     problems: dict[str, list[str]] = {}
     for name, host in inspected(context).items() if grouping_of(context.groups) else ():
@@ -93,7 +93,8 @@ def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]]
             except NodenameError as error:
                 problems.setdefault(str(error), []).append(name)
                 continue
-            variables += [{"host": name, "name": key, "value": value} for key, value in values.items()]
+            for key, value in values.items():
+                variables.setdefault(key, {})[name] = value
             for caution in cautions:
                 warnings.setdefault(caution, []).append(name)
     return variables, warnings, problems
@@ -101,7 +102,7 @@ def _for_deployers(context: Context) -> tuple[list[Result], dict[str, list[str]]
 
 @step("names.list_variables", Place.CONTROLLER, Effect.READS, for_batch=True)
 def list_variables(context: Context) -> Result:
-    """The user's own values may hold a token, so the task hides its result. `report_names` has told of any problem."""
+    """The user's own values may hold a token, so the task hides its result. `report_names` tells of any problem."""
     return {"variables": _for_deployers(context)[0]}
 
 

@@ -7,19 +7,19 @@ import time
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted, listed
 from ....module_utils._kube.accounts import record as record_accounts
 from ....module_utils._kube.accounts import unrecorded
 from ....module_utils._kube.nodes import Node, seconds_of
 from ....module_utils._kube.removal import DEAD, unfence
-from ..._audit import tables
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
+from ..._model import screen
 from ..._model.cluster import Cluster
 from ..._model.inventory import CONTROL_PLANE_GROUPS, members
 from ..._model.settings import Settings
 from ..._model.values import allowed
-from ..._naming.fleet import listed
 from ..._naming.instances import HOSTS
 from ..._operations.etcd import kubeadm_runs_etcd
 from ..._operations.guard import proof
@@ -35,6 +35,7 @@ from ..._operations.removal.removal_plan import (
     removal_of,
     staying_control_plane,
 )
+from ..._operations.removal.steps import DELETED
 from ..._operations.resolve.gather import cluster_of
 
 _NO_ETCD_HOST = "but its etcd member has to go first: list a control plane that answers in kube_control_plane"
@@ -102,7 +103,7 @@ def plan_prune(context: Context) -> Planned:
         removal.dead.append(node)
     rows = [(name, "delete" if fate.dead else "keep", fate.reason) for name, fate in fates.items()]
     summary = f"Ready: {len(cluster.nodes) - len(rows)}. Not Ready: {len(rows)}. To delete: {len(removal.dead)}."
-    context.runner.show("\n".join([*([tables.table(("NODE", "PLAN", "WHY"), rows)] if rows else []), summary]))
+    context.runner.show("\n".join([*screen.table(("NODE", "PLAN", "WHY"), rows), summary]))
     revived = [node for node in cluster.nodes if node["ready"] and DEAD in node["reasons"]]
     accounts = unrecorded(cluster.nodes, ec2.accounts)
     more = {"revived": json.dumps(revived), "accounts": json.dumps(accounts)} if revived or accounts else {}
@@ -116,6 +117,15 @@ def mend_nodes(context: Context) -> Result:
     if not context.check:
         api(record_accounts, json.loads(planned["accounts"]))
     return done_in(context, api(unfence, json.loads(planned["revived"]), context.check))
+
+
+@step("prune.report", Place.CONTROLLER, Effect.READS, for_batch=True)
+def report(context: Context) -> Result:
+    planned, deleted = [node["name"] for node in removal_of(context).dead], context.read(DELETED).get("deleted", [])
+    names, start = (planned, "Plan: delete {}") if context.check else (deleted, "Summary: {} deleted")
+    title = start.format(counted(len(names), "Node") if names else "no Node")
+    context.runner.show(screen.page(screen.fitted(title, names, 3) if names else f"{title}.", [], []))
+    return {}
 
 
 class Prune(NodeWorkflow):

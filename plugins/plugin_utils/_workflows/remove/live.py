@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import listed
 from ....module_utils._kube import removal, tokens
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._naming.fleet import listed
 from ..._operations import drain_options, etcd
 from ..._operations.guard import hosts, nodes
 from ..._operations.guard.rules import Subject

@@ -7,6 +7,7 @@ import time
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.text import capped
 from ....module_utils._core.workflow_names import REMOVE
 from ....module_utils._kube.evidence import weigh
 from ....module_utils._kube.match import NodeIndex, NoMatch
@@ -42,8 +43,7 @@ class RemovalTarget(NamedTuple):
 
 def stop(problems: Sequence[str]) -> None:
     if problems:
-        more = [f"{len(problems) - 10} more targets fail too."] if len(problems) > 10 else []
-        raise NodenameError(" ".join([*problems[:10], *more, "No Node was touched."]))
+        raise NodenameError(" ".join([*capped(problems, "problem"), "No Node was touched."]))
 
 
 def _host_of(node: Node, hosts: Iterable[Host]) -> Host | None:

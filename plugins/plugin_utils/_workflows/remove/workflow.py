@@ -7,20 +7,21 @@ from typing import Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted, listed
 from ....module_utils._kube import node_move, removed
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.workflow import ApiPolicy, NodeWorkflow, Reads
+from ..._model import screen
 from ..._model.decision import Decision
 from ..._model.host import Host
 from ..._naming import ec2_fleet
-from ..._naming.fleet import listed
 from ..._naming.instances import by_instance
-from ..._operations.preview import screen
 from ..._operations.preview.evictions import foresee, planned_drain
 from ..._operations.preview.steps import conclude
 from ..._operations.removal.inferred import with_instances
 from ..._operations.removal.removal_plan import REMOVAL, Removal, inspected_hosts, removal_of
+from ..._operations.removal.steps import DELETED
 from ..._operations.resolve.decide import resolved
 from ..._operations.resolve.gather import cluster_of
 from ..._operations.resolve.patterns import named_hosts
@@ -93,8 +94,7 @@ def record(context: Context) -> Result:
     return {}
 
 
-@step("remove.show_plan", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
-def show_plan(context: Context) -> Result:
+def _show_plan(context: Context) -> Result:
     """The rows are in the order of the removals."""
     removal, rows = removal_of(context), json.loads(context.read(REMOVAL)["more"]["rows"])
     drains = (planned_drain(context.settings, node["name"], node["ready"]) for node in removal.live)
@@ -102,11 +102,30 @@ def show_plan(context: Context) -> Result:
     order = {node["name"]: number for number, node in enumerate([*removal.dead, *removal.live])}
     rows.sort(key=lambda row: order.get(row[1], len(order)))
     kinds = (("dead Node", removal.dead, " at once"), ("live Node", removal.live, ", one at a time"))
-    turns = [screen.counted(len(nodes), noun) + (how if len(nodes) > 1 else "") for noun, nodes, how in kinds if nodes]
+    turns = [counted(len(nodes), noun) + (how if len(nodes) > 1 else "") for noun, nodes, how in kinds if nodes]
     title = f"Plan: remove {', then '.join(turns) or 'no Node'}."
     table = screen.table(("PODS", *_HEADER), [[evictions.number_on(row[1]), *row] for row in rows], "target")
     conclude(context, screen.page(title, table, evictions.sentences), evictions.problem)
-    return {"changed": bool(order)}
+    return {"changed": bool(order), "in_plan": True}
+
+
+def _summary(context: Context) -> str:
+    """A live Node's failure ends the run before this. A dead one is kept if it shows life after all."""
+    removal, deleted = removal_of(context), context.read(DELETED).get("deleted", [])
+    results = {node["name"]: "deleted, as it was dead" if node["name"] in deleted else "kept" for node in removal.dead}
+    results.update({node["name"]: "drained and removed" for node in removal.live})
+    planned = json.loads(context.read(REMOVAL)["more"]["rows"])
+    rows = [(target, node, results.get(node, "already removed")) for target, node, _ in planned]
+    title = f"Summary: {counted(len(deleted) + len(removal.live), 'Node')} removed."
+    return screen.page(title, screen.table(("TARGET", "NODE", "RESULT"), rows, "target"), [])
+
+
+@step("remove.report", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def report(context: Context) -> Result:
+    if context.check:
+        return _show_plan(context)
+    context.runner.show(_summary(context))
+    return {}
 
 
 @step("remove.warn_of_volumes", Place.DELEGATE, Effect.READS, for_batch=True)

@@ -25,6 +25,7 @@ from ..._naming import precedence
 from ..._naming.fleet import Claims, Fleet, check_duplicates, check_settings, decision_for, require_readable
 from ..._naming.ownership import Ownership, State, machine_of, ownership
 from ..._naming.unfinished import rename_is_intact
+from ..._operations import renaming
 from ..._operations.etcd import stacked_etcd
 from ..._operations.join.join_plan import (
     JoinPlan,
@@ -61,19 +62,6 @@ class RenamePlan(JoinPlan):
     by_kubeadm: bool = True
 
 
-def _check_new_name(host: Host, new: str, cluster: Cluster, resumed: bool) -> None:
-    node = cluster.node(new)
-    if not node:
-        return
-    ours = weigh(node, machine_of(host)).ours
-    if not (resumed and (ours or (ours is None and (OWNER in node["reasons"] or host.registered == new)))):
-        stale = "" if node["ready"] else "; or, if that Node is stale, take it out with nodename.kube.remove"
-        raise NodenameError(
-            f"the name {shown(new)} is in use by the Node of {node['instance_id'] or 'another machine'}. "
-            f"Pin another kube_node_name{stale}."
-        )
-
-
 def _check_record_is_own(host: Host, record: Record) -> None:
     """An image made during a rename holds its record."""
     instance_id = summarise({"spec": {"providerID": record.node["provider_id"]}})["instance_id"]
@@ -88,19 +76,6 @@ def _old_node(host: Host, old: str, cluster: Cluster) -> Node | None:
     """Once the host has left, another machine may take its old name."""
     node = cluster.node(old)
     return node if node and weigh(node, machine_of(host)).ours is not False else None
-
-
-def _check_control_plane(fleet: Fleet, host: Host, old: str, new: str) -> None:
-    cluster = fleet.cluster
-    others = [node for node in cluster.nodes if node["control_plane"] and node["name"] not in (old, new)]
-    if not others and (cluster.live or len(fleet.control_planes) < 2):
-        raise NodenameError("it is the cluster's only control plane, which cannot leave and rejoin. Add another first.")
-    cluster.require()
-    if not any(node["ready"] for node in others):
-        raise NodenameError("no other control plane is Ready to serve the API meanwhile. Fix one first.")
-    if not through_host(cluster.route):
-        raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
-    require_not_endpoint(host, old, cluster)
 
 
 def _start(host: Host, owned: Ownership, new: str) -> Record:
@@ -155,16 +130,17 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, check_mode: bool) -
             "its static pods contradict its groups. List exactly the control planes in kube_control_plane."
         )
     if host.control_plane:
-        _check_control_plane(fleet, host, record.old, new)
+        renaming.require_other_control_plane(fleet, record.old, new)
+        cluster.require()
+        if not through_host(cluster.route):
+            raise NodenameError("it needs the certificates of another control plane. List one in kube_control_plane.")
+        require_not_endpoint(host, record.old, cluster)
     if not check_mode:
         require_real(host, "rename")
     cluster.require()
     node = _old_node(host, record.old, cluster)
-    if not node and not saved:
-        raise NodenameError(f"the cluster has no Node {shown(record.old)} to take over from. Run nodename.kube.audit.")
-    if node and node["upgrading_to"]:
-        raise NodenameError(f"its upgrade to {node['upgrading_to']} is unfinished. Run nodename.kube.upgrade first.")
-    _check_new_name(host, new, cluster, resumed=bool(saved))
+    renaming.require_old_node(node, record.old, resumed=bool(saved))
+    renaming.require_free_name(host, new, cluster, resumed=bool(saved))
     if not (host.settings.sandbox or agent):
         _check_can_rejoin(host, cluster)
     rejoined = host.registered == new and not host.pending

@@ -8,6 +8,7 @@ from typing import TypedDict
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted, listed
 from ....module_utils._host import agent as agents
 from ....module_utils._host import writer
 from ....module_utils._kube import node_move
@@ -19,8 +20,9 @@ from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Variable
 from ..._engine.workflow import COMPONENTS, ApiPolicy, Work
 from ..._installers.registry import is_nominal, layout_of, membership_of
+from ..._model import screen
 from ..._model.values import plain
-from ..._naming.fleet import Claims, Fleet, listed
+from ..._naming.fleet import Claims, Fleet
 from ..._naming.identity import identify
 from ..._naming.ownership import machine_of
 from ..._operations import drain_options, rolling
@@ -29,8 +31,9 @@ from ..._operations.guard import nodes as guard
 from ..._operations.guard.rules import Subject
 from ..._operations.join.steps import remove_own_member, runtime_socket_of
 from ..._operations.own_node import drain_own, own_subject, uncordon_own, wait_until_ready
-from ..._operations.preview import rollout, screen
+from ..._operations.preview import rollout
 from ..._operations.preview.evictions import planned_drain
+from ..._operations.preview.steps import end_run
 from ..._operations.resolve.gather import cluster_of
 from ..._operations.resolve.patterns import named_hosts
 from . import rename_plan, rename_record
@@ -51,6 +54,7 @@ class Carried(TypedDict):
     uid: str
 
 
+_RENAMED = "renamed from"
 _CHECKED = Variable("__rename_check", rollout.Planned)
 _SKIPPED = Variable("__rename_skipped", Skipped)
 _CARRIED = Variable("__rename_record", Carried)
@@ -73,7 +77,8 @@ def check_rename(context: Context) -> rollout.Planned:
     decision, plan, part = context.decision, context.plan(RenamePlan), rollout.Part(context.host.control_plane)
     if not plan.pending:
         if plan.call_off:
-            context.runner.show(f"{context.name} keeps the name {decision.name}, so its rename is called off.")
+            verb = "would be" if context.check else "is"
+            context.runner.show(f"{context.name} keeps the name {decision.name}, so its rename {verb} called off.")
         elif not context.check:
             context.runner.show(f"{context.name} already has the name {decision.name}.")
         return part.result(changed=plan.call_off and context.check)
@@ -89,7 +94,7 @@ def check_rename(context: Context) -> rollout.Planned:
     lines = [f"{number}. {line}" for number, line in enumerate(left, 1)]
     part.cells = [f"{context.name}: {plan.old} -> {decision.name} ({decision.source})"]
     part.drain = planned_drain(context.settings, plan.in_use, plan.in_use_ready) if plan.drain else None
-    part.remarks = ["The etcd member is removed, and added again by the join"] if plan.remove_member else []
+    part.remarks = ["The etcd member would be removed, and added again by the join"] if plan.remove_member else []
     if not context.check:
         context.runner.show("\n  ".join([*part.cells, *lines]))
     return {**part.result(changed=context.check), "steps": lines}
@@ -112,16 +117,40 @@ def plan_renames(context: Context, sizes: object) -> Result:
     """The steps are spelled out for one host alone. The later plays have nothing to add, even to --diff."""
     parts, skipped = rollout.parts_in(context, _CHECKED), context.read(_SKIPPED)["left_out"]
     pending = [name for name, part in parts.items() if part.cells]
-    title = f"Plan: rename {len(pending)} of {screen.counted(len(context.batch), 'host')}."
+    title = f"Plan: rename {len(pending)} of {counted(len(context.batch), 'host')}."
     named = [name for name in parts if not parts[name].cells]
     lists = {"Already has the name": named, "Skipped, as the warnings say": plain(skipped)}
-    more = [f"{what}: {screen.some(names)}." for what, names in lists.items() if names]
+    more = [f"{what}: {listed(names, room=screen.WIDTH)}." for what, names in lists.items() if names]
     if len(pending) == 1:
         more += ["Steps:", *plain(context.read(_CHECKED, pending[0])["steps"])]
     elif pending:
-        more.append("Each host is drained, leaves and joins again. Its Node is replaced, with its labels and taints.")
+        more.append("Each host would be drained, leave and join again. Its new Node would get the labels and taints.")
     planned = rollout.plan(context, cluster_of(context).route, parts, sizes, title, ("HOST: FROM -> TO",), more)
-    return {**planned, "later": {"planned_on": context.name, "left_out": ["all"]}}
+    return {**planned, "later": {"left_out": ["all"]}}
+
+
+def _outcome(context: Context, host: str) -> tuple[str, str, str]:
+    if host in context.read(_SKIPPED)["left_out"]:
+        return host, "-", "skipped"
+    resolved = context.read(RESOLVED, host)
+    plan = RenamePlan(**json.loads(resolved["whole_plan"]))
+    unchanged = "called off" if plan.call_off else "had that name"
+    return host, resolved["name"], f"{_RENAMED} {plan.old}" if plan.pending else unchanged
+
+
+def _summary(context: Context) -> str:
+    """A failure ends the run before this. Hosts that were skipped come first, and then those that were renamed."""
+    rows = [_outcome(context, host) for host in context.batch]
+    rows.sort(key=lambda row: (row[2] != "skipped", not row[2].startswith(_RENAMED)))
+    renamed, skipped = sum(row[2].startswith(_RENAMED) for row in rows), len(context.read(_SKIPPED)["left_out"])
+    title = f"Summary: {renamed} of {counted(len(rows), 'host')} renamed."
+    title += f" Skipped, as the warnings say: {skipped}." if skipped else ""
+    return screen.page(title, screen.table(("HOST", "NODE", "RESULT"), rows, "host"), [])
+
+
+@step("rename.report", Place.CONTROLLER, Effect.READS, for_batch=True)
+def report(context: Context) -> Result:
+    return end_run(context, lambda: _summary(context))
 
 
 def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str) -> CarriedNode:

@@ -7,13 +7,13 @@ from typing import Mapping, NamedTuple, Sequence
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.text import listed
 from ....module_utils._kube.nodes import Node
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of
 from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._model.versions import minor, numbers
-from ..._naming.fleet import listed
 
 _WARNS_OF_CONTAINERD_1, _NEEDS_CONTAINERD_2 = 34, 38
 _KUBEADM_ALLOWS_FULL_SKEW = 29

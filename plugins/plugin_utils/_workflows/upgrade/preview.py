@@ -1,22 +1,32 @@
-"""What `upgrade` says before it begins, and the plan that it shows with --check."""
+"""What `upgrade` says before it begins, the plan that it shows with --check, and its summary."""
 
 from __future__ import annotations
 
 import json
+from typing import Sequence, TypedDict
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import counted, listed
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
-from ..._engine.variables import Variable
-from ..._naming.fleet import listed
-from ..._operations.preview import rollout, screen
+from ..._engine.variables import RESOLVED, Variable
+from ..._model import screen
+from ..._operations.preview import rollout
 from ..._operations.preview.evictions import planned_drain
-from ..._operations.preview.screen import counted
+from ..._operations.preview.steps import end_run
 from ..._operations.programs import where_from
 from ..._operations.resolve.variables import DECIDED
 from .upgrade_plan import Outlook, UpgradePlan
 
+
+class Announced(TypedDict):
+    """The sentences on the Nodes that are left behind, as JSON text."""
+
+    behind: str
+
+
+_ANNOUNCED = Variable("__upgrade_announced", Announced)
 _PART = Variable("__upgrade_part", rollout.Planned)
 
 
@@ -53,9 +63,7 @@ def announce(context: Context) -> Result:
     if unanswerable:
         raise NodenameError(f"{unanswerable[0]} Nothing was changed.")
     context.notes += [*behind, *outlook.warnings]
-    if not behind:
-        return {}
-    return {"plan": json.dumps([screen.page("", [], behind), ""]), "later": {"planned_on": context.name}}
+    return {"behind": json.dumps(behind)}
 
 
 def _pauses(plan: UpgradePlan) -> list[str]:
@@ -63,7 +71,11 @@ def _pauses(plan: UpgradePlan) -> list[str]:
         ("upgrade", plan.ask_to_upgrade, plan.wait_to_upgrade),
         ("uncordon", plan.ask_to_uncordon, plan.wait_to_uncordon),
     )
-    return [f"{'Asks' if ask else f'Waits {wait} s'} before the {what}" for what, ask, wait in wishes if ask or wait]
+    return [
+        f"{'Would ask' if ask else f'Would wait {wait} s'} before the {what}"
+        for what, ask, wait in wishes
+        if ask or wait
+    ]
 
 
 @step("upgrade.plan_host", Place.CONTROLLER, Effect.PREVIEWS)
@@ -74,11 +86,11 @@ def plan_host(context: Context) -> rollout.Planned:
         part.cells = [context.name, plan.old_version, decision.version]
         part.remarks = [where_from(context), *_pauses(plan)]
         if plan.snapshot and settings.snapshots:
-            part.remarks.append("A snapshot of etcd is saved first")
+            part.remarks.append("A snapshot of etcd would be saved first")
         if plan.was_ready or settings.always_cordon:
             part.drain = planned_drain(settings, decision.name, plan.was_ready, settings.fail_if_drain_fails)
         else:
-            part.remarks.append("Not Ready, and so not drained")
+            part.remarks.append("Not Ready, and so would not be drained")
     return part.result(changed=plan.pending)
 
 
@@ -92,3 +104,24 @@ def plan_upgrade(context: Context, sizes: object) -> Result:
     title += f" Left behind: {counted(len(outlook.left_behind), 'Node')}." if outlook.left_behind else ""
     more = [*left_behind(outlook, decision.version), *outlook.warnings]
     return rollout.plan(context, decision.route, parts, sizes, title, ("HOST", "FROM", "TO"), more)
+
+
+def _summary(context: Context) -> str:
+    """A failure ends the run before this, so each host has done what its own turn found left to do."""
+    version = context.decision.version
+    upgraded: list[Sequence[str]] = []
+    others: list[Sequence[str]] = []
+    for name in context.batch:
+        resolved = context.read(RESOLVED, name)
+        plan = UpgradePlan(**json.loads(resolved["whole_plan"]))
+        result = f"upgraded from {plan.old_version}" if plan.pending else "had that version"
+        (upgraded if plan.pending else others).append((name, resolved["name"], version, result))
+    title = f"Summary: {len(upgraded)} of {counted(len(context.batch), 'host')} upgraded to {version}."
+    title += f" Already at that version: {len(others)}." if others else ""
+    table = screen.table(("HOST", "NODE", "VERSION", "RESULT"), [*upgraded, *others], "host")
+    return screen.page(title, table, json.loads(context.read(_ANNOUNCED)["behind"]))
+
+
+@step("upgrade.report", Place.CONTROLLER, Effect.READS, for_batch=True)
+def report(context: Context) -> Result:
+    return end_run(context, lambda: _summary(context))

@@ -1,7 +1,7 @@
 ---
-- name: Show the plan, in check mode # noqa: run-once[task]
+- name: Show the summary, or in check mode the plan # noqa: run-once[task]
   nodename.kube.step:
-    do: remove.show_plan
+    do: remove.report
   delegate_to: "{{ __remove_plan.via }}"
   become: true
   run_once: true
