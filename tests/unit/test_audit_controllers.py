@@ -173,7 +173,7 @@ def test_hyperpod_and_virtual_nodes_are_no_fault_no_host_and_never_dead(api, hos
     assert faults(api) == faults(hosts) == entries([api.nodes[3]]) == []
     down = proof.with_named_instance(summarise(node_object(OTHER, ready=False, **given)))
     ec2 = death.Sightings({OTHER: {"state": "terminated"}})
-    assert not death.fate_of(down, death.Evidence([down], {}, test_audit_cluster.NOW, ec2)).dead
+    assert not death.verdict_of(down, death.Evidence([down], {}, test_audit_cluster.NOW, ec2)).dead
 
 
 @pytest.mark.parametrize(

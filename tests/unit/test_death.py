@@ -29,25 +29,25 @@ def node(number, ready=False, zone="eu-west-1a", **more):
     return summarise(node_object(f"n{number}", f"aws:///{zone}/{key(number)}", ready=ready, **more))
 
 
-def fate(nodes, states, leases=None, unknown=(1,)):
+def verdict(nodes, states, leases=None, unknown=(1,)):
     """That of the first Node. `states` are by number."""
     found = {key(number): {"state": state} for number, state in states.items()}
     ec2 = Sightings(found, dict.fromkeys(found, HOME), set(map(key, unknown)))
-    return death.fate_of(nodes[0], Evidence(nodes, leases or {}, NOW, ec2))
+    return death.verdict_of(nodes[0], Evidence(nodes, leases or {}, NOW, ec2))
 
 
 @pytest.mark.parametrize("state", ["pending", "running", "stopping", "stopped", "shutting-down", "terminated"])
 def test_only_a_terminated_instance_is_dead(state):
-    assert fate([node(1)], {1: state}).dead == (state == "terminated")
+    assert verdict([node(1)], {1: state}).dead == (state == "terminated")
 
 
 @pytest.mark.parametrize(("age", "dead"), [(-500, False), (5, False), (39, False), (41, True)])
 def test_the_kubelet_must_be_silent(age, dead):
     beat = datetime.fromtimestamp(NOW - age, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     beating = node(1, status={"conditions": [{"type": "Ready", "status": "False", "lastHeartbeatTime": beat}]})
-    assert fate([beating], {1: "terminated"}).dead == dead
-    assert fate([node(1)], {1: "terminated"}, {"n1": NOW - age}).dead == dead
-    assert death.assumed_fate(node(1), Evidence([], {"n1": NOW - age}, NOW)).dead == dead
+    assert verdict([beating], {1: "terminated"}).dead == dead
+    assert verdict([node(1)], {1: "terminated"}, {"n1": NOW - age}).dead == dead
+    assert death.assumed_verdict(node(1), Evidence([], {"n1": NOW - age}, NOW)).dead == dead
 
 
 @pytest.mark.parametrize(
@@ -66,13 +66,13 @@ def test_the_kubelet_must_be_silent(age, dead):
     ],
 )
 def test_when_not_found_counts(nodes, states, words):
-    found = fate(nodes, states)
+    found = verdict(nodes, states)
     assert words in found.reason
     assert found.dead == (words == "no longer exists")
 
 
 def test_absence_from_a_list_is_no_denial():
-    assert not fate([node(1), node(2, True)], {2: "running"}, unknown=()).dead
+    assert not verdict([node(1), node(2, True)], {2: "running"}, unknown=()).dead
 
 
 @pytest.fixture
@@ -93,8 +93,8 @@ def test_an_instance_that_filters_hide_is_found_by_its_id(moto):
         moto.launch_as(key(number))
     nodes = [node(1), node(2, True), node(3), node(4, True)]
     with mock.patch.object(InstanceBackend, "all_reservations", without_managed):
-        fates, ec2 = proof.judge([nodes[0], nodes[2]], nodes, {}, moto.settings)
-    assert [each.reason for each in fates.values()] == [f"{key(1)} is running", f"{key(3)} no longer exists"]
+        verdicts, ec2 = proof.judge([nodes[0], nodes[2]], nodes, {}, moto.settings)
+    assert [each.reason for each in verdicts.values()] == [f"{key(1)} is running", f"{key(3)} no longer exists"]
     assert set(ec2.accounts.values()) == {HOME}
 
 

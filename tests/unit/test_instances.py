@@ -11,7 +11,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._naming.instances im
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.removal.inferred import with_instances
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve.instances import survey
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.targets import match_other
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.workflow import fates_in
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.prune.workflow import verdicts_in
 from tests.support.apiserver import node_object
 from tests.support.fleet import cluster, dead_host
 from tests.support.moto_server import REGION, MotoServer
@@ -91,7 +91,11 @@ def test_prune_needs_ec2_to_call_the_inferred_instance_terminated():
         settings = Settings({"nodename_aws_region": REGION, "nodename_ec2_endpoint_url": moto.endpoint})
         listed = with_hosts(nodes, *hosts)
         listed.parts["leases"] = {}
-        fates, _ = fates_in(with_instances(listed, listed.parts["hosts"], settings, []), settings, time.time())
-    assert {name for name, fate in fates.items() if fate.dead} == {"dead", ids["by-id"], gone["PrivateDnsName"]}
+        verdicts, _ = verdicts_in(with_instances(listed, listed.parts["hosts"], settings, []), settings, time.time())
+    assert {name for name, verdict in verdicts.items() if verdict.dead} == {
+        "dead",
+        ids["by-id"],
+        gone["PrivateDnsName"],
+    }
     reasons = {"stopped": "is stopped", "typo": "proves nothing", "reused": "Node's address", "unknown": "no EC2"}
-    assert [name for name, words in reasons.items() if words not in fates[name].reason] == []
+    assert [name for name, words in reasons.items() if words not in verdicts[name].reason] == []

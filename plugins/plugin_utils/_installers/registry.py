@@ -143,7 +143,7 @@ def known_layout(host: Host) -> Layout:
     return Layout(Installer(), Service([], "", {}, []), host.files)
 
 
-def is_nominal(provider_id: str) -> bool:
+def is_name_only(provider_id: str) -> bool:
     """Whether a providerID only repeats the Node's name, so that the Node may well be an EC2 instance."""
     return any(provider_id.startswith(each.provider_prefix) for each in _SUPERVISORS)
 

@@ -3,4 +3,4 @@
   ansible.builtin.import_tasks: check_etcd.yml
 
 - name: Remove the dead Nodes
-  ansible.builtin.import_tasks: bury.yml
+  ansible.builtin.import_tasks: delete_dead.yml

@@ -30,7 +30,7 @@
   when: __remove_plan.leaving
 
 - name: Remove the dead Nodes
-  ansible.builtin.import_tasks: bury.yml
+  ansible.builtin.import_tasks: delete_dead.yml
 
 - name: Give each host that answers its part # noqa: run-once[task] var-naming[no-role-prefix]
   ansible.builtin.set_fact:

@@ -41,13 +41,13 @@ class DeadNodes:
                 suspects.append({**now[node["name"]], "instance_id": node["instance_id"]})
         if not suspects:
             return []
-        fates, _ = proof.judge(suspects, now.values(), cluster["parts"]["leases"], self.settings, self.assumed)
+        verdicts, _ = proof.judge(suspects, now.values(), cluster["parts"]["leases"], self.settings, self.assumed)
         control_planes = [node for node in now.values() if node["control_plane"]]
         for node in suspects:
-            fate = fates[node["name"]]
+            verdict = verdicts[node["name"]]
             last = node["control_plane"] and rules.last_control_plane(control_planes, [node["name"]])
-            if last or not fate.dead:
-                why = f"{last}" if fate.dead else f"{fate.reason}."
+            if last or not verdict.dead:
+                why = f"{last}" if verdict.dead else f"{verdict.reason}."
                 self.kept[node["name"]] = f"The Node {shown(node['name'])} stays after all: {why}"
         return self._without_kept(suspects)
 

@@ -10,7 +10,7 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.provider_id import region_in
 from ....module_utils._kube.nodes import Node, seconds_of
 from ....module_utils._kube.platforms import NO_INSTANCE
-from ..._installers.registry import is_nominal
+from ..._installers.registry import is_name_only
 
 # How long a kubelet's Lease lasts. Kubernetes itself waits this long, or longer, before it calls a Node not Ready.
 SILENT_SECONDS = 40
@@ -38,7 +38,7 @@ class Sightings:
 
 def is_inferred(node: Node) -> bool:
     """Whether no providerID can vouch for its instance, although it may have one."""
-    return node["platform"] not in NO_INSTANCE and (not node["provider_id"] or is_nominal(node["provider_id"]))
+    return node["platform"] not in NO_INSTANCE and (not node["provider_id"] or is_name_only(node["provider_id"]))
 
 
 def region_of(node: Node) -> str:
@@ -125,7 +125,7 @@ def _not_found(node: Node, evidence: Evidence) -> DeathVerdict:
     return DeathVerdict(True, f"{instance_id} no longer exists")
 
 
-def fate_of(node: Node, evidence: Evidence) -> DeathVerdict:
+def verdict_of(node: Node, evidence: Evidence) -> DeathVerdict:
     """Dead is a Node that is not Ready, whose kubelet is silent, and whose instance EC2 calls terminated."""
     if reason := why_unprovable(node, evidence):
         return DeathVerdict(False, reason)
@@ -142,7 +142,7 @@ def fate_of(node: Node, evidence: Evidence) -> DeathVerdict:
     return DeathVerdict(instance["state"] == "terminated", state)
 
 
-def assumed_fate(node: Node, evidence: Evidence) -> DeathVerdict:
+def assumed_verdict(node: Node, evidence: Evidence) -> DeathVerdict:
     """The user's word stands in for EC2's, but not against the kubelet's, or against what EC2 has said."""
     if alive := sign_of_life(node, evidence.leases.get(node["name"], 0), evidence.now):
         return DeathVerdict(False, alive)

@@ -77,12 +77,12 @@ def judge(
     settings: Settings,
     assumed: bool = False,
 ) -> tuple[dict[str, DeathVerdict], Sightings]:
-    """The fate of each suspect, by name. Those that are `assumed` gone cost a call only with nodename_ec2_api."""
+    """The verdict on each suspect, by name. Those that are `assumed` gone cost a call only with nodename_ec2_api."""
     evidence = Evidence(list(map(with_named_instance, nodes)), leases, time.time())
     suspects = list(map(with_named_instance, suspects))
     if not assumed:
         gather(suspects, evidence, settings)
     elif settings.ec2_api:
         sight([node for node in suspects if node["instance_id"]], evidence, settings)
-    rule = death.assumed_fate if assumed else death.fate_of
+    rule = death.assumed_verdict if assumed else death.verdict_of
     return {node["name"]: rule(node, evidence) for node in suspects}, evidence.ec2

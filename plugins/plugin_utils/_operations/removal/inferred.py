@@ -30,16 +30,16 @@ def instances_of(node: Node, claimed: Sequence[str], listed: Sequence[Ec2Names])
 
 def with_instances(cluster: Cluster, hosts: Mapping[str, list[Host]], settings: Settings, notes: list[str]) -> Cluster:
     """Each such Node gets an `instance_id` if exactly one fits. The Ready ones do too, as they speak for theirs."""
-    nominal = [node for node in cluster.nodes if death.is_inferred(node)]
-    if all(node["ready"] for node in nominal):
+    untied = [node for node in cluster.nodes if death.is_inferred(node)]
+    if all(node["ready"] for node in untied):
         return cluster
     claims, listed = claimants(dataclasses.replace(cluster, parts={HOSTS: hosts})), []
-    unknown = [node for node in nominal if not (node["ready"] or instances_of(node, claims.get(node["name"], []), []))]
+    unknown = [node for node in untied if not (node["ready"] or instances_of(node, claims.get(node["name"], []), []))]
     try:
         listed = proof.instances_at([node for node in unknown if node["name"].startswith("ip-")], settings)
     except NodenameError as error:  # such a cluster need not be on EC2
         notes.append(f"The EC2 API could not be asked about the Nodes whose providerID names no instance. {error}")
-    ids = {node["name"]: instances_of(node, claims.get(node["name"], []), listed) for node in nominal}
+    ids = {node["name"]: instances_of(node, claims.get(node["name"], []), listed) for node in untied}
     nodes = [node.copy() for node in cluster.nodes]
     for node in nodes:
         if len(ids.get(node["name"], ())) == 1:

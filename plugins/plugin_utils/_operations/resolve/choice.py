@@ -14,7 +14,7 @@ from ..._engine.variables import ROUTES, Access, Routes
 from ..._engine.workflow import HostWorkflow
 from ..._model.cluster import CONTROLLER
 from ..._model.inventory import INVENTORY_CLUSTER
-from . import misread
+from . import input_checks
 
 
 def _current_context(access: Access) -> str:
@@ -32,7 +32,7 @@ def hold(context: Context, routes: Sequence[str]) -> Routes:
     """
     workflow, access, before = context.workflow, access_of(context.settings), context.read(ROUTES)
     if CONTROLLER in routes and not access["kubeconfig"]:
-        misread.refuse_unread_inventory(context.groups["all"], context.inventory_sources)
+        input_checks.refuse_unread_inventory(context.groups["all"], context.inventory_sources)
     key, per_host = json.dumps([workflow.name, access]), isinstance(workflow, HostWorkflow)
     again = before.get("key") == key and (workflow.api.waits or not per_host)
     if again and per_host:

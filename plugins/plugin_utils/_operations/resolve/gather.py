@@ -17,7 +17,7 @@ from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import INSPECTED, READINGS, RESOLVED, ROUTES, Inspected
 from ..._engine.workflow import Reads, Work
-from ..._installers.deployers import Deployer, deployer_of
+from ..._installers.ansible_projects import AnsibleProject, project_of
 from ..._installers.registry import features_ignoring_the_name, probe
 from ..._model.cluster import Cluster
 from ..._model.host import Host
@@ -65,16 +65,16 @@ def _look(context: Context, host: Host) -> None:
         host.snapshot = snapshot(context, settings, reads._replace(endpoint=False), imds)
 
 
-def _place(context: Context, host: Host, deployer: Deployer) -> None:
+def _place(context: Context, host: Host, project: AnsibleProject) -> None:
     """Groups with everyday names make no control plane, and choose no host for a change, on their own."""
-    evident = deployer.certain or bool(host.snapshot.get("supervisor"))
-    host.control_plane = deployer.server and evident
+    evident = project.certain or bool(host.snapshot.get("supervisor"))
+    host.control_plane = project.server and evident
     by_default = "__nodename_pattern" in context.variables and "nodename_hosts" not in context.variables
     if host.snapshot and by_default and context.workflow.work is not Work.READS and not evident:
-        groups = deployer.grouping
+        groups = project.grouping
         raise NodenameError(
-            f"it is in {groups.servers} or {groups.agents}, but nothing else shows that it is for {deployer.layout}. "
-            f"If it is, set nodename_layout to {deployer.layout}. If not, list it in kube_control_plane or kube_node."
+            f"it is in {groups.servers} or {groups.agents}, but nothing else shows that it is for {project.layout}. "
+            f"If it is, set nodename_layout to {project.layout}. If not, list it in kube_control_plane or kube_node."
         )
 
 
@@ -82,17 +82,17 @@ def read_host(context: Context, name: str, variables: Variables) -> Host:
     groups = variables.get("group_names") or []
     host = Host(name, read_settings(variables), any(group in groups for group in OWN_CONTROL_PLANES))
     inventory = context.inventory(name)
-    deployer = deployer_of(context.groups, name, inventory)
+    project = project_of(context.groups, name, inventory)
     try:
         host.known = read_known(variables)
         host.known["warnings"] = features_ignoring_the_name(variables, context.groups)
-        host.pins = read_pins(variables, inventory, deployer.pins() if deployer else None)
-        if deployer and deployer.certain:
-            host.control_plane, host.known["layout"] = deployer.server, deployer.layout
-            host.known["warnings"] = deployer.warnings()
+        host.pins = read_pins(variables, inventory, project.pins() if project else None)
+        if project and project.certain:
+            host.control_plane, host.known["layout"] = project.server, project.layout
+            host.known["warnings"] = project.warnings()
         _look(context, host)
-        if deployer:
-            _place(context, host, deployer)
+        if project:
+            _place(context, host, project)
     except (ModuleFailed, ConnectionFailed) as error:
         host.error, host.unreachable = why_unread(error), isinstance(error, ConnectionFailed) and error.unreachable
     except NodenameError as error:

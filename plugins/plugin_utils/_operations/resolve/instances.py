@@ -7,8 +7,8 @@ import contextlib
 from ....module_utils._core.errors import NodenameError
 from ..._engine.context import Context
 from ..._engine.workflow import NodeWorkflow
-from ..._installers.deployers import deployer_of
-from ..._installers.registry import is_nominal
+from ..._installers.ansible_projects import project_of
+from ..._installers.registry import is_name_only
 from ..._model.cluster import Cluster
 from ..._model.host import Host
 from ..._model.inventory import CONTROL_PLANE_GROUPS, NODE_GROUPS, members, read_known, read_pins
@@ -22,9 +22,9 @@ _MOST_READ = 50
 def _unread(context: Context, name: str) -> Host:
     inventory = context.inventory(name)
     host = Host(name, Settings({}), known=read_known(inventory), error="it was not read.", unreachable=True)
-    deployer = deployer_of(context.groups, name, inventory)
+    project = project_of(context.groups, name, inventory)
     try:
-        host.pins = read_pins(inventory, inventory, deployer.pins() if deployer else None)
+        host.pins = read_pins(inventory, inventory, project.pins() if project else None)
     except NodenameError:  # without its pin, nothing else may speak for it
         host.known["instance_id"] = None
     return host
@@ -62,7 +62,7 @@ def survey(context: Context, cluster: Cluster) -> tuple[list[Host], list[str]]:
     else:
         asked = [host for host in known if host.instance_id in wanted]
         complete = wanted <= {host.instance_id for host in asked}
-    if not (complete or context.settings.ec2_api) and any(is_nominal(node["provider_id"]) for node in cluster.nodes):
+    if not (complete or context.settings.ec2_api) and any(is_name_only(node["provider_id"]) for node in cluster.nodes):
         nodes = set(members(context.groups, NODE_GROUPS))
         asked += [host for host in hosts if not host.instance_id and host.name in nodes]
     if len(asked) > _MOST_READ:

@@ -13,7 +13,7 @@ from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import READINGS, ROUTES, Reading, Routes
 from ..._engine.workflow import ApiPolicy, HostWorkflow, NodeWorkflow, Work
-from ..._installers.deployers import deployer_of
+from ..._installers.ansible_projects import project_of
 from ..._installers.registry import ADMIN_KUBECONFIGS
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.host import Host
@@ -23,7 +23,7 @@ from ..._model.inventory import (
     grouping_of,
     members,
 )
-from . import choice, instances, misread
+from . import choice, input_checks, instances
 from .gather import inspected, why_unread
 
 # For an API that is not the last hope, or that the playbook can report on.
@@ -41,8 +41,8 @@ def _unread_control_planes(context: Context, hosts: dict[str, Host], certain: bo
     found = []
     for name in members(context.groups, CONTROL_PLANE_GROUPS):
         if name not in hosts and not _in_sandbox(context, name):
-            deployer = deployer_of(context.groups, name, context.inventory(name))
-            found += [name] if (not deployer or deployer.certain) == certain else []
+            project = project_of(context.groups, name, context.inventory(name))
+            found += [name] if (not project or project.certain) == certain else []
     return found
 
 
@@ -76,13 +76,13 @@ def _unnamed_kubeconfig(context: Context, hosts: dict[str, Host], found: list[st
 @step("resolve.find_routes", Place.CONTROLLER, Effect.READS, for_batch=True)
 def find_routes(context: Context) -> Routes:
     """Where to try kubectl, and in which order."""
-    misread.refuse_cut_lists(context)
+    input_checks.refuse_cut_lists(context)
     per_host = isinstance(context.workflow, HostWorkflow)
     nodes = context.batch if per_host else members(context.groups, NODE_GROUPS)
-    misread.refuse_near_misses(context, nodes)
-    misread.refuse_byte_order_mark(context.groups["all"], context.inventory_sources)
+    input_checks.refuse_near_misses(context, nodes)
+    input_checks.refuse_byte_order_mark(context.groups["all"], context.inventory_sources)
     workflow, settings = context.workflow, context.settings
-    misread.refuse_failed_inventory(context.variables)
+    input_checks.refuse_failed_inventory(context.variables)
     _ = settings.api_timeout  # read_cluster would take its error for the API's
     if workflow.api is ApiPolicy.OPTIONAL and not settings.check_nodes:
         return {"routes": [], "failures": {}}

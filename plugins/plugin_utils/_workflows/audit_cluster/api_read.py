@@ -115,8 +115,8 @@ def instances(cluster: Cluster, settings: Settings, now: float) -> Instances:
                 "the region may be wrong. Fix: check nodename_aws_profile and nodename_aws_region"
             )
     for node in nodes:
-        fate = death.fate_of(node, evidence)
-        answer.why_unproven.update({} if fate.dead else {node["name"]: fate.reason})
+        verdict = death.verdict_of(node, evidence)
+        answer.why_unproven.update({} if verdict.dead else {node["name"]: verdict.reason})
         if node["instance_id"] not in ec2.found:
-            (answer.missing if fate.dead else answer.unseen).add(str(node["instance_id"]))
+            (answer.missing if verdict.dead else answer.unseen).add(str(node["instance_id"]))
     return answer

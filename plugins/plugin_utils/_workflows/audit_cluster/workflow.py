@@ -13,7 +13,7 @@ from ..._engine.step import Effect, Place, step
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._model.findings import known_codes
 from ..._operations.findings import AUDITED_PARTS, publish
-from ..._operations.resolve import misread
+from ..._operations.resolve import input_checks
 from . import api_read
 
 # An audit reports an API that is down, and does not wait for it.
@@ -26,9 +26,9 @@ def run_cluster_audit(context: Context) -> Result:
     settings = context.settings
     if problems := context.misspelt:
         raise NodenameError(" ".join(problems))
-    misread.refuse_failed_inventory(context.variables)
+    input_checks.refuse_failed_inventory(context.variables)
     if not settings.kubeconfig:
-        misread.refuse_unread_inventory(context.groups["all"], context.inventory_sources)
+        input_checks.refuse_unread_inventory(context.groups["all"], context.inventory_sources)
     # Taken first: a Lease that is read later is only the fresher for it.
     now, ignored = time.time(), known_codes(settings.ignore)
     cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), (*AUDITED_PARTS, "leases"))

@@ -54,11 +54,11 @@ def _new_names(fleet: Fleet) -> dict[str, str]:
     return names
 
 
-def _obstacle(node: Node, what: str, fate: DeathVerdict | None) -> str:
-    """`fate` is None if nobody has asked for a replacement."""
+def _obstacle(node: Node, what: str, verdict: DeathVerdict | None) -> str:
+    """`verdict` is None if nobody has asked for a replacement."""
     advice = (
-        f"It is not proven dead: {fate.reason}. See nodename.kube.remove."
-        if fate
+        f"It is not proven dead: {verdict.reason}. See nodename.kube.remove."
+        if verdict
         else "If its instance is gone, set nodename_replace_dead=true."
     )
     return f"the Node {shown(node['name'])} is not Ready, and {what}. {advice}"
@@ -71,21 +71,21 @@ def _dead_in_the_way(fleet: Fleet, host: Host, name: str) -> list[Node]:
     joins_etcd = host.control_plane and stacked_etcd(cluster)
     down = [node for node in cluster.nodes if joins_etcd and node["control_plane"] and not node["ready"]]
     nodes = [*near, *(node for node in down if node not in near and not weigh(node, machine_of(host)).ours)]
-    fates = (
+    verdicts = (
         proof.judge(nodes, cluster.nodes, cluster.part("leases"), host.settings)[0]
         if nodes and host.settings.replace_dead
         else {}
     )
-    dead = [node for node in nodes if fates and fates[node["name"]].dead]
+    dead = [node for node in nodes if verdicts and verdicts[node["name"]].dead]
     for node in [node for node in nodes if node not in dead]:
-        fate = fates.get(node["name"])
+        verdict = verdicts.get(node["name"])
         if node not in near:
-            fleet.note(host.name, _obstacle(node, "may block a control plane's join", fate))
+            fleet.note(host.name, _obstacle(node, "may block a control plane's join", verdict))
         elif node["name"] != name:
             tell = fleet.report if node in down else fleet.note
-            tell(host.name, _obstacle(node, "has this host's address", fate))
-        elif fate:  # without one, the check of the name says all
-            fleet.report(host.name, _obstacle(node, "has this host's name", fate))
+            tell(host.name, _obstacle(node, "has this host's address", verdict))
+        elif verdict:  # without one, the check of the name says all
+            fleet.report(host.name, _obstacle(node, "has this host's name", verdict))
     return dead
 
 

@@ -14,8 +14,8 @@ from ..._engine.output import diff, save_report, write_on_controller
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Resolved
 from ..._engine.workflow import HostWorkflow
+from ..._installers.ansible_projects import AnsibleProject, project_of
 from ..._installers.base import Supervisor
-from ..._installers.deployers import Deployer, deployer_of
 from ..._installers.registry import known_layout, needs_inventory_name
 from ..._model import screen
 from ..._model.host import Host
@@ -55,7 +55,7 @@ def _write_host_vars(context: Context, results: Mapping[str, Resolved]) -> Resul
 @step("names.report", Place.CONTROLLER, Effect.PREVIEWS, for_batch=True)
 def report_names(context: Context) -> Result:
     results = {str(host): json.loads(text) for host, text in context.read(DECIDED)["hosts"].items()}
-    _, warnings, problems = _for_deployers(context)
+    _, warnings, problems = _for_projects(context)
     if problems:
         raise NodenameError(" ".join([*sentences(problems), "Nothing was changed."]))
     for host in inspected(context, members(context.groups, CONTROL_PLANE_GROUPS)).values():
@@ -68,28 +68,28 @@ def report_names(context: Context) -> Result:
     return _write_host_vars(context, results) if context.settings.write_host_vars else {}
 
 
-def deployer_variables(deployer: Deployer, host: Host, name: str) -> tuple[dict[str, object], list[str]]:
+def project_variables(project: AnsibleProject, host: Host, name: str) -> tuple[dict[str, object], list[str]]:
     """What to set for a host, and the warnings."""
     installer = known_layout(host).installer if host.snapshot else None
-    if deployer.adds_id or (isinstance(installer, Supervisor) and installer.adds_to_name(host)):
+    if project.adds_id or (isinstance(installer, Supervisor) and installer.adds_to_name(host)):
         return {}, ["with-node-id would add to its name, so no variable is set for it. Run nodename.kube.configure."]
     cautions = [
         f"{source} cannot be evaluated yet. A node-name in it may beat the name that is decided here."
-        for source in deployer.unknown()
+        for source in project.unknown()
     ]
-    return deployer.naming(name), cautions
+    return project.naming(name), cautions
 
 
-def _for_deployers(context: Context) -> tuple[dict[str, Result], dict[str, list[str]], dict[str, list[str]]]:
+def _for_projects(context: Context) -> tuple[dict[str, Result], dict[str, list[str]], dict[str, list[str]]]:
     """Each variable's value by host, and the hosts by warning and by problem."""
     variables: dict[str, Result] = {}
     warnings: dict[str, list[str]] = {}
     problems: dict[str, list[str]] = {}
     for name, host in inspected(context).items() if grouping_of(context.groups) else ():
         inventory = context.inventory(name)
-        if deployer := deployer_of(context.groups, name, inventory):
+        if project := project_of(context.groups, name, inventory):
             try:
-                values, cautions = deployer_variables(deployer, host, context.read(RESOLVED, name)["name"])
+                values, cautions = project_variables(project, host, context.read(RESOLVED, name)["name"])
             except NodenameError as error:
                 problems.setdefault(str(error), []).append(name)
                 continue
@@ -103,7 +103,7 @@ def _for_deployers(context: Context) -> tuple[dict[str, Result], dict[str, list[
 @step("names.list_variables", Place.CONTROLLER, Effect.READS, for_batch=True)
 def list_variables(context: Context) -> Result:
     """The user's own values may hold a token, so the task hides its result. `report_names` tells of any problem."""
-    return {"variables": _for_deployers(context)[0]}
+    return {"variables": _for_projects(context)[0]}
 
 
 class Names(HostWorkflow):

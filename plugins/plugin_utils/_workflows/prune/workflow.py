@@ -47,7 +47,7 @@ def too_recent(node: Node, after: int, now: float) -> str:
     return f"it has been down for only {max(seconds, 0)} s, and nodename_prune_after is {after} s" if young else ""
 
 
-def fates_in(cluster: Cluster, settings: Settings, now: float) -> tuple[dict[str, DeathVerdict], Sightings]:
+def verdicts_in(cluster: Cluster, settings: Settings, now: float) -> tuple[dict[str, DeathVerdict], Sightings]:
     """Those of the Nodes that are not Ready."""
     down = [node for node in cluster.nodes if not node["ready"]]
     recent = {node["name"]: too_recent(node, settings.prune_after, now) for node in down if node["instance_id"]}
@@ -69,8 +69,8 @@ def _require_sight(cluster: Cluster, ec2: Sightings) -> None:
         )
 
 
-def _require_few(fates: dict[str, DeathVerdict], cluster: Cluster, limit: str) -> None:
-    dead, most = [name for name, fate in fates.items() if fate.dead], allowed(limit, len(cluster.nodes))
+def _require_few(verdicts: dict[str, DeathVerdict], cluster: Cluster, limit: str) -> None:
+    dead, most = [name for name, verdict in verdicts.items() if verdict.dead], allowed(limit, len(cluster.nodes))
     if len(dead) > most:
         raise NodenameError(
             f"{len(dead)} of {len(cluster.nodes)} Nodes seem dead, and nodename_prune_max ({limit}) allows {most}: "
@@ -83,25 +83,25 @@ def plan_prune(context: Context) -> Planned:
     cluster, settings = cluster_of(context), context.settings
     cluster.require()
     cluster = with_instances(cluster, cluster.parts[HOSTS], settings, context.notes)
-    fates, ec2 = fates_in(cluster, settings, time.time())
+    verdicts, ec2 = verdicts_in(cluster, settings, time.time())
     _require_sight(cluster, ec2)
     context.notes += [
         f"The instances in {region or 'the default region'} were not checked. {why}"
         for region, why in ec2.errors.items()
     ]
-    _require_few(fates, cluster, settings.prune_max)
+    _require_few(verdicts, cluster, settings.prune_max)
     removal = Removal(cluster.route, strict=False)
     hosts = inspected_hosts(context, members(context.groups, CONTROL_PLANE_GROUPS))
     removal.etcd_host = staying_control_plane(hosts, cluster, [])
-    for node in [cluster.index.by_name[name] for name, fate in fates.items() if fate.dead]:
+    for node in [cluster.index.by_name[name] for name, verdict in verdicts.items() if verdict.dead]:
         name = node["name"]
         if node["control_plane"] and kubeadm_runs_etcd(cluster):
             if not removal.etcd_host:
-                fates[name] = DeathVerdict(False, f"{fates[name].reason}, {_NO_ETCD_HOST}")
+                verdicts[name] = DeathVerdict(False, f"{verdicts[name].reason}, {_NO_ETCD_HOST}")
                 continue
             removal.dead_members[name] = member_query(name, node["addresses"], cluster)
         removal.dead.append(node)
-    rows = [(name, "delete" if fate.dead else "keep", fate.reason) for name, fate in fates.items()]
+    rows = [(name, "delete" if verdict.dead else "keep", verdict.reason) for name, verdict in verdicts.items()]
     summary = f"Ready: {len(cluster.nodes) - len(rows)}. Not Ready: {len(rows)}. To delete: {len(removal.dead)}."
     context.runner.show("\n".join([*screen.table(("NODE", "PLAN", "WHY"), rows), summary]))
     revived = [node for node in cluster.nodes if node["ready"] and DEAD in node["reasons"]]

@@ -47,9 +47,11 @@ def why_dead(nodes: Sequence[Node], cluster: Cluster, settings: Settings) -> dic
     """For Nodes whose machine does not answer."""
     if not nodes:
         return {}
-    fates, _ = proof.judge(nodes, cluster.nodes, cluster.part("leases"), settings, settings.assume_gone)
-    stop([_not_dead(node, fates[node["name"]].reason, settings) for node in nodes if not fates[node["name"]].dead])
-    return {name: fate.reason for name, fate in fates.items()}
+    verdicts, _ = proof.judge(nodes, cluster.nodes, cluster.part("leases"), settings, settings.assume_gone)
+    stop(
+        [_not_dead(node, verdicts[node["name"]].reason, settings) for node in nodes if not verdicts[node["name"]].dead]
+    )
+    return {name: verdict.reason for name, verdict in verdicts.items()}
 
 
 def _not_dead(node: Node, reason: str, settings: Settings) -> str:

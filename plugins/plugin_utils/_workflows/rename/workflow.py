@@ -19,7 +19,7 @@ from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.variables import RESOLVED, Variable
 from ..._engine.workflow import COMPONENTS, ApiPolicy, Work
-from ..._installers.registry import is_nominal, layout_of, membership_of
+from ..._installers.registry import is_name_only, layout_of, membership_of
 from ..._model import screen
 from ..._model.values import plain
 from ..._naming.fleet import Claims, Fleet
@@ -159,7 +159,7 @@ def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str
         **node,
         "labels": {key: value for key, value in node["labels"].items() if not key.startswith(own_keys)},
         "annotations": {key: value for key, value in node["annotations"].items() if not key.startswith(own_keys)},
-        "provider_id": provider_id if is_nominal(node["provider_id"]) else node["provider_id"] or provider_id,
+        "provider_id": provider_id if is_name_only(node["provider_id"]) else node["provider_id"] or provider_id,
         "old_provider_id": node["provider_id"],
     }
 

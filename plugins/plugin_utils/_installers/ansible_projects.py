@@ -17,7 +17,7 @@ _NAME = "node-name"
 _WITH_ID = re.compile(r"""with-node-id(?!["']?[:=]\s*["']?(?i:false|no)\b)""")
 
 
-class Deployer:
+class AnsibleProject:
     """For one host. `variables` are the inventory's alone, since a role's default is not the user's choice."""
 
     layout = ""
@@ -65,7 +65,7 @@ class Deployer:
         return found
 
 
-class K3sAnsible(Deployer):
+class K3sAnsible(AnsibleProject):
     """It has no variable for the name. Its service's environment is the place that disturbs the user's own least."""
 
     layout = K3s.name
@@ -99,7 +99,7 @@ class K3sAnsible(Deployer):
         return {self._ENVIRONMENT: [*(line for line in lines if not self._assigns(line)), self._PREFIX + name]}
 
 
-class Rke2Roles(Deployer):
+class Rke2Roles(AnsibleProject):
     """lablabs.rke2 and rke2-ansible. The first is often given the groups of the second, so both are served."""
 
     layout = Rke2.name
@@ -136,7 +136,7 @@ class Rke2Roles(Deployer):
         return [text] if restores else []
 
 
-def deployer_of(groups: Mapping[str, Sequence[str]], host: str, inventory: Variables) -> Deployer | None:
+def project_of(groups: Mapping[str, Sequence[str]], host: str, inventory: Variables) -> AnsibleProject | None:
     grouping = grouping_of(groups)
     if not grouping or host not in groups[grouping.parent]:
         return None

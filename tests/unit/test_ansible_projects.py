@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils._installers.deployers import deployer_of
+from ansible_collections.nodename.kube.plugins.plugin_utils._installers.ansible_projects import project_of
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import needs_inventory_name
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import (
     CONTROL_PLANE_GROUPS,
@@ -12,7 +12,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory imp
     members,
 )
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve import gather
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.names.workflow import deployer_variables
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.names.workflow import project_variables
 from tests.support import layouts
 from tests.support.steps import context_for
 
@@ -47,7 +47,7 @@ def test_another_tools_groups_count_only_where_they_are_evidently_its_own(groups
     ],
 )
 def test_the_users_own_name_is_a_pin(groups, variables, pins):
-    assert deployer_of(groups, "a", Variables(variables)).pins() == pins
+    assert project_of(groups, "a", Variables(variables)).pins() == pins
 
 
 def needing_facts(name):
@@ -60,12 +60,12 @@ def needing_facts(name):
 def test_no_variable_is_replaced_blindly(sandbox):
     host = sandbox.add("a")
     with pytest.raises(NodenameError, match="rke2_node_name cannot be evaluated"):
-        deployer_variables(deployer_of(LABLABS, "a", needing_facts("rke2_node_name")), host.inspect(), "n")
-    deployer = deployer_of(K3S, "a", needing_facts("extra_agent_args"))
-    values, (doubt,) = deployer_variables(deployer, host.inspect(), "n")
+        project_variables(project_of(LABLABS, "a", needing_facts("rke2_node_name")), host.inspect(), "n")
+    project = project_of(K3S, "a", needing_facts("extra_agent_args"))
+    values, (doubt,) = project_variables(project, host.inspect(), "n")
     assert (values, doubt.split()[0]) == ({"extra_service_envs": ["K3S_NODE_NAME=n"]}, "extra_agent_args")
     layouts.lay(host, layouts.supervisor(config="with-node-id: true"))
-    assert deployer_variables(deployer, host.inspect(), "n")[0] == {}
+    assert project_variables(project, host.inspect(), "n")[0] == {}
 
 
 @pytest.mark.parametrize(
