@@ -46,7 +46,6 @@ class ModelApi(Api):
         self.protected = set()
         self._numbers = itertools.count(1)
         self.put(SYSTEM, {"metadata": {"name": "kube-system"}})
-        self.objects["/version"] = {"gitVersion": "v1.34.3"}
 
     def put(self, path, item):
         """Write as the world does, unobserved."""

@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from tests.simulation.judge import DAY, Command, Judge
 from tests.simulation.run import Run, Stage
-from tests.simulation.world import FORGOTTEN, Shape, World
+from tests.simulation.world import FORGOTTEN, NEXT, Shape, World
 
 SHAPES = st.builds(
     Shape,
@@ -177,8 +177,16 @@ class History(RuleBasedStateMachine):
 
     @rule(which=WHICH, by_kubeconfig=st.booleans(), steps=STEPS)
     def user_patches_a_host(self, which, by_kubeconfig, steps):
-        roles = ("drain_host", "uncordon_host")
+        roles = (("drain", "drain_host"), ("drain", "uncordon_host"))
         self.start(self.command("maintenance", [(which, "host")], by_kubeconfig, roles=roles), steps)
+
+    @rule(name=st.sampled_from(["upgrade", "rename"]), which=WHICH, steps=st.sampled_from([99, *range(40)]))
+    def user_rolls_a_host(self, name, which, steps):
+        """The turn of one host, which is what the playbook repeats."""
+        command = self.command(name, [(which, "host")], False, roles=((name, "main"),))
+        wishes = {"upgrade": {"kube_version": NEXT, "nodename_kube_source": "binary"}}
+        command.variables.update(wishes.get(name, {"kube_node_name": f"renamed-{command.host}"}))
+        self.start(command, steps)
 
     @rule(name=st.sampled_from(["remove", "prune", "drain"]), aim=TARGET)
     def tags_leave_a_playbook_out(self, name, aim):
@@ -196,7 +204,8 @@ class History(RuleBasedStateMachine):
         for _ in range(steps if run else 0):
             run.advance()
             self.judge.check_cordons()
-            if run.error is not None:
+            # A run that began in the other cluster was meant for that one, which is not modelled.
+            if run.error is not None or run.cluster == "green":
                 self.judge.has_ended(run)
                 self.run_is_killed(which)
                 break

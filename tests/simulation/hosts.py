@@ -16,7 +16,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.operations imp
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import leaving_members
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import probe
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
-from tests.simulation.world import REGION
+from tests.simulation.world import REGION, VERSION
 from tests.support.hosts.kubelet import UNIT, UNIT_TEXT
 from tests.support.sandbox import CERTIFICATE, certificate
 
@@ -63,7 +63,9 @@ class Modules:
             machine_id=f"machine-{instance.id}",
             address=instance.address,
             addresses=[instance.address],
-            tools={tool: {"path": f"/usr/bin/{tool}", "version": instance.version} for tool in tools},
+            tools={
+                tool: {"path": f"/usr/bin/{tool}", "version": instance.programs.get(tool, VERSION)} for tool in tools
+            },
             lock=lock.parse_holder(instance.lock),
             ec2=None if imds is None else names,
             rename_record=instance.rename_record or None,
@@ -96,7 +98,7 @@ class Modules:
         if not (self.instance in world.members and self.instance.serving):
             raise NodenameError("etcd does not take requests.")
         members = [
-            {"ID": each.id, "name": world.name_for(each), "peerURLs": [f"https://{each.address}:2380"]}
+            {"ID": each.id, "name": each.member, "peerURLs": [f"https://{each.address}:2380"]}
             | {"healthy": each.serving and world.has_quorum()}
             for each in world.members
         ]
@@ -117,3 +119,31 @@ class Modules:
         self.judge.resets(self.instance)
         self.instance.joined = ""
         return {}
+
+    def kubeadm_join(self, name, **_):
+        self.world.join(self.instance, name)
+        self.world.wait(1)
+        return {}
+
+    def kubeadm_upgrade(self, **_):
+        self.judge.stops(self.instance)
+        return {}
+
+    def writer_restart_kubelet(self, **_):
+        self.judge.stops(self.instance)
+        self.instance.version = self.instance.programs.get("kubelet", VERSION)
+        return {}
+
+    def kubeadm_save_record(self, text):
+        self.instance.rename_record = text
+        return {}
+
+    def kubeadm_call_off_rename(self, **_):
+        return self.kubeadm_save_record("")
+
+    def _no_effect(self, **_):
+        return {}
+
+    writer_remove_files = kubeadm_call_off_rename
+    kubeadm_set_aside = kubeadm_put_back = kubeadm_upload_certificates = _no_effect
+    writer_write_files = backup_save = _no_effect

@@ -1,5 +1,6 @@
 """The guard's invariants, checked against the model's own truth. Each failure starts with its invariant's number."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -9,7 +10,8 @@ from tests.simulation.world import is_ready
 DAY = 24 * 3600
 # The reason that each step begins, and that each step ends.
 _BEGINS = {"drain.drain_targets": "drain", "maintenance.drain": "maintenance", "remove.drain": "remove"}
-_ENDS = {"maintenance.uncordon": "maintenance"}
+_BEGINS.update({"upgrade.drain": "upgrade", "rename.drain": "rename"})
+_ENDS = {f"{name}.uncordon": name for name in ("maintenance", "upgrade", "rename")}
 
 
 class Broken(AssertionError):
@@ -80,7 +82,10 @@ class Judge:
         require(
             api.name == (run.cluster or "blue"), 2, f"{command.name} began in {run.cluster}, and wrote to {api.name}"
         )
-        if api is not self.world.api or not path.startswith(NODES) or not before:
+        if api is not self.world.api or not path.startswith(NODES):
+            return
+        if not before:
+            self._inherits(after, self.world.answers_for(command.host))
             return
         if command.name == "remove":
             command.acted.update({each: (self.named(each), self.world.now) for each in command.targets})
@@ -90,6 +95,12 @@ class Judge:
             self._harms(self.world.owner(before), "fences")
         if after and after["spec"].get("unschedulable") and not before["spec"].get("unschedulable"):
             require("nodename.kube/cordoned-by" in after["metadata"]["annotations"], 6, "a cordon has no reason")
+
+    def _inherits(self, node, instance):
+        """A rename has made the Node, and what kept the old one cordoned still holds."""
+        earlier = [uid for uid, owner in self.world.owners.items() if owner is instance]
+        self.world.owners[node["metadata"]["uid"]] = instance
+        self.reasons[node["metadata"]["uid"]] = {"rename", *(self.reasons[earlier[-1]] if earlier else ())} - {"dead"}
 
     def _harms(self, instance, act):
         if instance and instance.running:
@@ -104,6 +115,9 @@ class Judge:
     def resets(self, instance):
         require(not self.run.command.tags, 7, "a run that its tags left out resets a host")
         self._harms(instance, "resets")
+        node = self.world.node_of(instance)
+        drained = not (node and instance.joined == node["metadata"]["name"] and self.world.pods_on(node))
+        require(drained, 1, f"{instance} is reset under its pods")
         if instance.serving and not self.world.shape.stacked:
             self._spares_a_control_plane(instance, "resets")
         require(not instance.serving or instance not in self.world.members, 3, "a member is reset, and stays a member")
@@ -143,13 +157,14 @@ class Judge:
             self.handed_over.update({instance: run} if instance.serving else {})
         if step == "maintenance.wait":
             self.handed_over = {each: other for each, other in self.handed_over.items() if other is not run}
-        if run.cluster != "green":
-            self._follow_reasons(step, result, facts)
+        self._follow_reasons(step, result, facts)
 
     def _follow_reasons(self, step, result, facts):
         """After a failure, only the Node can tell how far a step came with its own reason."""
         own = _BEGINS.get(step) or _ENDS.get(step)
         names = facts.get("__drain_nodes", {}).get("nodes") or [facts.get("kube_node_name")]
+        if step == "rename.drain":
+            names = [json.loads(facts["__resolve_node"]["whole_plan"])["in_use"]]
         for node in self.world.nodes():
             held, mine = self.reasons[node["metadata"]["uid"]], node["metadata"]["name"] in names
             on_record = (

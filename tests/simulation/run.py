@@ -25,6 +25,7 @@ from tests.simulation.api import copied
 from tests.simulation.ec2 import ModelEc2
 from tests.simulation.hosts import Modules
 from tests.simulation.tasks import Failed, Walk, load, render
+from tests.simulation.world import NEXT
 from tests.support.steps import every_step
 
 SETTINGS = {"drain_retries": 0, "drain_timeout": "3s", "nodename_prune_max": "100%", "nodename_ready_timeout": 4}
@@ -166,20 +167,23 @@ class Run:
 
     def _play(self):
         command = self.command
-        for name in command.roles:
-            yield from Walk(self, command.host).tasks(load(f"roles/drain/tasks/{name}.yml"), "roles/drain/tasks")
+        for role, name in command.roles:
+            yield from Walk(self, command.host).tasks(load(f"roles/{role}/tasks/{name}.yml"), f"roles/{role}/tasks")
             Stage.judge.has_run(name, {}, self.facts(command.host))
-        for play in (
-            [play for play in load(f"playbooks/{command.name}.yml") if "tasks" in play] if not command.roles else []
-        ):
-            hosts = {"__nodename_all_nodes": self.groups["all"]}
-            hosts["__nodename_all_control_planes"] = self.groups["kube_control_plane"]
-            chosen = render(play["hosts"], {**hosts, "hostvars": self._hostvars})
+        given = {
+            "__nodename_all_nodes": self.groups["all"],
+            "__nodename_all_control_planes": self.groups["kube_control_plane"],
+        }
+        for play in [] if command.roles else load(f"playbooks/{command.name}.yml"):
+            chosen = render(play.get("hosts", "!all"), {**given, "hostvars": self._hostvars})
             for host in [] if chosen == "!all" else [chosen] if isinstance(chosen, str) else chosen:
-                tags = [*command.tags, *play.get("tags", [])]
-                yield from Walk(self, host).tasks(
-                    play["tasks"], "playbooks", {**hosts, **play.get("vars", {})}, (), tags
-                )
+                variables, tags = {**given, **play.get("vars", {})}, [*command.tags, *play.get("tags", [])]
+                yield from Walk(self, host).tasks(play["tasks"], "playbooks", variables, (), tags)
+
+    def install(self, host, program):
+        """What get_url does for an upgrade."""
+        if instance := Stage.world.answers_for(host):
+            instance.programs[program] = NEXT
 
 
 def _group(entry):

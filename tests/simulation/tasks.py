@@ -98,7 +98,9 @@ class Walk:
                 yield from self._task(task, action.rpartition(".")[2], task[action], folder, *inherited)
 
     def _named(self, reference, folder, variables=None):
-        if isinstance(reference, dict):
+        if not isinstance(reference, dict):
+            reference = render(reference, variables)
+        else:
             folder = f"roles/{render(reference['name'], variables).rpartition('.')[2]}/tasks"
             reference = f"{reference.get('tasks_from', 'main')}.yml"
         return load(f"{folder}/{reference}"), folder
@@ -137,6 +139,9 @@ class Walk:
                 raise Failed(values["msg"])
             if action == "set_fact":
                 self.run.facts(delegate or self.host).update({k: v for k, v in values.items() if v is not OMIT})
+                continue
+            if action in ("file", "get_url"):
+                self.run.install(self.host, "" if item is OMIT else item)
                 continue
             assert action == "step", f"the simulation does not know {action}"
             yield values["do"]

@@ -1,19 +1,23 @@
 """The truth of the model: EC2's instances, their kubelets, etcd, the inventory and the clock."""
 
+import base64
 import functools
 import itertools
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES
+from ansible_collections.nodename.kube.plugins.module_utils._kube.discovery import CLUSTER_INFO
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import ACCOUNT
 from tests.simulation.api import PODS, SYSTEM, ModelApi, merged
 from tests.support.apiserver import node_object
+from tests.support.sandbox import certificate
 
 HOME, ABROAD = "111111111111", "222222222222"
 REGION = "eu-west-1"
-VERSION = "v1.34.3"
+# The kubelets are one patch release behind the API, so that any host can be upgraded.
+VERSION, NEXT = "v1.34.3", "v1.34.4"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 # Kubernetes notices a silent kubelet after the first, and EC2 forgets a terminated instance after the second.
@@ -23,6 +27,12 @@ NOTICED, FORGOTTEN = 50, 3600
 @functools.lru_cache(4096)
 def stamp(seconds):
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+@functools.cache
+def _cluster_info():
+    authority = base64.b64encode(certificate("kubernetes").encode()).decode()
+    return f"server: https://127.0.0.1:6443\ncertificate-authority-data: {authority}\n"
 
 
 @dataclass(frozen=True)
@@ -52,9 +62,11 @@ class Instance:
     managed: bool = False
     kubelet: str = "well"
     joined: str = ""
+    member: str = ""
     version: str = VERSION
-    lock: str = ""
-    rename_record: str = ""
+    programs: dict = field(default_factory=dict, repr=False)
+    lock: str = field(default="", repr=False)
+    rename_record: str = field(default="", repr=False)
 
     @property
     def hostname(self):
@@ -90,6 +102,8 @@ class World:
         etcd = {"local": {}} if shape.stacked else {"external": {"endpoints": ["https://etcd.invalid"]}}
         config = json.dumps({"kind": "ClusterConfiguration", "etcd": etcd})
         self.api.put(f"{SYSTEM}/configmaps/kubeadm-config", {"metadata": {}, "data": {"ClusterConfiguration": config}})
+        self.api.objects["/version"] = {"gitVersion": NEXT}
+        self.api.put(CLUSTER_INFO, {"metadata": {}, "data": {"kubeconfig": _cluster_info()}})
         for number in range(1, shape.control_planes + shape.workers + 1):
             self.list_host(self.launch(f"10.0.0.{number}", number <= shape.control_planes))
         last = self.instances[-1]
@@ -111,10 +125,11 @@ class World:
 
     def join(self, instance, name):
         """A control plane cannot join beside a member with its address."""
-        if instance.control_plane and self.shape.stacked:
+        if instance.control_plane and self.shape.stacked and instance not in self.members:
             if any(member.address == instance.address for member in self.members):
                 return
             self.members.append(instance)
+            instance.member = name
         instance.joined = name
 
     def list_host(self, instance):
@@ -184,7 +199,7 @@ class World:
         if node and node["spec"].get("providerID", provider) not in (provider, ""):
             return
         reported = node and node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion")
-        if not node or self.owner(node) is not instance or reported != instance.version:
+        if not reported or self.owner(node) is not instance or reported != instance.version:
             labels = {CONTROL_PLANE: ""} if instance.control_plane else {}
             own = node_object(instance.joined, provider, [instance.address], labels, True, instance.version)
             own["status"]["nodeInfo"]["machineID"], own["status"]["conditions"] = f"machine-{instance.id}", []
