@@ -28,6 +28,10 @@ def _snapshot_text(joined):
     if joined:
         files[paths.KUBEADM_FLAGS] = 'KUBELET_KUBEADM_ARGS="--hostname-override=NODENAME"\n'
         files[paths.KUBELET_KUBECONFIG] = f"users:\n- user:\n    client-certificate: {CERTIFICATE}\n"
+        files["/proc/42/stat"] = "42 (kubelet) S 1 42 42\n"
+        files["/proc/42/cmdline"] = (
+            f"/usr/bin/kubelet\0--kubeconfig={paths.KUBELET_KUBECONFIG}\0--hostname-override=NODENAME\0"
+        )
         files[CERTIFICATE] = certificate("system:node:NODENAME")
     with tempfile.TemporaryDirectory() as root:
         for path, text in files.items():

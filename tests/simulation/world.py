@@ -103,6 +103,7 @@ class World:
         config = json.dumps({"kind": "ClusterConfiguration", "etcd": etcd})
         self.api.put(f"{SYSTEM}/configmaps/kubeadm-config", {"metadata": {}, "data": {"ClusterConfiguration": config}})
         self.api.objects["/version"] = {"gitVersion": NEXT}
+        self.api.objects["/readyz"] = {}
         self.api.put(CLUSTER_INFO, {"metadata": {}, "data": {"kubeconfig": _cluster_info()}})
         for number in range(1, shape.control_planes + shape.workers + 1):
             self.list_host(self.launch(f"10.0.0.{number}", number <= shape.control_planes))
@@ -196,7 +197,7 @@ class World:
         """A kubelet takes over a Node of its name, unless that has another's providerID."""
         node = self.api.objects.get(f"{NODES}/{instance.joined}")
         provider = f"aws:///{REGION}a/{instance.id}" if self.shape.provider_ids else None
-        if node and node["spec"].get("providerID", provider) not in (provider, ""):
+        if node and not (node["spec"].get("providerID") or instance.id).endswith(instance.id):
             return
         reported = node and node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion")
         if not reported or self.owner(node) is not instance or reported != instance.version:
