@@ -7,11 +7,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from tests.simulation.judge import DAY, Command, Judge
 from tests.simulation.run import Run, Stage
-from tests.simulation.world import FORGOTTEN, NEXT, Shape, World
+from tests.simulation.world import FORGOTTEN, HOME, NEXT, Shape, World
 
 SHAPES = st.builds(
     Shape,
-    control_planes=st.sampled_from([2, 3, 1]),
+    control_planes=st.sampled_from([2, 3, 2, 3, 1]),
     workers=st.just(2),
     stacked=st.booleans(),
     provider_ids=st.sampled_from([True, True, False]),
@@ -22,10 +22,12 @@ SHAPES = st.builds(
 )
 # Picks one of however many there are.
 WHICH = st.sampled_from(range(12))
-LATER = st.sampled_from([700, 0, 60, FORGOTTEN])
+# Picks an address of the cluster. Harm needs several things to befall one machine, so most go to the history's focus.
+PLACE = st.sampled_from([None] * 12 + list(range(5)))
+LATER = st.sampled_from([700, 700, FORGOTTEN, 60, 0])
 # How many steps a run makes before something else may happen.
-STEPS = st.sampled_from([99, *range(20)])
-TARGET = st.tuples(WHICH, st.sampled_from(["host", "id", "address", "name"]))
+STEPS = st.sampled_from([99] * 14 + list(range(4, 20)))
+TARGET = st.tuples(PLACE, st.sampled_from(["host", "host", "id", "address", "name"]))
 _AT_ONCE = 2
 
 
@@ -39,8 +41,9 @@ class History(RuleBasedStateMachine):
         self.judge, self.runs, self.commands, self._pids = Judge(), [], [], itertools.count(1)
         self.world = None
 
-    @initialize(shape=SHAPES)
-    def build(self, shape):
+    @initialize(shape=SHAPES, focus=st.sampled_from([-1, -1, -1, 0, 1]))
+    def build(self, shape, focus):
+        self.focus = focus
         self.world = self.judge.world = World(shape, self.judge.watch)
         Stage.world, Stage.judge, Stage.alive = self.world, self.judge, set()
 
@@ -52,27 +55,24 @@ class History(RuleBasedStateMachine):
     def cordons_have_their_reasons(self):
         self.judge.check_cordons()
 
-    def instance(self, which, *states):
-        return pick([each for each in self.world.instances if each.state in states], which)
+    def at(self, place):
+        """The instances that have had an address, oldest first."""
+        first = self.world.instances[: self.world.shape.control_planes + self.world.shape.workers]
+        address = pick(first, self.focus if place is None else place).address
+        return [each for each in self.world.instances if each.address == address]
 
-    @rule(which=WHICH, state=st.sampled_from(["terminated", "stopped", "shutting-down"]), later=LATER)
-    def instance_goes(self, which, state, later):
-        if instance := self.instance(which, "running", *([] if state == "stopped" else ["stopped", "shutting-down"])):
+    @rule(place=PLACE, state=st.sampled_from(["terminated", "stopped", "running", "shutting-down"]), later=LATER)
+    def instance_changes_state(self, place, state, later):
+        instance = self.at(place)[-1]
+        if instance.state in ("running", "stopped") and instance.state != state:
             self.world.set_state(instance, state)
             instance.lock = ""
         self.world.wait(later)
 
-    @rule(which=WHICH, later=LATER)
-    def instance_starts(self, which, later):
-        if instance := self.instance(which, "stopped"):
-            self.world.set_state(instance, "running")
-        self.world.wait(later)
-
-    @rule(which=WHICH, node_goes=st.booleans(), listed=st.booleans(), later=LATER)
-    def address_passes_on(self, which, node_goes, listed, later):
+    @rule(place=PLACE, node_goes=st.booleans(), listed=st.booleans(), later=LATER)
+    def address_passes_on(self, place, node_goes, listed, later):
         """A cloud controller may delete the old Node, and the inventory may gain the successor. It loses nobody."""
-        world = self.world
-        old = pick(list({each.address: each for each in world.instances}.values())[::-1], which)
+        world, old = self.world, self.at(place)[-1]
         if old.state != "terminated":
             world.set_state(old, "terminated")
         if node_goes and (node := world.node_of(old)):
@@ -82,23 +82,35 @@ class History(RuleBasedStateMachine):
             world.list_host(new)
         world.wait(later)
 
-    @rule(which=WHICH, kubelet=st.sampled_from(["hung", "sick", "well"]), later=LATER)
-    def node_flaps(self, which, kubelet, later):
+    @rule(place=PLACE, kubelet=st.sampled_from(["hung", "hung", "sick", "well"]), later=LATER)
+    def node_flaps(self, place, kubelet, later):
         """Nothing can tell a silent instance of an unrecorded account from a dead one, so that one keeps reporting."""
-        if instance := self.instance(which, "running"):
-            unknowable = (
-                self.world.shape.stranger == "other account" and instance.account != self.world.instances[0].account
-            )
-            instance.kubelet = "sick" if unknowable and kubelet == "hung" else kubelet
+        instance = self.at(place)[-1]
+        unknowable = self.world.shape.stranger == "other account" and instance.account != HOME
+        instance.kubelet = "sick" if unknowable and kubelet == "hung" else kubelet
         self.world.wait(later)
+
+    @rule(place=st.sampled_from(range(3)), how=st.sampled_from(["hung", "stopped", "vanished"]), steps=STEPS)
+    def control_plane_fails_under_a_run(self, place, how, steps):
+        """One that has `vanished` has lost its Node to a cloud controller, and is still a member of etcd."""
+        world, instance = self.world, self.at(place % self.world.shape.control_planes)[-1]
+        if how == "hung":
+            instance.kubelet = how
+        elif instance.running:
+            world.set_state(instance, "terminated" if how == "vanished" else how)
+            instance.lock = ""
+        if instance.state == "terminated" and (node := world.node_of(instance)):
+            del world.api.objects[f"/api/v1/nodes/{node['metadata']['name']}"]
+        world.wait(60)
+        self.go_on(0, steps)
 
     @rule(later=st.sampled_from([60, 700, FORGOTTEN, DAY]))
     def time_passes(self, later):
         self.world.wait(later)
 
-    @rule(which=WHICH, what=st.sampled_from(["finalizer", "budget", "cordon", "uncordon", "context"]))
-    def operator_acts(self, which, what):
-        world, node = self.world, pick(self.world.nodes(), which)
+    @rule(place=PLACE, what=st.sampled_from(["finalizer", "budget", "cordon", "uncordon", "context"]))
+    def operator_acts(self, place, what):
+        world, node = self.world, self.world.node_of(self.at(place)[-1])
         if what == "context":
             world.context = "green"
         elif node and what == "finalizer":
@@ -125,8 +137,8 @@ class History(RuleBasedStateMachine):
         """A host with an instance id, or one that does not answer, means the machine that it was listed for."""
         command = Command(name, {"nodename_kubeconfig": "config"} if by_kubeconfig else {}, **more)
         words = []
-        for which, form in targets:
-            host, entry = pick(list(self.world.inventory.items()), which)
+        for place, form in targets:
+            host, entry = next(each for each in self.world.inventory.items() if each[1].meant in self.at(place))
             meant = entry.meant
             words.append(
                 {"host": host, "id": meant.id, "address": meant.address}.get(form) or self.world.name_for(meant)
@@ -175,15 +187,15 @@ class History(RuleBasedStateMachine):
     def user_drains(self, name, aim, by_kubeconfig, steps):
         self.start(self.command(name, [aim], by_kubeconfig), steps)
 
-    @rule(which=WHICH, by_kubeconfig=st.booleans(), steps=STEPS)
-    def user_patches_a_host(self, which, by_kubeconfig, steps):
+    @rule(place=PLACE, by_kubeconfig=st.booleans(), steps=STEPS)
+    def user_patches_a_host(self, place, by_kubeconfig, steps):
         roles = (("drain", "drain_host"), ("drain", "uncordon_host"))
-        self.start(self.command("maintenance", [(which, "host")], by_kubeconfig, roles=roles), steps)
+        self.start(self.command("maintenance", [(place, "host")], by_kubeconfig, roles=roles), steps)
 
-    @rule(name=st.sampled_from(["upgrade", "rename"]), which=WHICH, steps=st.sampled_from([99, *range(40)]))
-    def user_rolls_a_host(self, name, which, steps):
+    @rule(name=st.sampled_from(["upgrade", "rename"]), place=PLACE, steps=st.sampled_from([99, *range(40)]))
+    def user_rolls_a_host(self, name, place, steps):
         """The turn of one host, which is what the playbook repeats."""
-        command = self.command(name, [(which, "host")], False, roles=((name, "main"),))
+        command = self.command(name, [(place, "host")], False, roles=((name, "main"),))
         wishes = {"upgrade": {"kube_version": NEXT, "nodename_kube_source": "binary"}}
         command.variables.update(wishes.get(name, {"kube_node_name": f"renamed-{command.host}"}))
         self.start(command, steps)
@@ -192,9 +204,9 @@ class History(RuleBasedStateMachine):
     def tags_leave_a_playbook_out(self, name, aim):
         self.start(self.command(name, [aim], True, tags=("never",)), 99)
 
-    @rule(which=WHICH, steps=STEPS)
-    def user_runs_it_again(self, which, steps):
-        command = pick(self.commands[::-1], which)
+    @rule(name=st.sampled_from(["remove", "remove", "rename", "upgrade"]), steps=STEPS)
+    def user_runs_it_again(self, name, steps):
+        command = next((each for each in self.commands[::-1] if each.name == name and not each.tags), None)
         if command and all(run.command is not command for run in self.runs):
             self.start(command, steps)
 

@@ -1,4 +1,4 @@
-"""What release 1.0.0 stored still opens. The files in tests/fixtures/stored were written by it, and never change."""
+"""What a release has stored still opens. The files in tests/fixtures/stored are as it wrote them, and never change."""
 
 import json
 import shutil
@@ -9,8 +9,9 @@ import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._host import writer
+from ansible_collections.nodename.kube.plugins.module_utils._host import agent, lock, writer
 from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
+from ansible_collections.nodename.kube.plugins.module_utils._kube import lease, removed
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import TAINTED_WITH, summarise
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import stash
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.report import Report, Row
@@ -18,6 +19,7 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings impo
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables, read_pins
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import host_vars
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.rename import rename_record
+from tests.simulation.api import SYSTEM, ModelApi
 from tests.support.ansible import ROOT
 
 STORED = ROOT / "tests/fixtures/stored"
@@ -81,3 +83,34 @@ def test_a_report_keeps_every_key():
     new = Report({"w1": Row("w1", "registered", [found])}, [finding("node_without_host", "", "A stray.")]).data()
     old = json.loads((STORED / "report.json").read_text())
     assert {key: new[key] for key in old} == old
+
+
+def stored_in(api, folder, name):
+    found = json.loads((STORED / name).read_text())
+    return api.put(f"{folder}/{found['metadata']['name']}", found)
+
+
+def test_the_record_of_removed_nodes_opens_whole_and_grows():
+    api = ModelApi("blue", lambda *_: None)
+    old = json.loads(stored_in(api, f"{SYSTEM}/configmaps", "removed.json")["data"]["nodes.json"])["nodes"][0]
+    removed.record(api, [summarise({"metadata": {"name": "w2", "uid": "2"}})])
+    first, second = removed.recorded(api.get(f"{SYSTEM}/configmaps/nodename-kube-removed")["data"]["nodes.json"])
+    assert ({key: first.node[key] for key in old}, second.node["name"]) == (old, "w2")
+
+
+def test_both_locks_still_name_their_holder(host):
+    request = {"run": {"id": "other"}, "seconds": 1, "replace": "", "held": False}
+    host.write(paths.LOCK_HOLDER, (STORED / "holder.json").read_text())
+    api = ModelApi("blue", lambda *_: None)
+    stored_in(api, "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", "lease.json")
+    for take, where in ((lock.take, Disk(str(host.root))), (lease.take, api)):
+        with pytest.raises(lock.Busy, match="r3fa91c07e"):
+            take(where, request)
+
+
+def test_an_agents_hold_is_released(host, monkeypatch):
+    hold = "/etc/systemd/system/k3s-agent.service.d/nodename-hold.conf"
+    monkeypatch.setattr(agent, "run", lambda *args, **options: "")
+    host.write(hold, (STORED / "nodename-hold.conf").read_text()).write("/certificate", "")
+    agent.start(Disk(str(host.root)), {"unit": "k3s-agent", "identity": ["/certificate"]}, 0)
+    assert not host.path(hold).exists()

@@ -6,7 +6,7 @@ from typing import Callable, Mapping, NamedTuple
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.names import Ec2Names, existing_name, normalise, valid_name
-from ...module_utils._core.provider_id import parse_provider_id
+from ...module_utils._core.provider_id import is_hyperpod, parse_provider_id
 from .._installers.base import RequiredName
 from .._installers.registry import known_layout
 from .._model.cluster import Cluster
@@ -175,6 +175,8 @@ def kubelet_flags(host: Host, provider: str) -> list[str]:
 
 def names_instance(provider: str, instance_id: str | None) -> bool:
     """Whether a providerID may stay on this instance: it names it, or is another provider's."""
+    if is_hyperpod(provider):
+        return True
     try:
         parsed = parse_provider_id(provider)
     except NodenameError:

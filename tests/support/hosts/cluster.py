@@ -47,9 +47,11 @@ class Cluster:
             "nodename_kubectl": str(folder / "no-kubectl"),
         }
 
-    def add(self, name, control_plane=False, programs=NEW, **variables):
+    def add(self, name, control_plane=False, programs=NEW, successor_of=None, **variables):
         """A host that has not joined, with its `kubelet`. `programs` is their version, or None to have none."""
         host = Host(self.folder / "hosts" / name, name, len(self.hosts) + 1, control_plane, variables)
+        if successor_of:
+            host.take_address_of(successor_of)
         host.kubelet = Kubelet(host, self.api)
         host.create(self.api.bin / "kubectl", self.calls.port)
         if programs:

@@ -52,6 +52,10 @@ class Host:
         self.provider_id = f"aws:///eu-west-1a/{self.instance.instance_id}"
         self.machine_id = f"{number:032x}"
 
+    def take_address_of(self, other):
+        self.address, self.hostname, self.ec2_name = other.address, other.hostname, other.ec2_name
+        self.instance = TypedInstance(self.ec2_name, self.instance.instance_id, self.address)
+
     def path(self, path):
         """Where a path of the host is, seen from outside."""
         return self.root / str(path).replace("/usr/local/bin", BIN).lstrip("/")
