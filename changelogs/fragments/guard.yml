@@ -26,7 +26,7 @@ breaking_changes:
   - >-
     ``remove`` ignores a ``nodename_hosts`` from the inventory, and refuses one that is given beside
     ``nodename_targets``. Give one of the two with ``-e``. In ``remove`` and ``rename``, each part of the pattern must
-    match a host or name a group.
+    match a host or name a group. In the other playbooks that change hosts, each exclusion must, in ``--limit`` too.
   - >-
     ``remove`` works on a host that answers in a play of that host's own, so the drain settings are now that host's. Move
     any that you set for localhost alone.

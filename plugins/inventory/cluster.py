@@ -111,7 +111,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         if inventory.groups["all"].get_vars().get(INVENTORY_CLUSTER, cluster) != cluster:
             raise NodenameError("another source has listed another cluster. Give a run the inventory of one cluster.")
         inventory.set_variable("all", INVENTORY_CLUSTER, _as_text(cluster))
-        for group in ("kube_control_plane", "kube_node"):
+        # A group that is empty today can still be excluded from a pattern.
+        for group in ("kube_control_plane", "kube_node", *map(self._sanitize_group_name, self.get_option("groups"))):
             inventory.add_group(group)
         for option, value in access.items():
             inventory.set_variable("all", _SETTINGS[option], _as_text(value))

@@ -39,6 +39,7 @@ def test_a_repeated_remove_spares_the_successor_and_the_inventory_chooses_no_tar
     run.fails(f"Target '{old.address}': it meant {old.instance.instance_id}", f"nodename_targets={DEAD}")
     run.says(f"Target '{old.ec2_name}': it meant")
     cluster.play("remove", nodename_hosts="kube_node:!otehr").fails("'otehr' matches no host")
+    cluster.play("upgrade", "--limit", "all:!otehr").fails("--limit is 'all:!otehr', but 'otehr' matches no host")
     assert cluster.commands.take() == []
 
 

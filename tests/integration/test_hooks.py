@@ -15,7 +15,8 @@ def hooks(cluster, tmp_path):
     kubectl = f"{cluster.api.bin / 'kubectl'} --kubeconfig={cluster.api.kubeconfig}"
     cordoned = f"$({kubectl} get nodes -o jsonpath='{{..unschedulable}}')"
     for when in WHEN:
-        script = f'test ! -e {when}.fails && echo "{when} {{{{ inventory_hostname }}}} {{{{ kube_node_name }}}} {cordoned}" >>log'
+        names = "{{ inventory_hostname }} {{ kube_node_name }}"
+        script = f'test ! -e {when}.fails && echo "{when} {names} {cordoned}" >>log'
         task = {"ansible.builtin.shell": {"cmd": script, "chdir": str(tmp_path)}, "delegate_to": "localhost"}
         (tmp_path / f"{when}.yml").write_text(json.dumps([task]))
         cluster.vars[f"nodename_tasks_{when}"] = str(tmp_path / f"{when}.yml")

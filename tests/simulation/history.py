@@ -1,13 +1,15 @@
-"""What can happen, in any order: Hypothesis chooses, and the judge watches."""
+"""What users and timers start, in any order: Hypothesis chooses, and the judge watches."""
 
 import itertools
+from dataclasses import dataclass
 
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from tests.simulation.judge import DAY, Command, Judge
+from tests.simulation.judge import Command, Judge
+from tests.simulation.mishaps import MISHAP, PLACE
 from tests.simulation.run import Run, Stage
-from tests.simulation.world import FORGOTTEN, HOME, NEXT, Shape, World
+from tests.simulation.world import NEXT, Shape, World
 
 SHAPES = st.builds(
     Shape,
@@ -22,13 +24,26 @@ SHAPES = st.builds(
 )
 # Picks one of however many there are.
 WHICH = st.sampled_from(range(12))
-# Picks an address of the cluster. Harm needs several things to befall one machine, so most go to the history's focus.
-PLACE = st.sampled_from([None] * 12 + list(range(5)))
-LATER = st.sampled_from([700, 700, FORGOTTEN, 60, 0])
-# How many steps a run makes before something else may happen.
-STEPS = st.sampled_from([99] * 14 + list(range(4, 20)))
-TARGET = st.tuples(PLACE, st.sampled_from(["host", "host", "id", "address", "name"]))
+AIM = st.tuples(PLACE, st.sampled_from(["host", "host", "id", "address", "name"]))
+ANYTHING = st.sampled_from([0, 1, 2, 3]).flatmap(lambda number: MISHAP if number else st.none())
 _AT_ONCE = 2
+_TO_THE_END = 999
+
+
+@dataclass
+class Course:
+    """What happens `before` a run, and `meanwhile` after `percent` of its steps. It `then` goes on or not."""
+
+    before: object
+    percent: int
+    meanwhile: object
+    then: str
+
+
+THEN = st.sampled_from(["ends", "ends", "ends", "ends", "waits", "is killed"])
+COURSE = st.builds(Course, ANYTHING, st.sampled_from(range(0, 100, 3)), ANYTHING, THEN)
+# About how many steps each has.
+_LENGTHS = {"remove": 24, "prune": 10, "maintenance": 22, "upgrade": 34, "rename": 38}
 
 
 def pick(items, which):
@@ -36,24 +51,23 @@ def pick(items, which):
 
 
 class History(RuleBasedStateMachine):
+    LENGTH = 5
+
     def __init__(self):
         super().__init__()
         self.judge, self.runs, self.commands, self._pids = Judge(), [], [], itertools.count(1)
-        self.world = None
+        self.world = self.focus = None
 
-    @initialize(shape=SHAPES, focus=st.sampled_from([-1, -1, -1, 0, 1]))
+    @initialize(shape=SHAPES, focus=st.sampled_from([-1, 0]))
     def build(self, shape, focus):
+        """The focus is the last worker, or the first control plane."""
         self.focus = focus
         self.world = self.judge.world = World(shape, self.judge.watch)
         Stage.world, Stage.judge, Stage.alive = self.world, self.judge, set()
 
     def teardown(self):
-        while self.runs:
-            self.go_on(0, 999)
-
-    @invariant()
-    def cordons_have_their_reasons(self):
-        self.judge.check_cordons()
+        while self.runs and not self.judge.broken:
+            self.go_on(self.runs[0], _TO_THE_END)
 
     def at(self, place):
         """The instances that have had an address, oldest first."""
@@ -61,91 +75,14 @@ class History(RuleBasedStateMachine):
         address = pick(first, self.focus if place is None else place).address
         return [each for each in self.world.instances if each.address == address]
 
-    @rule(place=PLACE, state=st.sampled_from(["terminated", "stopped", "running", "shutting-down"]), later=LATER)
-    def instance_changes_state(self, place, state, later):
-        instance = self.at(place)[-1]
-        if instance.state in ("running", "stopped") and instance.state != state:
-            self.world.set_state(instance, state)
-            instance.lock = ""
-        self.world.wait(later)
-
-    @rule(place=PLACE, node_goes=st.booleans(), listed=st.booleans(), later=LATER)
-    def address_passes_on(self, place, node_goes, listed, later):
-        """A cloud controller may delete the old Node, and the inventory may gain the successor. It loses nobody."""
-        world, old = self.world, self.at(place)[-1]
-        if old.state != "terminated":
-            world.set_state(old, "terminated")
-        if node_goes and (node := world.node_of(old)):
-            del world.api.objects[f"/api/v1/nodes/{node['metadata']['name']}"]
-        new = world.launch(old.address, old.control_plane)
-        if listed:
-            world.list_host(new)
-        world.wait(later)
-
-    @rule(place=PLACE, kubelet=st.sampled_from(["hung", "hung", "sick", "well"]), later=LATER)
-    def node_flaps(self, place, kubelet, later):
-        """Nothing can tell a silent instance of an unrecorded account from a dead one, so that one keeps reporting."""
-        instance = self.at(place)[-1]
-        unknowable = self.world.shape.stranger == "other account" and instance.account != HOME
-        instance.kubelet = "sick" if unknowable and kubelet == "hung" else kubelet
-        self.world.wait(later)
-
-    @rule(place=st.sampled_from(range(3)), how=st.sampled_from(["hung", "stopped", "vanished"]), steps=STEPS)
-    def control_plane_fails_under_a_run(self, place, how, steps):
-        """One that has `vanished` has lost its Node to a cloud controller, and is still a member of etcd."""
-        world, instance = self.world, self.at(place % self.world.shape.control_planes)[-1]
-        if how == "hung":
-            instance.kubelet = how
-        elif instance.running:
-            world.set_state(instance, "terminated" if how == "vanished" else how)
-            instance.lock = ""
-        if instance.state == "terminated" and (node := world.node_of(instance)):
-            del world.api.objects[f"/api/v1/nodes/{node['metadata']['name']}"]
-        world.wait(60)
-        self.go_on(0, steps)
-
-    @rule(later=st.sampled_from([60, 700, FORGOTTEN, DAY]))
-    def time_passes(self, later):
-        self.world.wait(later)
-
-    @rule(place=PLACE, what=st.sampled_from(["finalizer", "budget", "cordon", "uncordon", "context"]))
-    def operator_acts(self, place, what):
-        world, node = self.world, self.world.node_of(self.at(place)[-1])
-        if what == "context":
-            world.context = "green"
-        elif node and what == "finalizer":
-            world.change(node, {"metadata": {"finalizers": ["example.com/hold"]}})
-        elif node and what == "budget":
-            world.api.protected.update(pod["metadata"]["name"] for pod in world.pods_on(node))
-        elif node:
-            self.operator_cordons(node, what == "cordon")
-
-    def operator_cordons(self, node, cordons):
-        held = self.judge.reasons[node["metadata"]["uid"]]
-        if cordons and not held:
-            # Annotations that an earlier `kubectl uncordon` has left would claim this cordon, which nothing can detect.
-            annotations = dict.fromkeys(
-                key for key in node["metadata"]["annotations"] if key.endswith(("by", "reasons", "with"))
-            )
-            self.world.change(node, {"metadata": {"annotations": annotations}, "spec": {"unschedulable": True}})
-            held.add("operator")
-        elif not cordons:
-            self.world.change(node, {"spec": {"unschedulable": None}})
-            held.clear()
-
-    def command(self, name, targets, by_kubeconfig, **more):
+    def command(self, name, aims, by_kubeconfig, **more):
         """A host with an instance id, or one that does not answer, means the machine that it was listed for."""
-        command = Command(name, {"nodename_kubeconfig": "config"} if by_kubeconfig else {}, **more)
-        words = []
-        for place, form in targets:
+        command, words = Command(name, {"nodename_kubeconfig": "config"} if by_kubeconfig else {}, **more), []
+        for place, form in aims:
             host, entry = next(each for each in self.world.inventory.items() if each[1].meant in self.at(place))
-            meant = entry.meant
-            words.append(
-                {"host": host, "id": meant.id, "address": meant.address}.get(form) or self.world.name_for(meant)
-            )
-            if form == "id" or (
-                form == "host" and ("instance_id" in entry.variables or not self.world.shape.ssh_by_address)
-            ):
+            meant, lasting = entry.meant, "instance_id" in entry.variables or not self.world.shape.ssh_by_address
+            words.append({"host": host, "id": meant.id, "address": meant.address}.get(form, self.world.name_for(meant)))
+            if form == "id" or (form == "host" and lasting):
                 command.meant[words[-1]] = meant
         if command.roles:
             command.host = words[0]
@@ -153,78 +90,85 @@ class History(RuleBasedStateMachine):
             command.variables["nodename_targets"] = words
         return command
 
-    def start(self, command, steps):
+    def start(self, command, course):
         while len(self.runs) >= _AT_ONCE:
-            self.go_on(0, 999)
-        self.world.context = "blue"
-        run = Run(next(self._pids), command)
+            self.go_on(self.runs[0], _TO_THE_END)
+        self.happen(course.before)
+        self.world.context, run = "blue", Run(next(self._pids), command)
         self.judge.begin(run)
         self.commands.append(command)
         self.runs.append(run)
         Stage.alive.add(run.pid)
-        self.go_on(-1, steps)
-        return run
+        self.go_on(run, 1 + _LENGTHS.get(command.name, 7) * course.percent // 100)
+        self.happen(course.meanwhile)
+        if course.then == "ends":
+            self.go_on(run, _TO_THE_END)
+        elif course.then == "is killed":
+            self.end(run)
 
-    @rule(
-        aims=st.lists(TARGET, min_size=1, max_size=2), by_kubeconfig=st.booleans(), vouches=st.booleans(), steps=STEPS
-    )
-    def user_removes(self, aims, by_kubeconfig, vouches, steps):
-        """A user vouches only for machines that are off, and names them by their ids."""
-        command = self.command("remove", aims, by_kubeconfig)
-        if (
-            vouches
-            and all(form == "id" for _, form in aims)
-            and not any(each.running for each in command.meant.values())
-        ):
-            command.variables["nodename_assume_gone"] = True
-        self.start(command, steps)
+    def happen(self, mishap):
+        if mishap:
+            mishap.befall(self)
 
-    @rule(by_kubeconfig=st.booleans(), steps=STEPS)
-    def timer_prunes(self, by_kubeconfig, steps):
-        self.start(self.command("prune", [], by_kubeconfig), steps)
+    def go_on(self, run, steps):
+        self.judge.run = run
+        for _ in range(steps):
+            if run not in self.runs:
+                return
+            with self.judge.watching():
+                run.advance()
+                self.judge.check_cordons()
+                # A run that began in the other cluster was meant for that one, which is not modelled.
+                if run.error is not None or run.cluster == "green":
+                    self.judge.has_ended(run)
+                    self.end(run)
 
-    @rule(name=st.sampled_from(["drain", "uncordon"]), aim=TARGET, by_kubeconfig=st.booleans(), steps=STEPS)
-    def user_drains(self, name, aim, by_kubeconfig, steps):
-        self.start(self.command(name, [aim], by_kubeconfig), steps)
-
-    @rule(place=PLACE, by_kubeconfig=st.booleans(), steps=STEPS)
-    def user_patches_a_host(self, place, by_kubeconfig, steps):
-        roles = (("drain", "drain_host"), ("drain", "uncordon_host"))
-        self.start(self.command("maintenance", [(place, "host")], by_kubeconfig, roles=roles), steps)
-
-    @rule(name=st.sampled_from(["upgrade", "rename"]), place=PLACE, steps=st.sampled_from([99, *range(40)]))
-    def user_rolls_a_host(self, name, place, steps):
-        """The turn of one host, which is what the playbook repeats."""
-        command = self.command(name, [(place, "host")], False, roles=((name, "main"),))
-        wishes = {"upgrade": {"kube_version": NEXT, "nodename_kube_source": "binary"}}
-        command.variables.update(wishes.get(name, {"kube_node_name": f"renamed-{command.host}"}))
-        self.start(command, steps)
-
-    @rule(name=st.sampled_from(["remove", "prune", "drain"]), aim=TARGET)
-    def tags_leave_a_playbook_out(self, name, aim):
-        self.start(self.command(name, [aim], True, tags=("never",)), 99)
-
-    @rule(name=st.sampled_from(["remove", "remove", "rename", "upgrade"]), steps=STEPS)
-    def user_runs_it_again(self, name, steps):
-        command = next((each for each in self.commands[::-1] if each.name == name and not each.tags), None)
-        if command and all(run.command is not command for run in self.runs):
-            self.start(command, steps)
-
-    @rule(which=WHICH, steps=STEPS)
-    def go_on(self, which, steps):
-        run = self.judge.run = pick(self.runs, which)
-        for _ in range(steps if run else 0):
-            run.advance()
-            self.judge.check_cordons()
-            # A run that began in the other cluster was meant for that one, which is not modelled.
-            if run.error is not None or run.cluster == "green":
-                self.judge.has_ended(run)
-                self.run_is_killed(which)
-                break
-
-    @rule(which=WHICH)
-    def run_is_killed(self, which):
-        if run := pick(self.runs, which):
+    def end(self, run):
+        if run in self.runs:
             self.runs.remove(run)
             Stage.alive.remove(run.pid)
             run.error = "killed" if run.error is None else run.error
+
+    @rule(aim=AIM, by_kubeconfig=st.booleans(), course=COURSE)
+    def user_removes(self, aim, by_kubeconfig, course):
+        self.start(self.command("remove", [aim], by_kubeconfig), course)
+
+    @rule(aims=st.tuples(AIM, AIM), by_kubeconfig=st.booleans(), course=COURSE)
+    def user_removes_two(self, aims, by_kubeconfig, course):
+        self.start(self.command("remove", aims, by_kubeconfig), course)
+
+    @rule(course=COURSE)
+    def user_removes_it_again(self, course):
+        """Or for the first time."""
+        earlier = [each for each in self.commands if each.name == "remove" and not each.tags]
+        again = [each for each in earlier if all(run.command is not each for run in self.runs)]
+        self.start(again[-1] if again else self.command("remove", [(None, "address")], True), course)
+
+    @rule(place=PLACE, course=COURSE)
+    def user_vouches_for_a_machine_that_is_off(self, place, course):
+        command = self.command("remove", [(place, "id")], True)
+        command.variables["nodename_assume_gone"] = not any(each.running for each in command.meant.values())
+        self.start(command, course)
+
+    @rule(by_kubeconfig=st.booleans(), course=COURSE)
+    def timer_prunes(self, by_kubeconfig, course):
+        self.start(self.command("prune", [], by_kubeconfig), course)
+
+    @rule(name=st.sampled_from(["drain", "drain", "uncordon"]), aim=AIM, left_out=WHICH, course=COURSE)
+    def user_drains(self, name, aim, left_out, course):
+        """Now and then, tags leave the playbook out."""
+        self.start(self.command(name, [aim], True, tags=("never",) if left_out > 9 else ()), course)
+
+    @rule(name=st.sampled_from(["maintenance", "maintenance", "upgrade", "rename"]), place=PLACE, course=COURSE)
+    def user_takes_a_host_down(self, name, place, course):
+        """The turn of one host, which is what a rollout repeats."""
+        roles = [("drain", "drain_host"), ("drain", "uncordon_host")] if name == "maintenance" else [(name, "main")]
+        command = self.command(name, [(place, "host")], False, roles=roles)
+        command.variables.update({"kube_version": NEXT, "nodename_kube_source": "binary"} if name == "upgrade" else {})
+        command.variables.update({"kube_node_name": f"renamed-{command.host}"} if name == "rename" else {})
+        self.start(command, course)
+
+    @rule(mishap=MISHAP, which=WHICH, steps=st.sampled_from([_TO_THE_END, 1, 2, 4, 8]))
+    def a_waiting_run_goes_on(self, mishap, which, steps):
+        self.happen(mishap)
+        self.go_on(pick(self.runs, which), steps)

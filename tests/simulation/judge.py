@@ -1,5 +1,6 @@
 """The guard's invariants, checked against the model's own truth. Each failure starts with its invariant's number."""
 
+import contextlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -52,10 +53,17 @@ class Judge:
     """`run` is the one whose step is running. `reasons` has the true reasons for each Node's cordon, by uid."""
 
     def __init__(self):
-        self.world = self.run = None
+        self.world = self.run = self.broken = None
         self.reasons = defaultdict(set)
         # The control planes that a run has let its user take down.
         self.handed_over = {}
+
+    @contextlib.contextmanager
+    def watching(self):
+        """Nothing more is played after a failure, which later ones would only hide."""
+        self.broken = True
+        yield
+        self.broken = False
 
     def begin(self, run):
         run.found, run.cluster, run.nodes, run.revived = defaultdict(set), None, [], []

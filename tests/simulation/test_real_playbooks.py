@@ -1,4 +1,4 @@
-"""Some histories with the real playbooks, on light hosts around a real API server. Only `make test-chaos` plays them."""
+"""Some histories with the real playbooks, on light hosts around a real API server. They are for `make test-chaos`."""
 
 import random
 

@@ -163,7 +163,8 @@ class World:
         return self.api.put(f"{NODES}/{node['metadata']['name']}", merged(node, patch))
 
     def set_state(self, instance, state):
-        instance.state, instance.since = state, self.now
+        """A lock does not outlive a boot."""
+        instance.state, instance.since, instance.lock = state, self.now, ""
 
     def has_quorum(self, without=None):
         """`without` stops for a while, and stays a member."""

@@ -68,8 +68,7 @@ class AnsibleRunner:
             inventory.add_group(group)
             for name in names:
                 inventory.add_host(name, group=group)
-        parts = [part.lstrip("!&") for part in split_host_pattern(pattern)]
-        return hosts(pattern), {part: bool(hosts(part)) for part in parts}
+        return hosts(pattern), {part: bool(hosts(part.lstrip("!&"))) for part in split_host_pattern(pattern)}
 
     def is_from_inventory(self, name: str) -> bool:
         variables: Any = self._task_vars

@@ -20,6 +20,7 @@ from ..._naming.fleet import Claims, Fleet, sentences
 from .. import rolling
 from ..guard.hosts import is_control_plane
 from .gather import cluster_of, inspected
+from .patterns import require_exclusions
 from .variables import DECIDED, Decided
 
 
@@ -92,6 +93,8 @@ def decide_batch(context: Context) -> Decided:
     workflow, fleet, others = context.workflow, fleet_of(context), claims_outside(context)
     if not isinstance(workflow, HostWorkflow):
         raise NodenameError(f"the workflow {workflow.name} is aimed at Nodes, and decides for no host.")
+    if workflow.work is not Work.READS:
+        require_exclusions(context)
     for host in fleet.hosts.values() if workflow.work is not Work.READS else ():
         for problem in host.settings.problems(workflow.work is Work.DRAINS, workflow.work is Work.RUNS_KUBEADM):
             fleet.report(host.name, problem)
