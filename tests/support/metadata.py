@@ -14,6 +14,9 @@ from http.server import BaseHTTPRequestHandler
 TOKEN = "/latest/api/token"
 DOCUMENT = "/latest/dynamic/instance-identity/document"
 HOSTNAME = "/latest/meta-data/local-hostname"
+ROLES = "/latest/meta-data/iam/security-credentials/"
+# cloud-init asks under a date. In a container it does not know that it is on EC2, and so sends no token.
+DATED = "/2009-04-04/"
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Instance:
     private_ipv4: str | None
     region: str = "eu-west-1"
     zone: str = "eu-west-1a"
+    user_data: str | None = None
 
     def item(self, path):
         """The text of a metadata item, or None where the instance has none."""
@@ -33,7 +37,25 @@ class Instance:
             "privateIp": self.private_ipv4,
             "region": self.region,
         }
-        return {DOCUMENT: json.dumps(document), HOSTNAME: self.local_hostname}.get(path)
+        items = {DOCUMENT: json.dumps(document), HOSTNAME: self.local_hostname}
+        return {**items, **({} if self.user_data is None else self._at_launch())}.get(path)
+
+    def _at_launch(self):
+        """What cloud-init reads, and the dummy credentials of the instance's role."""
+        known = {
+            "instance-id": self.instance_id,
+            "local-hostname": self.local_hostname,
+            "local-ipv4": self.private_ipv4,
+        }
+        keys = dict.fromkeys(("AccessKeyId", "SecretAccessKey", "Token"), "testing")
+        return {
+            f"{DATED}user-data": self.user_data,
+            f"{DATED}meta-data/": "\n".join(known),
+            **{f"{DATED}meta-data/{key}": value for key, value in known.items()},
+            "/latest/meta-data/instance-type": "m7i.large",
+            ROLES: "worker",
+            f"{ROLES}worker": json.dumps({"Code": "Success", **keys, "Expiration": "2099-01-01T00:00:00Z"}),
+        }
 
 
 @dataclass
@@ -111,7 +133,7 @@ class MetadataServer:
             return 404, ""
         if request.method == "PUT":
             return self._issue_token(request, headers)
-        needs_token = self.mode == "v2" or request.token is not None
+        needs_token = (self.mode == "v2" and not request.path.startswith(DATED)) or request.token is not None
         if needs_token and self.tokens.get(request.token) != request.key:
             return 401, ""
         text = self.instances[request.key].item(request.path)

@@ -145,6 +145,6 @@ mount_dev
 enter_root
 [[ -e /opt/lab/configured ]] || configure
 touch /opt/lab/configured
-hostname --file /etc/hostname
+if [[ -s /etc/hostname ]]; then hostname --file /etc/hostname; else hostname localhost; fi
 exec env -i container=lab setpriv --bounding-set -sys_time,-sys_module,-sys_rawio,-syslog,-audit_control \
   /usr/lib/systemd/systemd

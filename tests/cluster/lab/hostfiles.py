@@ -7,6 +7,7 @@ from pathlib import Path
 from . import network
 from .ssh import USER
 
+CNI_CONFIG = "cni/net.d/10-lab.conflist"
 SSHD = """\
 HostKey /etc/ssh/ssh_host_ed25519_key
 PasswordAuthentication no
@@ -45,7 +46,7 @@ def write(folder, host, number, ssh, sandbox_image):
         # The kernel's log and audit stream are the real machine's.
         "etc/systemd/journald.conf": "[Journal]\nStorage=volatile\nReadKMsg=no\nAudit=\n",
         "etc/containerd/config.toml": CONTAINERD.format(sandbox_image=sandbox_image),
-        "etc/cni/net.d/10-lab.conflist": json.dumps(_cni(number)),
+        f"etc/{CNI_CONFIG}": cni_config(number),
         "etc/dpkg/dpkg.cfg.d/lab": "force-unsafe-io\n",
         "var/lib/dpkg/status": "",
         "var/lib/dpkg/available": "",
@@ -61,7 +62,7 @@ def _system_accounts(database):
     return "".join(line for line, fields in entries if fields[0] != USER and not 1000 <= int(fields[2]) < 65534)
 
 
-def _cni(number):
+def cni_config(number):
     ipam = {"type": "host-local", "subnet": network.pod_subnet(number), "routes": [{"dst": "0.0.0.0/0"}]}
     bridge = {"type": "bridge", "bridge": "cni0", "isGateway": True, "hairpinMode": True, "ipam": ipam}
-    return {"cniVersion": "0.4.0", "name": "lab", "plugins": [bridge]}
+    return json.dumps({"cniVersion": "0.4.0", "name": "lab", "plugins": [bridge]})

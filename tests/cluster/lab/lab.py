@@ -4,9 +4,11 @@ import fcntl
 import re
 import shlex
 import shutil
+import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tests.support import kubernetes
@@ -118,11 +120,43 @@ class Lab:
 
     def replace(self, host):
         """Boot an empty machine, with another instance id, at the host's address."""
-        self.kill(host)
-        number = self._number(host)
-        (self._state / f"replaced-{number}-{network.generation(self._state, number)}").touch()
-        commands.run("rm", "-rf", "--one-file-system", self._state / "hosts" / host)
+        self._terminate(host)
         self._boot_again(host)
+
+    def save_image(self, host, name):
+        """Switch the host off, and keep its disk for `launch`."""
+        self.kill(host)
+        commands.run("cp", "-a", self._state / "hosts" / host, self._state / f"image-{name}")
+
+    def launch(self, host, image, user_data):
+        """Start a new instance from an image at the host's address. Nothing is done on it, and nothing waited for."""
+        self._terminate(host)
+        folder, number = self._state / "hosts" / host, self._number(host)
+        commands.run("cp", "-a", self._state / f"image-{image}", folder)
+        # In place of a network plugin, which would give each Node its own range.
+        (folder / "etc.upper" / hostfiles.CNI_CONFIG).write_text(hostfiles.cni_config(number))
+        self.set_user_data(host, user_data)
+        self.power_on(host)
+
+    def set_user_data(self, host, text):
+        """With it, the instance also has a role."""
+        (self._state / f"user-data-{self._number(host)}").write_text(text)
+
+    def power_on(self, host):
+        """Start a host that is off, and wait for nothing."""
+        self._boot_again(host, self._start)
+
+    @contextmanager
+    def reaching(self, port):
+        """Yields the URL at which the hosts reach one port of this machine's loopback, and nothing else."""
+        with tempfile.TemporaryDirectory(prefix="lab-relay-") as folder, ExitStack() as stack:
+            listen = f"TCP-LISTEN:{network.AWS_PORT},bind={network.SWITCH},fork,reuseaddr"
+            for argv in (
+                ["socat", f"UNIX-LISTEN:{folder}/socket,fork", f"TCP:127.0.0.1:{port}"],
+                ["sh", "-c", f"exec {self._on_switch()} socat {listen} UNIX-CONNECT:{folder}/socket"],
+            ):
+                stack.callback(stack.enter_context(subprocess.Popen(argv)).terminate)
+            yield f"http://{network.SWITCH}:{network.AWS_PORT}"
 
     def reboot(self, host, domains):
         """Boot the host again with its disk, after the VPC's DHCP options have changed to `domains`."""
@@ -238,9 +272,14 @@ class Lab:
         releases = {version: kubernetes.install(version, whole=True) for version in self._versions}
         return images.build(releases), downloads.build(releases)
 
-    def _boot(self, host, archives, files):
+    def _terminate(self, host):
+        self.kill(host)
+        number = self._number(host)
+        (self._state / f"replaced-{number}-{network.generation(self._state, number)}").touch()
+        commands.run("rm", "-rf", "--one-file-system", self._state / "hosts" / host)
+
+    def _start(self, host, archives, files):
         folder, number = self._state / "hosts" / host, self._number(host)
-        hostfiles.write(folder / "files", host, number, self.ssh, (archives / "sandbox").read_text())
         (switch,) = self._cgroups.pids(SWITCH)
         commands.start(
             *self._cgroups.inside(host),
@@ -248,15 +287,20 @@ class Lab:
             *("bash", HERE / "boot.sh", folder, number, switch, archives, files),
             log=folder / "boot.log",
         )
+
+    def _boot(self, host, archives, files):
+        folder, sandbox_image = self._state / "hosts" / host / "files", (archives / "sandbox").read_text()
+        hostfiles.write(folder, host, self._number(host), self.ssh, sandbox_image)
+        self._start(host, archives, files)
         booted = "systemctl is-active ssh && systemctl is-active containerd"
         eventually(lambda: self.run(host, booted), 90)
         for name in ("node", "control-plane") if network.is_control_plane(host) else ("node",):
             self.run(host, f"ctr --namespace k8s.io images import /opt/lab/images/{name}.tar")
 
-    def _boot_again(self, host):
+    def _boot_again(self, host, boot=None):
         commands.run("sh", "-c", f"{self._on_switch()} ip link delete port{self._number(host)}", check=False)
         self._cgroups.create([host])
-        self._boot(host, *self._build())
+        (boot or self._boot)(host, *self._build())
         # The switch still has the old hardware address.
         commands.run("sh", "-c", f"{self._on_switch()} ip neighbour flush all")
 
