@@ -18,7 +18,7 @@ LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
 DEV_TARGETS := lint test-unit test-fast test-sanity test-sanity-all test-molecule test-cluster test-chaos test-failures \
-	test-lifecycle test-platforms test-versions test-kubespray kubernetes bench generate changelog
+	test-lifecycle test-platforms test-versions test-boot test-kubespray kubernetes bench generate changelog
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -90,6 +90,9 @@ test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn. Too
 
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/lifecycle
+
+test-boot: $(DEV) ## Instances that join a real cluster at boot, with cloud-init. Too long for `make test`
+	.venv/bin/pytest --durations 10 tests/boot
 
 test-platforms: $(DEV) ## A real cluster with dnf, a reboot, CoreDNS and no inventory. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/platforms

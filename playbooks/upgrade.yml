@@ -37,3 +37,10 @@
       ansible.builtin.import_role:
         name: nodename.kube.upgrade
         tasks_from: report
+
+    - name: Tell the instances that join at boot
+      ansible.builtin.import_role:
+        name: nodename.kube.upgrade
+        tasks_from: publish
+      vars:
+        __resolve_workflow: upgrade

@@ -6,7 +6,7 @@ from tests.support.ansible import ROOT
 
 sys.path.insert(0, str(ROOT / ".collections"))
 
-from tests.benchmarks import batches, controller, drain, events, large_cluster, per_host
+from tests.benchmarks import batches, boot, controller, drain, events, large_cluster, per_host
 
 BENCHMARKS = {
     each.__name__: each
@@ -15,6 +15,8 @@ BENCHMARKS = {
         batches.matching,
         batches.ec2_api,
         batches.prune,
+        boot.boot_name,
+        boot.boot_join,
         drain.full_nodes,
         events.event_latency,
         events.spot_warnings,

@@ -49,7 +49,7 @@ def bake_image(site):
         f"""mkdir -p {root}/{collection}
         cd {shlex.quote(packages)}; cp -r {wanted} {root}/opt/image
         cd {shlex.quote(str(ansible.ROOT))}; cp -r meta playbooks plugins roles {root}/{collection}
-        cp docs/examples/user-data.sh {root}/opt/image""",
+        cp tests/cluster/user-data.sh {root}/opt/image""",
     ).ok()
     wrapper = """#!/bin/sh
 export LC_ALL=C.UTF-8 PYTHONPATH=/opt/image ANSIBLE_COLLECTIONS_PATH=/opt/image/collections ANSIBLE_PIPELINING=1

@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.hosts import Step, fail_each_step, lines
-from tests.support.kubernetes import NEW
+from ansible_collections.nodename.kube.plugins.module_utils._kube import tokens
+from ansible_collections.nodename.kube.plugins.module_utils._kube.kubectl import Kubectl
+from tests.support.hosts import Step, fail_each_step, lines, objects
+from tests.support.kubernetes import NEW, OLD
 
 LABELS = {
     "topology.kubernetes.io/zone": "eu-west-1a",
@@ -60,3 +62,22 @@ def test_each_step_can_fail_and_be_resumed(cluster):
     assert_installed(cluster)
     # The one whose revocation failed is left to expire.
     assert len(cluster.tokens()) == 1
+
+
+def test_with_a_token_alone_an_older_host_gets_the_clusters_version_and_advice_that_works(cluster):
+    cluster.hosts.clear()
+    api, token = cluster.api, tokens.generate()
+    objects.publish_cluster(api, NEW)
+    with Kubectl(api.bin / "kubectl", api.kubeconfig) as kubectl:
+        made = tokens.create(kubectl, token)
+    host = cluster.add("w2", programs=OLD, nodename_kube_source="binary")
+    del cluster.vars["kube_version"]
+    cluster.vars.update(
+        nodename_api_endpoint=made["endpoint"], nodename_join_token=token, nodename_ca_cert_hash=made["hash"]
+    )
+    api.create_node(host.ec2_name, "aws:///eu-west-1a/i-0dead0dead0dead00", ready=False)
+
+    run = cluster.play("install").fails(f"nodename_targets={host.ec2_name} where you have a kubeconfig")
+
+    assert "nodename_replace_dead" not in run.output
+    assert (host.version("kubeadm"), host.version("kubelet")) == (NEW, NEW)

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from ansible.release import __version__ as ansible_version
 
+from ansible_collections.nodename.kube.plugins.plugin_utils._boot import bundle
 from tests.support.ansible import run
+from tests.support.boot import bake, copy_libraries
 from tests.support.kubernetes import require
 
 
@@ -57,3 +59,14 @@ def test_a_module_for_real_hosts_loads(sandbox, python38, module, missing):
     """It gets only as far as checking its arguments."""
     sandbox.add("worker", ansible_python_interpreter=python38)
     play(sandbox, [{f"nodename.kube.{module}": {}}]).fails(f"missing required arguments: {missing}")
+
+
+def test_the_boot_program(sandbox, python38, tmp_path):
+    """The join loads all its modules, and stops for want of a parameter."""
+    host, program = bake(sandbox.add("worker")), tmp_path / "nodename-boot"
+    program.write_bytes(bundle.program())
+    run(python38, "-IS", program, "--help").fails("has no PyYAML")
+    copy_libraries(tmp_path, ["yaml"])
+    done = run(python38, program, "join", "--root", host.root, env={"PYTHONPATH": str(tmp_path)})
+    done.fails("nodename_join_parameter is not set")
+    assert f"--hostname-override={host.ec2_name}" in host.read("/etc/default/kubelet")

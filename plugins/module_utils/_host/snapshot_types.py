@@ -93,3 +93,4 @@ class Snapshot(TypedDict, total=False):
     account: str
     ec2_error: str
     endpoint_in_use: bool
+    cluster_version: str

@@ -8,7 +8,7 @@ import http.client
 import json
 import re
 import ssl
-from typing import NamedTuple, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
 from .._core.errors import NodenameError
 from .._core.remote import remote
@@ -17,7 +17,9 @@ from .._host.certificate import public_key_hash
 from .nodes import ApiObject, Node, summarise
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
+KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
 _RETRY_SECONDS = 60
+_SHORT_SECONDS = 10
 _NO_ANSWER = (OSError, ValueError, http.client.HTTPException)
 # A ConfigMap holds at most 1 MiB.
 _MAX_ANSWER_BYTES = 2 * 1024 * 1024
@@ -111,16 +113,39 @@ class TokenApi:
                 "Check nodename_api_endpoint and nodename_ca_cert_hash."
             )
         self._endpoint, self._token, self._context = endpoint, token, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._context.load_verify_locations(cadata="\n".join(pinned))
+        self._authority = "\n".join(pinned)
+        self._context.load_verify_locations(cadata=self._authority)
 
     def node(self, name: str) -> Node | None:
         node = _get(self._endpoint, f"/api/v1/nodes/{name}", self._context, self._seconds, self._token)
         return summarise(node) if node else None
 
+    def annotate_own(self, name: str, annotations: Mapping[str, str], certificate: str) -> None:
+        """Signs in as the kubelet, which may annotate its own Node. kubectl would take longer than all the rest."""
+        body = json.dumps({"metadata": {"annotations": annotations}})
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(cadata=self._authority)
+        try:
+            context.load_cert_chain(certificate)
+            with contextlib.closing(http.client.HTTPSConnection(self._endpoint, timeout=10, context=context)) as api:
+                api.request("PATCH", f"/api/v1/nodes/{name}", body, {"Content-Type": "application/merge-patch+json"})
+                answer = api.getresponse()
+        except _NO_ANSWER as error:
+            raise NodenameError(f"{error}.") from None
+        if answer.status != http.client.OK:
+            raise NodenameError(f"the API answered {answer.status} {answer.reason}.")
+
     def cluster_version(self) -> str:
-        path = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
-        data = (_get(self._endpoint, path, self._context, self._seconds, self._token) or {}).get("data") or {}
+        data = (_get(self._endpoint, KUBEADM_CONFIG, self._context, self._seconds, self._token) or {}).get("data") or {}
         return configured_version(data.get("ClusterConfiguration", ""))
+
+
+@remote("host_placement", secrets=["token"])
+def version_by_token(endpoint: str, token: str, hashes: Sequence[str]) -> str:
+    """Empty if the cluster does not tell. The join itself waits longer, and says why."""
+    with contextlib.suppress(NodenameError):
+        return TokenApi(endpoint, token, hashes, _SHORT_SECONDS).cluster_version()
+    return ""
 
 
 def configured_version(cluster_configuration: str) -> str:

@@ -59,11 +59,14 @@ def weigh(node: Node, machine: Machine) -> Verdict:
     return Verdict(None)
 
 
-def taken(node: Node, verdict: Verdict) -> str:
+def taken(node: Node, verdict: Verdict, may_replace: bool = False) -> str:
     """Why a host may not have a Node's name. Deleting a Ready Node would harm its machine."""
+    other = (
+        ", or let install replace it with nodename_replace_dead=true" if may_replace else " where you have a kubeconfig"
+    )
     remedy = (
-        f"If that machine is gone, run nodename.kube.remove with nodename_targets={node['name']}, or let install "
-        "replace it with nodename_replace_dead=true; else pin another kube_node_name."
+        f"If that machine is gone, run nodename.kube.remove with nodename_targets={node['name']}{other}; "
+        "else pin another kube_node_name."
     )
     return (
         f"the name {shown(node['name'])} belongs to the Node of {node['instance_id'] or 'another machine'}: "

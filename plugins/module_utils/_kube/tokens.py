@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
+import re
 import secrets
 import string
 import time
+from typing import TypedDict
 
 from .._core.remote import on_cluster, remote
 from .._core.results import Result
 from .._host.certificate import public_key_hash
 from .api import Api, ApiError
-from .discovery import CLUSTER_INFO, read_cluster_info
+from .discovery import CLUSTER_INFO, KUBEADM_CONFIG, configured_version, read_cluster_info
 from .node_changes import delete_object
 
 LIFETIME_SECONDS = 15 * 60
 _SECRETS = "/api/v1/namespaces/kube-system/secrets"
+
+
+class Joining(TypedDict):
+    """What goes with any token of a cluster, and whether the cluster still has a certain one."""
+
+    endpoint: str
+    hash: str
+    version: str
+    has_token: bool
 
 
 def _word(length: int) -> str:
@@ -49,6 +60,19 @@ def create(api: Api, token: str, seconds: int = LIFETIME_SECONDS, purpose: str =
     }
     create_object(api, _SECRETS, manifest)
     return {"changed": True, "endpoint": info.endpoint, "hash": public_key_hash(info.authority)}
+
+
+@on_cluster
+def describe(api: Api, token_id: str) -> Joining:
+    info = read_cluster_info(api.get(CLUSTER_INFO) or {})
+    data = (api.get(KUBEADM_CONFIG) or {}).get("data") or {}
+    version = configured_version(data.get("ClusterConfiguration", "")) or api.request("GET", "/version")["gitVersion"]
+    return Joining(
+        endpoint=info.endpoint,
+        hash=public_key_hash(info.authority),
+        version=re.split(r"[-+]", version)[0],
+        has_token=bool(token_id and api.get(f"{_SECRETS}/bootstrap-token-{token_id}")),
+    )
 
 
 def create_object(api: Api, collection: str, manifest: object) -> None:

@@ -22,6 +22,7 @@ from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, require_joinable
+from .._kube.nodes import Node
 from .._kube.operations import on_host
 from . import stash
 
@@ -29,6 +30,7 @@ from . import stash
 _CONFIG = f"{paths.RUN}/kubeadm.yaml"
 # The shell, not this process, clears up: it goes on when the connection is lost.
 _WRAPPER = 'marker=$1; shift; "$@"; status=$?; rm -f "$0"; [ $status != 0 ] || rm -f "$marker"; exit $status'
+_KUBELET_ENABLED = "/etc/systemd/system/multi-user.target.wants/kubelet.service"
 _NOT_READY_SECONDS = 120
 _HEALTH_CHECK_RETRIES = 3
 
@@ -115,8 +117,14 @@ class Kubeadm:
             node = api.node(name)
         if node:
             require_joinable(node, Machine(**joiner["machine"]), joiner["proven"])
+        return self.join_as_checked(config, name, api, node, joiner["drained"], socket)
+
+    def join_as_checked(
+        self, config: str, name: str, api: TokenApi, node: Node | None, drained: bool, socket: str
+    ) -> Result:
+        """The versions fit, and `node` is the host's own if it has one."""
         if self.disk.exists(paths.JOIN_PENDING):
-            if node and node["ready"] and self._has_certificate() and not joiner["drained"]:
+            if node and node["ready"] and self._has_certificate() and not drained:
                 return self._accept_joined(name)
             self.leave(socket)
         # kubeadm refuses the name of a Ready Node, and this host's own stays Ready for a while after a reset.
@@ -128,7 +136,8 @@ class Kubeadm:
 
     def _run_join(self, config: str) -> None:
         stash.put_back(paths.PKI, paths.KUBELET_FOLDER)
-        _enable_kubelet()
+        if not os.path.islink(_KUBELET_ENABLED):  # kubeadm has systemd read its units again in any case
+            _enable_kubelet()
         self.run("join", config=config, marker=paths.JOIN_PENDING)
 
     def _accept_joined(self, name: str) -> Result:

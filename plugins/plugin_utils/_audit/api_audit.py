@@ -12,7 +12,7 @@ from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.settings import Settings
 from .._naming import identity
-from . import cluster_checks, controller_checks, instance_checks, node_checks, object_checks, state_checks
+from . import cluster_checks, controller_checks, instance_checks, join_checks, node_checks, object_checks, state_checks
 from .instance_checks import Instances
 from .report import Report, Row
 
@@ -95,7 +95,7 @@ def _not_seen(settings: Settings) -> Finding:
     return finding("not_checked", "", message, "info")
 
 
-def _shared(cluster: Cluster, instances: Instances, settings: Settings) -> Iterator[Finding]:
+def _shared(cluster: Cluster, instances: Instances, settings: Settings, now: float) -> Iterator[Finding]:
     yield from cluster_checks.shared_findings(cluster)
     yield from state_checks.shared_findings(cluster)
     try:
@@ -103,6 +103,9 @@ def _shared(cluster: Cluster, instances: Instances, settings: Settings) -> Itera
     except NodenameError as error:
         yield finding("not_checked", "", str(error))
     yield from _calico(cluster)
+    if held := cluster.parts.get("published"):
+        running = cluster.parts.get("version") or ""
+        yield from join_checks.published(settings.join_parameter, held, running, settings.join_ttl, now)
     yield from (finding("not_checked", "ec2", why) for why in instances.errors)
     if not cluster.nodes:
         yield finding("not_checked", "", "The cluster has no Nodes. Fix: check the kubeconfig's context", "warning")
@@ -168,5 +171,5 @@ def audit(cluster: Cluster, instances: Instances, settings: Settings, now: float
     for pending in cluster.parts.get("csrs") or []:
         holder = report.rows.get(pending.requester) or report
         holder.findings += object_checks.request(pending, pending.wanted in report.rows)
-    report.findings = list(dict.fromkeys([*report.findings, *_shared(cluster, instances, settings)]))
+    report.findings = list(dict.fromkeys([*report.findings, *_shared(cluster, instances, settings, now)]))
     return report

@@ -33,6 +33,14 @@ def version_for(host: Host, decision: Decision) -> str:
     return decision.version or host.settings.version or host.tool("kubeadm")
 
 
+def require_no_remains(host: Host) -> None:
+    if not host.pending and bool(host.registered) != host.snapshot["has_kubeconfig"]:
+        raise NodenameError(
+            "it holds part of an earlier join: a kubelet certificate or kubeconfig, but not both. "
+            "Run `kubeadm reset` on it first."
+        )
+
+
 def given_discovery(host: Host) -> Discovery:
     settings = host.settings
     if settings.join_token and not (settings.api_endpoint and settings.ca_cert_hashes):

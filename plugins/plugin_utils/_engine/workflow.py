@@ -52,6 +52,8 @@ class Reads(NamedTuple):
     tools: tuple[str, ...] = ()
     dates: bool = False
     endpoint: bool = False
+    # The version of the cluster that nodename_join_token leads to.
+    invitation: bool = False
 
 
 class Workflow:

@@ -139,6 +139,10 @@ class Supervisor(Installer, abc.ABC):
         """Its files with this name and these flags of the kubelet, and the kubelet as they leave it."""
 
     @abc.abstractmethod
+    def name_file(self, host: Host) -> str:
+        """The file that `with_settings` writes, and that holds nothing else."""
+
+    @abc.abstractmethod
     def adds_to_name(self, host: Host) -> bool:
         """Whether a name that the host is given is only the start of its node name."""
 

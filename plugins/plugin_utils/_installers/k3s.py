@@ -190,6 +190,9 @@ class K3s(Supervisor):
         self._verify(host, after, name, flags)
         return texts, self._kubelet(host, after)
 
+    def name_file(self, host: Host) -> str:
+        return _drop_in(self.start(host))
+
     def instead_of(self, workflow: str) -> str:
         leave = (
             f"drain it with nodename.kube.drain, stop {self.name}'s service, and run `kubectl delete node OLD`, which "

@@ -38,6 +38,8 @@ INSTALLERS: tuple[Installer, ...] = (
 )
 ADMIN_KUBECONFIGS = [path for installer in INSTALLERS for path in installer.admin_kubeconfigs]
 _SUPERVISORS = [each for each in INSTALLERS if isinstance(each, Supervisor)]
+# The units that start a kubelet, as the installers name them.
+STOCK_UNITS = [USUAL, *(each.name + role for each in _SUPERVISORS for role in ("", "-server", "-agent"))]
 _layouts: weakref.WeakKeyDictionary[Host, Layout] = weakref.WeakKeyDictionary()
 
 

@@ -18,6 +18,7 @@ class Topic(enum.Enum):
     FILES = enum.auto()
     API = enum.auto()
     INSTALL = enum.auto()
+    BOOT = enum.auto()
     DRAIN = enum.auto()
     UPGRADE = enum.auto()
     RENAME = enum.auto()

@@ -22,7 +22,7 @@ def _dns(value: object) -> list[str]:
 
 _NO_WORDS: list[str] = []
 _NO_OVERRIDES: dict[str, Any] = {}
-_TOKEN = parse.matching(r"[a-z0-9]{6}\.[a-z0-9]{16}", "6 and 16 lower-case letters or digits with a dot between")
+TOKEN = parse.matching(r"[a-z0-9]{6}\.[a-z0-9]{16}", "6 and 16 lower-case letters or digits with a dot between")
 _KEY = parse.matching(r"[0-9a-f]{64}", "64 hex digits", lower=True)
 
 
@@ -288,7 +288,7 @@ class Settings:
     )
     join_token = Setting(
         "nodename_join_token",
-        _TOKEN,
+        TOKEN,
         "",
         Help(
             Topic.INSTALL,
@@ -351,6 +351,46 @@ class Settings:
             "Whether `install` labels each Node with its zone, region and instance type, unless a cloud controller "
             "will.",
         ),
+    )
+    seal = Setting(
+        "nodename_seal",
+        parse.boolean,
+        False,
+        Help(Topic.BOOT, "image", "Whether `image` also wipes whatever would make two instances one."),
+    )
+    join_parameter = Setting(
+        "nodename_join_parameter",
+        parse.matching(r"[\w.-]+|(/[\w.-]+)+", "the name of an SSM parameter, such as /kube/prod/join"),
+        "",
+        Help(
+            Topic.BOOT,
+            "image publish_join",
+            "The name of the SSM parameter that `publish_join` writes and `nodename-boot join` reads. With it, "
+            "`upgrade` refreshes the parameter and `audit_cluster` checks it.",
+        ),
+    )
+    join_ttl = Setting(
+        "nodename_join_ttl",
+        parse.seconds,
+        3 * 3600,
+        Help(Topic.BOOT, "publish_join", "How long a published token lasts."),
+    )
+    join_kms_key = Setting(
+        "nodename_join_kms_key",
+        parse.matching(r"[\w:/-]+", "a KMS key's id, alias or ARN"),
+        "",
+        Help(
+            Topic.BOOT,
+            "publish_join",
+            "The KMS key that encrypts the parameter.",
+            "The key that it has, else the account's default",
+        ),
+    )
+    ssm_endpoint_url = Setting(
+        "nodename_ssm_endpoint_url",
+        parse.url,
+        "",
+        Help(Topic.BOOT, "image publish_join", "The URL of the SSM API.", "The region's"),
     )
     accept_bound = Setting(
         "nodename_rename_accept_bound",

@@ -152,4 +152,4 @@ def require_own(host: Host, node: Node, proof: bool) -> None:
     """For a Node that the host is tied to by a pin, a strategy or a match. With `proof`, doubt is a refusal too."""
     verdict = weigh(node, machine_of(host))
     if verdict.ours is False or (proof and not verdict.ours):
-        raise NodenameError(taken(node, verdict))
+        raise NodenameError(taken(node, verdict, may_replace=True))

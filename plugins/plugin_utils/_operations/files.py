@@ -15,7 +15,7 @@ from .._model.host import Host
 from .guard import hosts
 
 
-def _planned(host: Host, texts: Mapping[str, str]) -> list[PlannedFile]:
+def planned_files(host: Host, texts: Mapping[str, str]) -> list[PlannedFile]:
     """kubeadm's files may hold a token, so they are for root alone."""
     old = host.snapshot["files"]
     return [
@@ -36,7 +36,9 @@ def _outcome(context: Context, texts: Mapping[str, str]) -> Result:
 def write_files(context: Context, texts: Mapping[str, str], reader: str = "") -> Result:
     """`reader` is a unit other than the kubelet's, which is restarted if it runs."""
     if texts:
-        context.machine.change(writer.write_files, context.settings.root, _planned(context.host, texts), texts, reader)
+        context.machine.change(
+            writer.write_files, context.settings.root, planned_files(context.host, texts), texts, reader
+        )
     return _outcome(context, texts)
 
 
@@ -50,5 +52,5 @@ def write_kubelet(context: Context, restart: bool) -> Result:
         context.notes.append(f"{unit} is trying to join with its old settings. On the host: systemctl restart {unit}")
     if not (kubelet_plan.can_restart(host) if texts or restart else kubelet_plan.is_behind(host, service)):
         return write_files(context, texts)
-    hosts.restart_kubelet(context, _planned(host, texts), texts, stops_pods=bool(restart or supervisor))
+    hosts.restart_kubelet(context, planned_files(host, texts), texts, stops_pods=bool(restart or supervisor))
     return {**_outcome(context, texts), "changed": True}

@@ -49,6 +49,9 @@ def snapshot(context: Context, settings: Settings, reads: Reads | None = None, i
     found = context.machine.run(inspection.inspect, settings.root, wanted, reads.tools, bin_dir, endpoint)
     if reads.endpoint and settings.api_endpoint and not (settings.sandbox or found["certificate"]):
         found["endpoint_in_use"] = context.machine.run(discovery.serves_a_cluster, settings.api_endpoint)
+    if reads.invitation and not (settings.version or settings.sandbox or found["certificate"]):
+        given = (settings.api_endpoint, settings.join_token, settings.ca_cert_hashes)
+        found["cluster_version"] = context.machine.run(discovery.version_by_token, *given) if all(given) else ""
     return found
 
 

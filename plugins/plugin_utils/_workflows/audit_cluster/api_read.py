@@ -12,6 +12,8 @@ from ....module_utils._kube.nodes import ApiObject, Node
 from ....module_utils._kube.platforms import NO_MACHINE
 from ..._audit.instance_checks import Instances
 from ..._audit.object_checks import KubeletConfig, SigningRequest
+from ..._boot import parameter
+from ..._boot.parameter import Invitation
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.settings import Settings
 from ..._operations.guard import death, proof
@@ -94,6 +96,14 @@ def cluster(api: Api, parts: Iterable[str]) -> Cluster:
     readers = {**{part: cluster_read.PARTS[part] for part in parts}, **_PARTS}
     found.parts, found.errors = cluster_read.read_parts(api, readers)
     return found
+
+
+def published(settings: Settings) -> Invitation | str:
+    """The parameter with which instances join, or why it could not be read."""
+    try:
+        return parameter.read(parameter.located(settings))
+    except NodenameError as error:
+        return str(error)
 
 
 def instances(cluster: Cluster, settings: Settings, now: float) -> Instances:

@@ -34,6 +34,8 @@ def run_cluster_audit(context: Context) -> Result:
     cluster = api_read.cluster(context.kubectl(_RETRY_SECONDS), (*AUDITED_PARTS, "leases"))
     if settings.node_proxy:
         cluster.parts["kubelets"] = api_read.kubelets(context.kubectl(0), cluster.nodes)
+    if settings.join_parameter:
+        cluster.parts["published"] = api_read.published(settings)
     instances = api_read.instances(cluster, settings, now) if settings.ec2 and settings.ec2_api else Instances()
     return publish(context, api_audit.audit(cluster, instances, settings, now).ignoring(ignored), cluster, tables.NODES)
 

@@ -48,14 +48,6 @@ class InstallPlan(JoinPlan):
     old_version: str = ""
 
 
-def _check_no_remains(host: Host) -> None:
-    if not host.pending and bool(host.registered) != host.snapshot["has_kubeconfig"]:
-        raise NodenameError(
-            "it holds part of an earlier join: a kubelet certificate or kubeconfig, but not both. "
-            "Run `kubeadm reset` on it first."
-        )
-
-
 def _check_runtime(host: Host) -> None:
     settings = kubeadm_config.overrides(host.settings)
     own_socket = any(yaml_files.dig(each, "nodeRegistration", "criSocket") for each in settings.values())
@@ -121,9 +113,15 @@ def _check_joining(fleet: Fleet, host: Host, route: str | None) -> None:
         )
 
 
+def _invited_version(host: Host) -> str:
+    """Where only a token leads to the cluster. Programs of its minor version can join, and need no download."""
+    own, told = host.tool("kubeadm"), host.snapshot.get("cluster_version", "")
+    return own if not told or (own and versions.minor(own) == versions.minor(told)) else told
+
+
 def _version(host: Host, cluster: Cluster) -> str:
     running = cluster.part("version")
-    version = versions.required(host.settings.version or cluster_version(cluster) or host.tool("kubeadm"))
+    version = versions.required(host.settings.version or cluster_version(cluster) or _invited_version(host))
     versions.check_kubelet_fits(version, [running] if running else [])
     check_join_version(version, cluster_version(cluster))
     return version
@@ -212,7 +210,7 @@ def plan_fleet(fleet: Fleet) -> None:
             require_real(host, "install")
             decision.route = route
             plan = fleet.plans[host.name] = _plan_host(fleet, host, decision)
-            _check_no_remains(host)
+            kubeadm_plan.require_no_remains(host)
             if plan.init or plan.join:
                 _plan_entry(fleet, host, decision)
     if not fleet.problems:

@@ -116,7 +116,7 @@ class Install(HostWorkflow):
 
     def reads(self, host: Host) -> Reads:
         """No cluster is started where one answers."""
-        return super().reads(host)._replace(endpoint=host.control_plane)
+        return super().reads(host)._replace(endpoint=host.control_plane, invitation=True)
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         replace.leave_out_unreachable(fleet)

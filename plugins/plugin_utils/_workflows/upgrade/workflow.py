@@ -19,6 +19,7 @@ from ..._operations import drain_options, etcd, rolling
 from ..._operations.files import write_kubelet
 from ..._operations.guard import hosts
 from ..._operations.own_node import drain_own, wait_until_ready
+from ..._operations.publish import publish
 from . import upgrade_plan
 from .upgrade_plan import UpgradePlan
 
@@ -85,6 +86,16 @@ def wait_for_upgrade(context: Context) -> Result:
 def end_upgrade(context: Context) -> Result:
     context.api(node_changes.annotate, context.decision.name, {UPGRADING: None})
     return {"changed": True}
+
+
+@step("upgrade.publish", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+def refresh_parameter(context: Context) -> Result:
+    try:
+        return publish(context, context.api)
+    except NodenameError as error:
+        raise NodenameError(
+            f"{context.settings.join_parameter} was not refreshed: {error} Then run nodename.kube.publish_join."
+        ) from None
 
 
 class Upgrade(rolling.RollingWorkflow):

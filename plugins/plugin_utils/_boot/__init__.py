@@ -1,0 +1,1 @@
+"""The program nodename-boot, which runs on an instance without Ansible."""

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Prepare an image whose instances name themselves (internal)
+dependencies: []
