@@ -8,7 +8,7 @@ from typing import Iterator
 
 import yaml
 
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting import Help, Setting, Topic
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting_types import Help, Setting, Topic
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import OTHER_VARIABLES
 
 ROOT = Path(__file__).resolve().parents[1]

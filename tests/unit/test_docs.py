@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting import Setting
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting_types import Setting
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import OTHER_VARIABLES
 from scripts import generate
 from tests.support.ansible import ROOT

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._model import values as parse
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting import Setting
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.setting_types import Setting
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 PIECES = [

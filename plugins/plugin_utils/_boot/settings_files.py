@@ -15,7 +15,7 @@ from .._components import kubeadm_config
 from .._edit import yaml_files
 from .._model import near_miss
 from .._model.inventory import PINS
-from .._model.setting import Setting
+from .._model.setting_types import Setting
 from .._model.settings import Settings
 from .._model.values import plain
 

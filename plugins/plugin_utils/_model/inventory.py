@@ -10,7 +10,7 @@ from ...module_utils._core.names import normalise
 from ...module_utils._core.provider_id import is_instance_id
 from ...module_utils._core.secrets import hidden
 from .host import Known
-from .setting import Setting
+from .setting_types import Setting
 from .settings import Settings
 
 

@@ -6,7 +6,7 @@ import functools
 import re
 from typing import Mapping
 
-from .setting import Setting
+from .setting_types import Setting
 from .settings import OTHER_VARIABLES
 
 _PREFIX = "nodename"

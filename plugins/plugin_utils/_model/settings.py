@@ -7,7 +7,7 @@ from typing import Any, Mapping
 from ...module_utils._core.dns import cluster_dns
 from ...module_utils._core.errors import NodenameError, shown
 from . import values as parse
-from .setting import STAND_INS, Help, Setting, Topic, hide_secrets
+from .setting_types import STAND_INS, Help, Setting, Topic, hide_secrets
 
 STRATEGIES = ("private_dns", "local_hostname", "short", "instance_id", "inventory")
 SEVERITIES = ("info", "warning", "error")

@@ -20,7 +20,7 @@ from .._engine.workflow import SHARED_PARTS, ApiPolicy
 from .._model import screen
 from .._model.cluster import CONTROLLER, Cluster
 from .._model.findings import known_codes, reaches
-from .._model.setting import Setting, Topic
+from .._model.setting_types import Setting, Topic
 
 AUDITED_PARTS = (*SHARED_PARTS, "dns", "version", "apiservers", "identity")
 # The settings that say which cluster, hosts and names are meant. A pin is for one host, and so is not among them.
