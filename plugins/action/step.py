@@ -5,10 +5,13 @@ from __future__ import annotations
 
 from ..module_utils._core.results import Result
 from ..plugin_utils._ansible.action import StepAction
+from ..plugin_utils._ansible.command_line import playbooks
 from ..plugin_utils._engine.context import Context
 from ..plugin_utils._engine.step import dispatch
 from ..plugin_utils._model.values import plain
-from ..plugin_utils._workflows.registry import step_named
+from ..plugin_utils._workflows.registry import preload, step_named
+
+preload(playbooks())
 
 
 class ActionModule(StepAction):

@@ -1,4 +1,4 @@
-"""What ansible-playbook was started with, as far as another playbook would need it too."""
+"""What ansible-playbook was started with."""
 
 from __future__ import annotations
 
@@ -21,6 +21,10 @@ def _short(path: str) -> str:
     return path[len(here) :] if path.startswith(here) else path
 
 
+def playbooks() -> list[str]:
+    return [str(name) for name in context.CLIARGS.get("args") or ()]
+
+
 def typed_variables() -> set[str]:
     """The names that -e sets without a file."""
     texts = [text for text in context.CLIARGS.get("extra_vars") or () if text and not text.startswith("@")]
@@ -32,7 +36,7 @@ def typed_variables() -> set[str]:
 
 
 def repeatable_options() -> Iterator[str]:
-    """Variables that were typed may be secrets, so only their files are among these."""
+    """Those that another playbook would need too. Typed variables may be secrets, so only their files are given."""
     given = context.CLIARGS
     if list(sources := given.get("inventory") or ()) != list(constants.DEFAULT_HOST_LIST):
         for source in sources:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import importlib
 from pathlib import Path
+from typing import Sequence
 
 from .._engine.step import Step
 from .._engine.workflow import Workflow
@@ -13,6 +14,11 @@ from .._model.inventory import Variables
 _ROOT = Path(__file__).parents[1]
 # These are variants of another workflow, and live in its package.
 _VARIANTS = {"kubelet": "configure", "kubeadm": "configure", "kube_proxy": "configure"}
+# All that these playbooks need. They are over so soon that importing the rest would be much of their cost.
+_QUICK = {
+    "nodename.kube.audit_cluster": ["audit_cluster"],
+    **{f"nodename.kube.{name}": ["resolve", name] for name in ("audit", "configure", "names")},
+}
 
 
 def _load(name: str) -> None:
@@ -22,6 +28,13 @@ def _load(name: str) -> None:
         importlib.import_module(
             f"..{'.'.join(path.relative_to(_ROOT).with_suffix('').parts)}".removesuffix(".__init__"), __package__
         )
+
+
+def preload(playbooks: Sequence[str]) -> None:
+    """For Ansible's main process. What that has not imported, each host's worker compiles anew for each task."""
+    everything = [path.stem for folder in ("_workflows", "_operations") for path in (_ROOT / folder).glob("[!_]*")]
+    for name in sorted({name for playbook in playbooks for name in _QUICK.get(playbook, everything)}):
+        _load(name)
 
 
 def step_named(name: str) -> Step:
