@@ -37,7 +37,7 @@ def play(name, metadata, **variables):
     extra = json.dumps({"demo_metadata": metadata.endpoint(), **variables})
     program = Path(sys.executable).with_name("ansible-playbook")
     argv = [program, "-i", DEMO / "inventory/hosts.ini", "-e", extra, f"nodename.kube.{name}"]
-    return subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, check=False).returncode == 0
+    return subprocess.run(argv, env=env, cwd=DEMO.parent, stdin=subprocess.DEVNULL, check=False).returncode == 0
 
 
 def show_lines(host):

@@ -1,6 +1,7 @@
 """The playbook prune, and remove for dead Nodes, with a kubeconfig and no inventory."""
 
 import json
+import re
 
 import pytest
 
@@ -67,6 +68,17 @@ def test_prune_deletes_the_dead_and_says_why_the_rest_stay(api, add, play):
     assert names(api) == staying
     again = play("prune").ok().ends_with("Summary: no Node deleted.")
     assert (again.changed, "host pattern" in again.output) == (0, False)
+
+
+def test_the_audits_fix_can_be_pasted(api, add, moto):
+    add("ready", "running", ready=True)
+    add("dead", "terminated")
+    given = f"nodename_ec2_api=true nodename_kubectl={api.bin / 'kubectl'}"
+    env = {**moto.env, "ANSIBLE_STDOUT_CALLBACK": "nodename.kube.brief"}
+    audit = ansible.playbook("nodename.kube.audit_cluster", "-e", given, env={**env, "KUBECONFIG": api.kubeconfig})
+    command = re.search(r"ansible-playbook nodename.kube.prune(?:.*\\\n)*.*", audit.fails("instance_gone").output)[0]
+    ansible.run("sh", "-c", command, env=env).ok().says("Summary: 1 Node deleted: dead.")
+    assert names(api) == {"ready"}
 
 
 def test_credentials_that_see_no_instance_of_the_cluster_delete_nothing(api, add, play):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Mapping, Sequence
 
 LISTED = 12
 
@@ -24,3 +24,10 @@ def capped(sentences: Sequence[str], noun: str, most: int = LISTED) -> list[str]
     rest = len(sentences) - most
     more = [f"There {'is' if rest == 1 else 'are'} {counted(rest, f'more {noun}')}."] if rest > 0 else []
     return [*sentences[:most], *more]
+
+
+def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
+    """Hosts with the same text share its sentence."""
+    return [
+        f"{listed(list(dict.fromkeys(hosts)))}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()
+    ]

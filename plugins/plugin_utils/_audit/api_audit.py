@@ -12,7 +12,7 @@ from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.settings import Settings
 from .._naming import identity
-from . import cluster_checks, controller_checks, instance_checks, join_checks, node_checks, object_checks, state_checks
+from . import controller_checks, instance_checks, join_checks, node_checks, object_checks, shared_checks, state_checks
 from .instance_checks import Instances
 from .report import Report, Row
 
@@ -56,7 +56,7 @@ def _kube_proxy(cluster: Cluster) -> Iterator[Finding]:
     container = cluster.parts.get("kube_proxy")
     if not container or identity.follows_node(container):
         return
-    name, source = cluster_checks.fixed_proxy_name(cluster)
+    name, source = shared_checks.fixed_proxy_name(cluster)
     effect = "Services with a Local traffic policy do not answer on a Node with another name."
     fix = f"Fix: pass --hostname-override=$(NODE_NAME) from spec.nodeName, or with an inventory: {_PLAYBOOK}.configure"
     if not name:
@@ -96,7 +96,7 @@ def _not_seen(settings: Settings) -> Finding:
 
 
 def _shared(cluster: Cluster, instances: Instances, settings: Settings, now: float) -> Iterator[Finding]:
-    yield from cluster_checks.shared_findings(cluster)
+    yield from shared_checks.shared_findings(cluster)
     yield from state_checks.shared_findings(cluster)
     try:
         yield from _kube_proxy(cluster)

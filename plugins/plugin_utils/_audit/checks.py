@@ -14,7 +14,7 @@ from .._model.host import Host
 from .._naming import identity, precedence
 from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
-from . import cluster_checks, host_checks, node_checks, registration_checks, state_checks
+from . import cluster_checks, host_checks, node_checks, registration_checks, shared_checks, state_checks
 from .host_checks import RenameObstacle, Subject, is_valid
 from .report import Report, Row
 
@@ -108,7 +108,7 @@ def _audit_readable(host: Host, cluster: Cluster, row: Row, obstacle: RenameObst
         row.checked &= {"os"}
         row.findings += [_conflict(host, owned), *(each for each in on_host if each.code == "not_checked")]
         return
-    row.findings += state_checks.host_findings(subject, cluster)
+    row.findings += cluster_checks.host_findings(subject, cluster)
     row.findings += [*_against_inventory(subject), *_in_tree_provider(subject)] if host.joined else []
     row.findings += [*on_host, *registration_checks.findings(subject)]
     if cluster.live:
@@ -133,7 +133,7 @@ def _audit_one(host: Host, cluster: Cluster, obstacle: RenameObstacle) -> Row:
 
 def _audit_shared(report: Report, cluster: Cluster, sandbox: bool, whole: bool) -> Iterator[Finding]:
     if cluster.live:
-        yield from cluster_checks.shared_findings(cluster)
+        yield from shared_checks.shared_findings(cluster)
         yield from state_checks.shared_findings(cluster)
         if whole:
             names = {name for row in report.rows.values() for name in (row.name, row.node or row.name)}

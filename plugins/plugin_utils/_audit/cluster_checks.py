@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Any, Collection, Iterator
+from typing import Collection, Iterator
 
-from ...module_utils._core import command_line, paths
-from ...module_utils._core.command_line import OVERRIDE
+from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._kube.nodes import Node
 from ...module_utils._kube.platforms import NO_SSH
-from .._components.cluster_plan import source_of
-from .._edit import yaml_files
-from .._installers.layout import KUBELET_KIND
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._naming import identity
 from .._naming.ownership import require_own
+from .._naming.unfinished import is_renaming
 from . import controller_checks, node_checks
-from .host_checks import Subject, invalid_servers
+from .host_checks import Subject
+from .shared_checks import CONFIGURE, fixed_proxy_name
 
-_CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
 _NODE_DELETED = (
     "If it has the address of a control plane whose Node was deleted, that one's etcd member may be left, which "
     "install removes with nodename_replace_dead=true."
 )
-# The table's column for each part of the cluster.
-PART_COMPONENTS = {
-    **dict.fromkeys(("kube_proxy", "kube_proxy_config"), "kube_proxy"),
-    **dict.fromkeys(("dns", "kubelet_config"), "dns"),
-    **{"calico": "cni", "leases": "lease", "csi_nodes": "csi", "csrs": "csr"},
-}
+
+
+def host_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+    host = subject.host
+    if is_renaming(host, cluster):
+        message = f"{paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
+        yield finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}")
+    elif host.pending:
+        message = f"kubeadm's init or join was started and has not finished, says a marker in {paths.STATE}."
+        yield finding("join_unfinished", "node", f"{message} The host may be half set up. {subject.fix('install')}")
+    if host.has(paths.RESTART_JOURNAL):
+        message = f"{paths.RESTART_JOURNAL} records new files that the kubelet has not been seen to run with."
+        yield finding("restart_unfinished", "kubelet", f"{message} Its next start may fail. {subject.fix()}")
 
 
 def _predecessors(subject: Subject, cluster: Cluster) -> str:
@@ -95,23 +99,6 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     yield from node_checks.hostname_label(node)
 
 
-def _setting(cluster: Cluster, part: str, key: str) -> tuple[Any, str]:
-    config_map = cluster.parts.get(part)
-    if not config_map:
-        return None, ""
-    kind = KUBELET_KIND if part == "kubelet_config" else identity.PROXY_KIND
-    return yaml_files.dig(yaml_files.document(config_map["text"], source_of(config_map), kind), key), source_of(
-        config_map
-    )
-
-
-def fixed_proxy_name(cluster: Cluster) -> tuple[str, str]:
-    """The one name that a DaemonSet which does not follow the Node gives every kube-proxy, if any, and its source."""
-    flag = "".join(command_line.values(identity.container_args(cluster.parts["kube_proxy"]), OVERRIDE)[-1:])
-    configured, source = _setting(cluster, "kube_proxy_config", "hostnameOverride")
-    return (flag, "the DaemonSet's flag") if flag else (str(configured or ""), source)
-
-
 def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     container = cluster.parts.get("kube_proxy")
     if not container or not subject.node or identity.follows_node(container):
@@ -124,30 +111,8 @@ def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]
             "kube_proxy_name_mismatch",
             "kube_proxy",
             f"kube-proxy uses {shown(name)} (from {source}), but {subject.expected}. "
-            f"Services with a Local traffic policy do not answer here. {_CONFIGURE}",
+            f"Services with a Local traffic policy do not answer here. {CONFIGURE}",
         )
-
-
-def _config_maps(cluster: Cluster) -> Iterator[Finding]:
-    name, source = _setting(cluster, "kube_proxy_config", "hostnameOverride")
-    held = f"hostnameOverride is {shown(name)} in {source}, where it should be empty, as all Nodes share it."
-    if name and identity.follows_node(cluster.parts.get("kube_proxy") or {}):
-        effect = "Nothing breaks, as the DaemonSet passes each Node's own name. Fix: none is needed"
-        yield finding("kube_proxy_shared_name", "", f"{held} {effect}", "info")
-    elif name:
-        effect = "Every kube-proxy takes that name unless it is passed its own."
-        yield finding("kube_proxy_shared_name", "", f"{held} {effect} {_CONFIGURE}")
-    servers, source = _setting(cluster, "kubelet_config", "clusterDNS")
-    yield from invalid_servers(identity.entries(servers), source, _CONFIGURE)
-
-
-def shared_findings(cluster: Cluster) -> Iterator[Finding]:
-    for part, why in cluster.errors.items():
-        yield finding("not_checked", PART_COMPONENTS.get(part, ""), why)
-    try:
-        yield from _config_maps(cluster)
-    except NodenameError as error:
-        yield finding("not_checked", "", str(error))
 
 
 def _stray_fix(node: Node) -> str:

@@ -22,6 +22,7 @@ from .._model.findings import Finding, finding
 from .._model.host import Host
 from .._naming.identity import Identity, Servers
 from . import expiry_checks
+from .shared_checks import invalid_servers, server_address
 
 # How operating systems join several DHCP domains into one word.
 _GLUES = ("", "032", "\\032", "-", " ")
@@ -156,25 +157,12 @@ def _others(subject: Subject) -> Iterator[Finding]:
                 yield finding(code, component, f"{title} uses {_says(claim)}, but {subject.expected}. {effect} {fix}")
 
 
-def _address(entry: str) -> str | None:
-    try:
-        return str(ipaddress.ip_address(entry.strip()))
-    except ValueError:
-        return None
-
-
-def invalid_servers(servers: list[str], source: str, fix: str) -> Iterator[Finding]:
-    for entry in [entry for entry in servers if not _address(entry)]:
-        message = f"The cluster DNS entry {shown(entry)} in {source} is not one IP address."
-        yield finding("cluster_dns_invalid", "dns", f"{message} The kubelet drops it, so pods lose that server. {fix}")
-
-
 def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Finding]:
     invalid = list(invalid_servers(found.servers, found.source, subject.fix(component="dns")))
     yield from invalid
     if invalid or not subject.host.joined:
         return
-    servers = list(dict.fromkeys(filter(None, map(_address, found.servers))))
+    servers = list(dict.fromkeys(filter(None, map(server_address, found.servers))))
     wanted = subject.host.settings.cluster_dns
     given = f"the DNS servers {', '.join(servers)} (from {found.source})" if servers else "no cluster DNS server"
     held = f"The kubelet gives pods {given}"

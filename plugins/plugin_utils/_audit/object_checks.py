@@ -9,7 +9,7 @@ from ...module_utils._core.errors import shown
 from ...module_utils._core.provider_id import is_instance_id
 from ...module_utils._kube.nodes import Node
 from .._model.findings import Finding, finding
-from .host_checks import invalid_servers
+from .shared_checks import invalid_servers
 
 # A kubelet renews its Lease every 10 s. The rest leaves room for clocks that differ.
 STALE_SECONDS = 120

@@ -6,7 +6,6 @@ import contextlib
 import shlex
 from typing import Iterator
 
-from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.workflow_names import DRAIN
 from ...module_utils._kube.nodes import Node
@@ -14,23 +13,8 @@ from .._model import versions
 from .._model.cluster import Cluster
 from .._model.findings import Finding, finding
 from .._model.notes import ADVICE, GOING
-from .._naming.unfinished import is_renaming
-from .host_checks import Subject
 
 _PLAYBOOK = "ansible-playbook nodename.kube"
-
-
-def host_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
-    host = subject.host
-    if is_renaming(host, cluster):
-        message = f"{paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
-        yield finding("rename_unfinished", "node", f"{message} {subject.fix('rename')}")
-    elif host.pending:
-        message = f"kubeadm's init or join was started and has not finished, says a marker in {paths.STATE}."
-        yield finding("join_unfinished", "node", f"{message} The host may be half set up. {subject.fix('install')}")
-    if host.has(paths.RESTART_JOURNAL):
-        message = f"{paths.RESTART_JOURNAL} records new files that the kubelet has not been seen to run with."
-        yield finding("restart_unfinished", "kubelet", f"{message} Its next start may fail. {subject.fix()}")
 
 
 def _cordon(node: Node) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Sequence
 from ...module_utils._aws.imds import read_instance
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.text import sentences
 from ...module_utils._host import lock, snapshot, writer
 from ...module_utils._host.disk import Disk
 from .._components import fleet_plan, kube_proxy_plan, kubeadm_plan, kubelet_plan
@@ -17,7 +18,7 @@ from .._model.cluster import Cluster
 from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
-from .._naming.fleet import Fleet, decide_names, sentences
+from .._naming.fleet import Fleet, decide_names
 from . import copies, hold, settings_files
 from .log import complain, say
 from .settings_files import BootSettings

@@ -9,7 +9,7 @@ from ...module_utils._kube.cluster_read import ConfigMapText
 from ...module_utils._kube.nodes import ApiObject
 from .._edit import yaml_files
 from .._installers.layout import KUBELET_KIND
-from .._model.cluster import Cluster
+from .._model.cluster import Cluster, source_of
 from .._model.decision import Decision
 from .._naming import identity
 from .._naming.identity import PROXY_KIND
@@ -25,10 +25,6 @@ class Repair(NamedTuple):
     patch: list[ApiObject]
     before: str
     after: str
-
-
-def source_of(config_map: ConfigMapText) -> str:
-    return f"the ConfigMap kube-system/{config_map['name']}"
 
 
 def _rewrite(config_map: ConfigMapText, text: str) -> Iterator[Repair]:

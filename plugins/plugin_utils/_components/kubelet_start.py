@@ -13,12 +13,11 @@ from .._edit import yaml_files
 from .._edit.yaml_files import Document
 from .._installers.layout import KUBELET_KIND
 from .._installers.registry import layout_of
-from .._model.cluster import Cluster
+from .._model.cluster import Cluster, source_of
 from .._model.decision import Decision
 from .._model.host import Host
 from .._model.versions import minor, release
 from . import kubeadm_config, kubelet_plan, removed_flags
-from .cluster_plan import source_of
 
 _KUBEADMS_CONFIG = "/var/lib/kubelet/config.yaml"
 _NEEDS_CGROUP_V2 = 35

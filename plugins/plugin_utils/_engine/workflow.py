@@ -1,4 +1,7 @@
-"""What a workflow tells the steps that all workflows share."""
+"""What a workflow tells the steps that all workflows share.
+
+What only hosts need is imported where it is used, as imports are much of the cost of `audit_cluster`.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,10 @@ import enum
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ...module_utils._core.errors import NodenameError
-from .._components.programs_plan import TOOLS
 from .._model.host import Host
-from .._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 
 if TYPE_CHECKING:
+    from .._naming.fleet import Claims, Fleet
     from .context import Context
 
 # What the kubelets and kube-proxies of a cluster have in common.
@@ -76,6 +78,8 @@ class Workflow:
 
     def reads(self, host: Host) -> Reads:
         """kubeadm's version tells the format of its files, unless kube_version does."""
+        from .._components.programs_plan import TOOLS
+
         if self.work is Work.RUNS_KUBEADM:
             return Reads(TOOLS)
         return Reads(
@@ -91,6 +95,8 @@ class HostWorkflow(Workflow):
 
     def plan(self, fleet: Fleet, others: Claims, check: bool) -> None:
         """Decide the names, run the checks and fill in `fleet.plans`. `others` are the hosts outside the batch."""
+        from .._naming.fleet import check_nodes_exist, decide_names
+
         decide_names(fleet, others)
         check_nodes_exist(fleet, fatal=False)
 

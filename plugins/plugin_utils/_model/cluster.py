@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Mapping
 
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._kube.match import NodeIndex
@@ -80,3 +80,7 @@ class Cluster:
     def require(self) -> None:
         if not self.live:
             raise NodenameError(self.silence)
+
+
+def source_of(config_map: Mapping[str, object]) -> str:
+    return f"the ConfigMap kube-system/{config_map['name']}"

@@ -8,7 +8,7 @@ from typing import Iterator, Mapping, Optional, Sequence
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.provider_id import parse_provider_id, provider_id
-from ...module_utils._core.text import capped, listed
+from ...module_utils._core.text import capped, listed, sentences
 from ...module_utils._kube.nodes import Node
 from .._installers.registry import known_layout
 from .._model.cluster import Cluster
@@ -81,12 +81,6 @@ class Fleet:
         lines = sentences(self.problems)
         if lines:
             raise NodenameError(" ".join([*capped(lines, "problem"), "Nothing was changed."]))
-
-
-def sentences(hosts_by_text: Mapping[str, Sequence[str]]) -> list[str]:
-    return [
-        f"{listed(list(dict.fromkeys(hosts)))}: {text}" if any(hosts) else text for text, hosts in hosts_by_text.items()
-    ]
 
 
 def duplicates(claims: Claims) -> Iterator[tuple[str, list[str], str, str]]:

@@ -7,13 +7,12 @@ from typing import Sequence, TypedDict
 from ...module_utils._core.errors import NodenameError
 from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
-from ...module_utils._core.text import capped
+from ...module_utils._core.text import capped, sentences
 from ...module_utils._kubeadm import origins
 from .._components import programs_plan
 from .._engine.context import Context
 from .._engine.step import Effect, Place, step
 from .._engine.variables import Variable
-from .._naming.fleet import sentences
 from .files import write_files
 
 _REMEDIES = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import gc
 import importlib
 from pathlib import Path
 from typing import Sequence
@@ -35,6 +36,7 @@ def preload(playbooks: Sequence[str]) -> None:
     everything = [path.stem for folder in ("_workflows", "_operations") for path in (_ROOT / folder).glob("[!_]*")]
     for name in sorted({name for playbook in playbooks for name in _QUICK.get(playbook, everything)}):
         _load(name)
+    gc.freeze()  # all of that stays to the end, so no worker's collection need look at it
 
 
 def step_named(name: str) -> Step:

@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict
 
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.text import sentences
 from ....module_utils._kube.accounts import Owner
 from ..._components import fleet_plan
 from ..._engine.context import Context
@@ -16,7 +17,7 @@ from ..._model.decision import Decision, Plan
 from ..._model.host import Host
 from ..._model.inventory import NODE_GROUPS, OWN_CONTROL_PLANES, members, read_pins
 from ..._naming import ec2_fleet, precedence
-from ..._naming.fleet import Claims, Fleet, sentences
+from ..._naming.fleet import Claims, Fleet
 from .. import rolling
 from ..guard.hosts import is_control_plane
 from .gather import cluster_of, inspected

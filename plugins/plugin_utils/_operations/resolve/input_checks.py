@@ -7,10 +7,10 @@ import os
 from typing import Sequence
 
 from ....module_utils._core.errors import NodenameError, shown
+from ....module_utils._core.text import sentences
 from ..._engine.context import Context
 from ..._engine.variables import INSPECTED
 from ..._model.inventory import INVENTORY_ERROR, Variables
-from ..._naming.fleet import sentences
 
 _LISTS = (
     *("nodename_targets", "nodename_hosts", "nodename_cluster_dns", "nodename_manifests", "nodename_audit_ignore"),

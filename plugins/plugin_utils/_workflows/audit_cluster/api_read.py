@@ -16,8 +16,6 @@ from ..._boot import parameter
 from ..._boot.parameter import Invitation
 from ..._model.cluster import CONTROLLER, Cluster
 from ..._model.settings import Settings
-from ..._operations.guard import death, proof
-from ..._operations.guard.death import Evidence
 
 _NODE_USER = "system:node:"
 # These objects are a tenth of a Node's size.
@@ -108,7 +106,9 @@ def published(settings: Settings) -> Invitation | str:
 
 def instances(cluster: Cluster, settings: Settings, now: float) -> Instances:
     """What EC2 says of each Node's instance, weighed by the guard's rule."""
-    evidence = Evidence(cluster.nodes, cluster.parts.get("leases", {}), now)
+    from ..._operations.guard import death, proof  # most audits do not ask EC2
+
+    evidence = death.Evidence(cluster.nodes, cluster.parts.get("leases", {}), now)
     nodes, ec2 = [node for node in cluster.nodes if node["instance_id"]], evidence.ec2
     proof.sight(nodes, evidence, settings)
     answer = Instances(ec2.found)

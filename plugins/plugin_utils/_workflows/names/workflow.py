@@ -8,6 +8,7 @@ from typing import Mapping
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import sentences
 from ..._audit.report import Report, Row
 from ..._engine.context import Context
 from ..._engine.output import diff, save_report, write_on_controller
@@ -21,7 +22,7 @@ from ..._model import screen
 from ..._model.host import Host
 from ..._model.inventory import CONTROL_PLANE_GROUPS, grouping_of, members
 from ..._naming import host_vars
-from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names, sentences
+from ..._naming.fleet import Claims, Fleet, check_nodes_exist, decide_names
 from ..._operations.resolve.gather import inspected
 from ..._operations.resolve.variables import DECIDED
 

@@ -10,6 +10,7 @@ from typing import Mapping, NamedTuple
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
+from ....module_utils._core.text import sentences
 from ....module_utils._core.workflow_names import UPGRADE
 from ....module_utils._kube.discovery import configured_version
 from ....module_utils._kube.nodes import Node
@@ -21,7 +22,7 @@ from ..._model.decision import Decision, Plan
 from ..._model.findings import known_codes
 from ..._model.host import Host
 from ..._model.versions import KUBELET_SKEW, check_kubelet_fits, check_kubelets_keep_up, check_step, minor, release
-from ..._naming.fleet import Fleet, sentences
+from ..._naming.fleet import Fleet
 from ..._operations.etcd import stacked_etcd
 from ..._operations.join.join_plan import require_real
 from . import hazards
