@@ -19,13 +19,13 @@ RENAME = [
     Step("cp1 kubectl uncordon w1", host="w1"),
 ]
 REMOVE = [
-    Step("cp1 kubectl cordon old", host="localhost"),
-    Step("cp1 kubectl drain old", host="localhost", then=["cp1 kubectl uncordon old"]),
-    Step("w1 systemctl stop rke2-agent", host="localhost", then=["w1 systemctl start rke2-agent"]),
-    Step("w1 systemctl disable rke2-agent", host="localhost"),
-    Step("cp1 kubectl delete secret old.node-password.rke2", host="localhost"),
     Step("cp1 kubectl create configmap", host="localhost"),
-    Step("cp1 kubectl delete node old", host="localhost"),
+    Step("cp1 kubectl cordon old", host="w1"),
+    Step("cp1 kubectl drain old", host="w1", then=["cp1 kubectl uncordon old"]),
+    Step("w1 systemctl stop rke2-agent", host="w1", then=["w1 systemctl start rke2-agent"]),
+    Step("w1 systemctl disable rke2-agent", host="w1"),
+    Step("cp1 kubectl delete secret old.node-password.rke2", host="w1"),
+    Step("cp1 kubectl delete node old", host="w1"),
 ]
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from tests.simulation.judge import Command, Judge
-from tests.simulation.mishaps import MISHAP, PLACE
+from tests.simulation.mishaps import FLAP, LOSS, MISHAP, PLACE
 from tests.simulation.run import Run, Stage
 from tests.simulation.world import NEXT, Shape, World
 
@@ -58,12 +58,13 @@ class History(RuleBasedStateMachine):
         self.judge, self.runs, self.commands, self._pids = Judge(), [], [], itertools.count(1)
         self.world = self.focus = None
 
-    @initialize(shape=SHAPES, focus=st.sampled_from([-1, 0]))
-    def build(self, shape, focus):
-        """The focus is the last worker, or the first control plane."""
+    @initialize(shape=SHAPES, focus=st.sampled_from([-1, 0]), trouble=st.one_of(st.none(), FLAP, LOSS))
+    def build(self, shape, focus, trouble):
+        """The focus is the last worker, or the first control plane. A cluster may be in trouble from the start."""
         self.focus = focus
         self.world = self.judge.world = World(shape, self.judge.watch)
         Stage.world, Stage.judge, Stage.alive = self.world, self.judge, set()
+        self.happen(trouble)
 
     def teardown(self):
         while self.runs and not self.judge.broken:

@@ -99,9 +99,7 @@ class OperatorSets:
 
     def befall(self, history):
         world, node = history.world, history.world.node_of(history.at(self.place)[-1])
-        if self.what == "context":
-            world.context = "green"
-        elif node and self.what == "finalizer":
+        if node and self.what == "finalizer":
             world.change(node, {"metadata": {"finalizers": ["example.com/hold"]}})
         elif node and self.what == "budget":
             world.api.protected.update(pod["metadata"]["name"] for pod in world.pods_on(node))
@@ -119,10 +117,19 @@ class OperatorSets:
             held.add("operator")
 
 
+@dataclass
+class ContextChanges:
+    def befall(self, history):
+        history.world.context = "green"
+
+
+FLAP = st.builds(KubeletBecomes, st.sampled_from(["hung", "hung", "sick", "well"]), PLACE, LATER)
+LOSS = st.builds(AnotherControlPlane, st.sampled_from(["hung", "stopped", "terminated"]), st.sampled_from([0, 1]))
 MISHAP = st.one_of(
     st.builds(AddressPassesOn, st.booleans(), st.booleans(), PLACE, LATER),
-    st.builds(KubeletBecomes, st.sampled_from(["hung", "hung", "sick", "well"]), PLACE, LATER),
+    FLAP,
+    LOSS,
     st.builds(InstanceBecomes, st.sampled_from(["terminated", "stopped", "running", "shutting-down"]), PLACE, LATER),
-    st.builds(AnotherControlPlane, st.sampled_from(["hung", "stopped", "terminated"]), st.sampled_from([0, 1])),
-    st.builds(OperatorSets, st.sampled_from(["context", "finalizer", "budget", "cordon", "uncordon"]), PLACE),
+    st.builds(ContextChanges),
+    st.builds(OperatorSets, st.sampled_from(["finalizer", "budget", "cordon", "uncordon"]), PLACE),
 )
