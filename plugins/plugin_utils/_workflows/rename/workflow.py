@@ -164,6 +164,14 @@ def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str
     }
 
 
+def _read_old_node(context: Context) -> tuple[CarriedNode, str]:
+    """What carries over, and the Node's uid."""
+    found = context.api(node_move.describe, context.plan(RenamePlan).old, machine_of(context.host)._asdict())
+    return _for_new_name(found["node"], membership_of(context.host).own_keys, context.decision.provider_id), found[
+        "uid"
+    ]
+
+
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
 def read_node(context: Context, drained: bool) -> Carried:
     """As long as the old Node is there, it is a better record than the one on the host."""
@@ -174,10 +182,9 @@ def read_node(context: Context, drained: bool) -> Carried:
         guard.require_drained(context.api, own_subject(context, plan.in_use), context.work)
     if not plan.has_old_node:
         return {"record": host.snapshot["rename_record"] or "", "uid": ""}
-    found = context.api(node_move.describe, plan.old, machine_of(host)._asdict())
-    node = _for_new_name(found["node"], membership_of(host).own_keys, decision.provider_id)
+    node, uid = _read_old_node(context)
     record = Record(plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained)
-    return {"record": record.dumps(), "uid": found["uid"]}
+    return {"record": record.dumps(), "uid": uid}
 
 
 def _record(context: Context) -> Record:
@@ -238,7 +245,9 @@ def replace_node(context: Context) -> Result:
     membership = membership_of(context.host)
     embedded = membership.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
     external = embedded or _has_external_provider(context)
-    if uid:
+    # It may have gained a reason for its cordon during the reset, such as a spot warning.
+    if uid and guard.look(context.api, [Subject(record.old, uid)]):
+        record = record._replace(node=_read_old_node(context)[0])
         guard.delete(context.api, Subject(record.old, uid))
     context.api(node_move.create_successor, record.new, record.node, external)
     return {"changed": True}

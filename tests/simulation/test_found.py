@@ -1,0 +1,28 @@
+"""Histories that once broke an invariant, played as they are."""
+
+import pytest
+
+from tests.simulation.history import Course, History
+from tests.simulation.run import staged
+from tests.simulation.world import Shape
+
+WHOLE = Course(None, 0, None, "ends")
+
+
+@pytest.fixture
+def history():
+    with staged():
+        history = History()
+        history.build(Shape(), -1, None)
+        yield history
+
+
+def test_a_drain_during_the_reset_of_a_rename_holds_for_the_new_node(history):
+    history.user_takes_a_host_down("rename", None, Course(None, 0, None, "waits"))
+    (rename,) = history.runs
+    while rename.next != "rename.replace_node":
+        history.go_on(rename, 1)
+    history.user_drains("drain", (None, "id"), 0, WHOLE)
+    history.teardown()
+    node = history.world.node_of(history.at(None)[0])
+    assert (rename.error, node["metadata"]["annotations"].get("nodename.kube/cordoned-by")) == ("", "drain")
