@@ -188,13 +188,13 @@ class World:
         self.now += seconds
         for instance in self.instances:
             if instance.running and instance.joined and instance.kubelet != "hung":
-                self._report(instance)
+                self._report(instance, self.now - seconds)
         for node in self.nodes():
             lease = self.api.objects.get(f"{LEASES}/{node['metadata']['name']}", {"at": 0})
             if self.now - lease["at"] >= NOTICED and node.get("status"):
-                self._set_ready(node, "Unknown")
+                self._set_ready(node, "Unknown", lease["at"] + NOTICED)
 
-    def _report(self, instance):
+    def _report(self, instance, since):
         """A kubelet takes over a Node of its name, unless that has another's providerID."""
         node = self.api.objects.get(f"{NODES}/{instance.joined}")
         provider = f"aws:///{REGION}a/{instance.id}" if self.shape.provider_ids else None
@@ -211,11 +211,11 @@ class World:
                 self.add_pod(node)
         lease = {"metadata": {"name": instance.joined}, "spec": {"renewTime": stamp(self.now)}, "at": self.now}
         self.api.put(f"{LEASES}/{instance.joined}", lease)
-        self._set_ready(node, str(instance.kubelet == "well"))
+        self._set_ready(node, str(instance.kubelet == "well"), since)
 
-    def _set_ready(self, node, status):
+    def _set_ready(self, node, status, since):
         if [each["status"] for each in node["status"]["conditions"]] != [status]:
-            condition = {"type": "Ready", "status": status, "lastTransitionTime": stamp(self.now)}
+            condition = {"type": "Ready", "status": status, "lastTransitionTime": stamp(since)}
             self.change(node, {"status": {"conditions": [condition]}})
 
 
