@@ -29,6 +29,7 @@ define install
 endef
 
 # To set these up, ansible-test fetches an installer for pip from Ansible's own site, which CI cannot reach.
+# So scripts/validate_plugins.py calls the checker of validate-modules itself.
 SANITY_WITH_DOWNLOADS := ansible-doc changelog import pep8 runtime-metadata validate-modules yamllint
 
 # $(call sanity,ARGUMENTS) checks the built collection, as ansible-test follows no link. There is no PowerShell to check,
@@ -38,7 +39,8 @@ define sanity
 	ansible-galaxy collection build --output-path "$$folder"; \
 	mkdir -p "$$copy"; tar -xzf "$$folder"/*.tar.gz -C "$$copy"; \
 	cd "$$copy"; version=$$(python -V | grep -o "3\.[0-9]*" | head -1); \
-	ansible-test sanity --python $$version --skip-test pslint --skip-test pylint $(1)
+	ansible-test sanity --python $$version --skip-test pslint --skip-test pylint $(1); \
+	python "$(CURDIR)/scripts/validate_plugins.py"
 endef
 
 .PHONY: help demo test matrix dist $(DEV_TARGETS)
@@ -60,7 +62,7 @@ lint: $(DEV) ## ruff, mypy, import-linter and ansible-lint
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	$(if $(shell grep -F '[tool.importlinter]' pyproject.toml),PYTHONPATH=.collections .venv/bin/lint-imports)
+	.venv/bin/lint-imports
 	.venv/bin/ansible-lint
 
 test-unit: $(DEV) ## Unit tests alone, for the quickest answer
@@ -68,12 +70,12 @@ test-unit: $(DEV) ## Unit tests alone, for the quickest answer
 
 test-fast: $(DEV) ## Unit, simulation and integration tests
 	.venv/bin/pytest -n $(JOBS) --dist worksteal --durations 10 -m "not slow" \
-		tests/unit $(wildcard tests/simulation) tests/integration
+		tests/unit tests/simulation tests/integration
 
-test-sanity: $(DEV) ## The checks of `ansible-test sanity` that download nothing
+test-sanity: $(DEV) ## The checks of `ansible-test sanity` that download nothing, and validate-modules
 	$(call sanity,$(SANITY_WITH_DOWNLOADS:%=--skip-test %))
 
-test-sanity-all: $(DEV) ## Also those that need the internet, such as validate-modules
+test-sanity-all: $(DEV) ## Also those that need the internet
 	$(call sanity)
 
 test-molecule: $(DEV) ## The Molecule scenario

@@ -67,6 +67,9 @@ class History(RuleBasedStateMachine):
         self.happen(trouble)
 
     def teardown(self):
+        """The timer comes round in any case."""
+        if self.world and not self.judge.broken:
+            self.start(self.command("prune", [], True), Course(None, 0, None, "ends"))
         while self.runs and not self.judge.broken:
             self.go_on(self.runs[0], _TO_THE_END)
 
