@@ -39,7 +39,8 @@ def _chunks(url: str) -> Iterator[bytes]:
         login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
     try:
-        with urllib.request.urlopen(request, timeout=_DOWNLOAD_TIMEOUT) as answer:
+        # The program runs without Ansible, and so without its open_url.
+        with urllib.request.build_opener().open(request, timeout=_DOWNLOAD_TIMEOUT) as answer:
             yield from iter(lambda: bytes(answer.read(_CHUNK_BYTES)), b"")
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise NodenameError(f"cannot fetch {request.full_url}: {error}.") from None
