@@ -87,7 +87,8 @@ def test_a_worker_is_renamed_under_load_across_kills(site):
     assert is_ready(node)
     assert node["metadata"]["labels"] == {**before["metadata"]["labels"], "kubernetes.io/hostname": new}
     assert node["metadata"]["annotations"]["example.com/note"] == "$(kept) {{ as_text }}"
-    assert not [key for key in node["metadata"]["annotations"] if key.startswith("nodename.kube/")]
+    ours = {key: value for key, value in node["metadata"]["annotations"].items() if key.startswith("nodename.kube/")}
+    assert ours == {"nodename.kube/account": "123456789012"}
     assert [taint for taint in node["spec"]["taints"] if taint["key"] == "special"] == before["spec"]["taints"]
     assert (node["spec"]["providerID"], node["spec"]["podCIDR"]) == (provider_id(site, "w1"), before["spec"]["podCIDR"])
     assert cordoned(nodes) == set()
