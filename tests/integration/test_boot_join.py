@@ -192,3 +192,11 @@ def test_with_the_instances_role_it_needs_no_boto3(instance):
     for path in ("/root/.aws", "/opt/test/python/boto3"):
         instance.host.remove(path)
     instance.join().ok()
+
+
+def test_without_a_name_nothing_may_start_a_kubelet(cluster, instance):
+    instance.set(nodename_strategy="long")
+    instance.join().fails("nodename_strategy")
+    held = {path.parent.name for path in instance.host.path("/run/systemd/system").glob("*/nodename-boot-hold.conf")}
+    assert held >= {f"{unit}.service.d" for unit in ("kubelet", "k3s", "k3s-agent", "rke2-server", "rke2-agent")}
+    assert cluster.commands.take() == ["w1 systemctl daemon-reload"]
