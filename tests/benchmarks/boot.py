@@ -28,7 +28,7 @@ def boot_name(folder):
 
         configure = ("ansible-playbook", "nodename.kube.configure", "-i", sandbox.inventory())
         ratios = [cpu(sys.executable, program, "name", "--root", host.root) / cpu(*configure) for _ in range(ROUNDS)]
-        row("nodename-boot name", median_and_range(ratios, "times the CPU of configure"), "at most 0.25")
+        row("nodename-boot name", median_and_range(ratios, "times configure's CPU"), "at most 0.25")
         row("nodename-boot, its size", f"{program.stat().st_size / 1e6:.2f} MB", "under 1")
 
 
@@ -54,7 +54,7 @@ def compare_joins(group):
     rounds = [(seconds_to_join(group, "nodename-boot join")[0], seconds_to_join(group, bare)) for _ in range(ROUNDS)]
     for which, until in enumerate(("its end", "its Node")):
         ratios = [ours / theirs[which] for ours, theirs in rounds]
-        row(f"nodename-boot join, against kubeadm until {until}", median_and_range(ratios, "times"), "at most 1.3")
+        row(f"nodename-boot join, to kubeadm until {until}", median_and_range(ratios, "times"), "at most 1.3")
 
 
 def boot_join(folder):
