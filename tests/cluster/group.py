@@ -11,7 +11,7 @@ from tests.support.ansible import ROOT
 from tests.support.event_queue import EventQueue
 
 EXAMPLES = ROOT / "docs/examples/boot"
-USER_DATA = (EXAMPLES / "user-data.yml").read_text()
+USER_DATA = (EXAMPLES / "user-data.cfg").read_text()
 PARAMETER = yaml.safe_load((EXAMPLES / "cluster.yml").read_text())["nodename_join_parameter"]
 
 

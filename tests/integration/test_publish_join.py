@@ -95,7 +95,7 @@ def test_cfn_lint_accepts_the_template():
 
 
 def test_the_examples_agree_with_each_other():
-    user_data = (EXAMPLES / "user-data.yml").read_text()
+    user_data = (EXAMPLES / "user-data.cfg").read_text()
     launched = RESOURCES["LaunchTemplate"]["Properties"]["LaunchTemplateData"]["UserData"]["Fn::Base64"]["Fn::Sub"]
     (written,) = yaml.safe_load(user_data)["write_files"]
     name = settings_files.parse(written["content"], written["path"])["nodename_join_parameter"]
