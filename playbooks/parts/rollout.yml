@@ -1,5 +1,5 @@
 ---
-- name: "{{ __resolve_workflow | capitalize }} the control planes, one at a time" # noqa: name[template]
+- name: "{{ __resolve_workflow | default('change') | capitalize }} the control planes, one at a time" # noqa: name[template]
   hosts: ["{{ __nodename_hosts }}", "&{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear
@@ -11,7 +11,7 @@
         name: nodename.kube.rolling
         rolespec_validate: false
 
-- name: "{{ __resolve_workflow | capitalize }} the workers in batches" # noqa: name[template]
+- name: "{{ __resolve_workflow | default('change') | capitalize }} the workers in batches" # noqa: name[template]
   hosts: ["{{ __nodename_hosts }}", "!{{ __nodename_control_planes }}", "{{ __nodename_remaining }}"]
   gather_facts: false
   strategy: linear

@@ -77,7 +77,7 @@ def test_audit_and_kubespray_need_no_other_inventory(api, source, sandbox):
     host = sandbox.add("a")
     flag = f"--hostname-override={host.ec2_name}"
     host.join(host.ec2_name).run_kubelet(flag).write("/etc/default/kubelet", f"KUBELET_EXTRA_ARGS={flag}\n")
-    api.create_node(host.ec2_name, host.provider_id, ["127.0.0.1"])
+    api.create_node(host.ec2_name, host.provider_id, [host.instance.private_ipv4])
     variables = json.loads(sandbox.inventory().read_text())["all"]["children"]["kube_node"]["hosts"]["a"]
     variables["nodename_report"] = str(sandbox.folder / "report")
     ansible.playbook("nodename.kube.audit", "-i", source(), "-e", json.dumps(variables)).ok().says("1 of 1 hosts")

@@ -115,9 +115,9 @@ def _of_ec2(detail_type: str, untyped: str = "`false`") -> str:
     return f"""source == 'aws.ec2' && ("detail-type" == '{detail_type}' || (!("detail-type") && {untyped}))"""
 
 
-def _of_auto_scaling(*happenings: str) -> str:
-    """Through EventBridge, or as Auto Scaling's own notification."""
-    listed = ", ".join(f"'{each}'" for each in happenings)
+def _of_auto_scaling(*happenings: str, untyped: bool = False) -> str:
+    """Through EventBridge, or as Auto Scaling's own notification. An `untyped` one does not say what happens."""
+    listed = ", ".join([*(f"'{each}'" for each in happenings), *(["`null`"] if untyped else [])])
     return f"""
         (source == 'aws.autoscaling' && detail.EC2InstanceId
          && contains([{listed}], detail.LifecycleTransition || "detail-type" || detail.Event))
@@ -154,6 +154,7 @@ FORMS = (
         _of_auto_scaling(
             *("EC2 Instance-terminate Lifecycle Action", "autoscaling:EC2_INSTANCE_TERMINATING"),
             *("EC2 Instance Terminate Successful", "autoscaling:EC2_INSTANCE_TERMINATE"),
+            untyped=True,
         ),
         _SCALED,
     ),

@@ -543,7 +543,7 @@ class Settings:
     )
     tasks_before_drain = Setting(
         "nodename_tasks_before_drain",
-        parse.path,
+        parse.text,
         "",
         Help(
             Topic.DRAIN,
@@ -553,7 +553,7 @@ class Settings:
     )
     tasks_before_uncordon = Setting(
         "nodename_tasks_before_uncordon",
-        parse.path,
+        parse.text,
         "",
         Help(
             Topic.DRAIN,
@@ -563,7 +563,7 @@ class Settings:
     )
     tasks_after_uncordon = Setting(
         "nodename_tasks_after_uncordon",
-        parse.path,
+        parse.text,
         "",
         Help(
             Topic.DRAIN,
