@@ -18,7 +18,7 @@ class Remote(NamedTuple):
     def given(self) -> str:
         """The name of its first parameter, if the module supplies that."""
         first = "".join(self.function.__code__.co_varnames[: min(1, self.function.__code__.co_argcount)])
-        return first if first in ("api", "disk", "opener", "self") else ""
+        return first if first in ("api", "disk", "kubectl", "opener", "self") else ""
 
 
 REMOTE: dict[str, Remote] = {}
