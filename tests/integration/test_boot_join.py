@@ -187,11 +187,17 @@ def test_in_a_folder_kubeadm_is_given_that_root(sandbox, cluster, moto, store, m
     assert [path for path, text in host.files().items() if store.read()["token"].encode() in text] == []
 
 
-def test_with_the_instances_role_it_needs_no_boto3(instance):
+def test_the_parameter_is_read_with_the_instances_role(instance):
     instance.host.instance.user_data = ""
-    for path in ("/root/.aws", "/opt/test/python/boto3"):
-        instance.host.remove(path)
+    instance.host.remove("/root/.aws")
     instance.join().ok()
+
+
+def test_a_removed_host_does_not_join_again_at_its_next_boot(cluster, instance):
+    instance.join().ok()
+    instance.host.write(paths.BOOT_UNIT, "[Service]\n")
+    cluster.play("remove", nodename_targets="w1").ok()
+    assert "w1 systemctl disable nodename-boot" in cluster.commands.take()
 
 
 def test_without_a_name_nothing_may_start_a_kubelet(cluster, instance):

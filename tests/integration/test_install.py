@@ -43,8 +43,12 @@ def assert_installed(cluster):
 def test_commands_run_in_order(cluster):
     path = cluster.folder / "kube/admin.conf"
     cluster.hosts["w1"].vars["nodename_topology_labels"] = True
-    run = cluster.play("install", "--diff", "-vvv", nodename_save_kubeconfig=str(path)).ok()
-    assert cluster.commands.take() == [*lines(STEPS), "cp1 kubectl label w1"]
+    manifest = cluster.folder / "own.json"
+    manifest.write_text('{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "own"}}')
+    run = cluster.play(
+        "install", "--diff", "-vvv", nodename_save_kubeconfig=str(path), nodename_manifests=str(manifest)
+    ).ok()
+    assert cluster.commands.take() == [*lines(STEPS), "cp1 kubectl label w1", "cp1 kubectl apply configmap own"]
     assert_installed(cluster)
     assert cluster.tokens() == []
     run.says("Host 1 of 2: cp1", "Host 2 of 2: w1", "Summary: 2 of 2 hosts Ready; 1 started the cluster, 1 joined.")

@@ -1,6 +1,7 @@
 """The rules that docs/architecture.md states about the code."""
 
 import ast
+import inspect
 import re
 
 import pytest
@@ -45,6 +46,14 @@ def test_no_two_remote_functions_share_a_name():
     every_step()
     marked = sum(len(re.findall(r"^ *@(?:remote\(|on_cluster)", path.read_text(), re.MULTILINE)) for path in SOURCES)
     assert len(REMOTE) == marked
+
+
+def test_a_remote_function_is_given_the_first_argument_that_cannot_travel():
+    every_step()
+    for name, found in REMOTE.items():
+        first = next(iter(inspect.signature(found.function).parameters.values()), None)
+        supplied = first and (first.name == "self" or first.annotation in ("Api", "Disk", "Kubectl", "Opener"))
+        assert bool(found.given) == bool(supplied), name
 
 
 def test_no_code_compares_with_the_name_of_an_installer_or_a_workflow():

@@ -4,13 +4,9 @@ import contextlib
 import json
 
 import pytest
-from botocore.auth import SigV4Auth
-from botocore.awsrequest import AWSRequest
-from botocore.credentials import Credentials
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodename.kube.plugins.module_utils._aws import ssm_direct
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import join_checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._boot import join, parameter, programs
@@ -114,14 +110,3 @@ def test_the_audit_warns(left, running, codes):
 def test_a_token_is_kept_for_half_its_life(age, changes, kept):
     wanted = parse()._replace(token="new", expires=parse().expires + age, **changes)
     assert serves(parse(), wanted, 100) is kept
-
-
-@settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.binary(), st.from_regex(r"[\w/+=]{1,40}", fullmatch=True).filter(str.isascii))
-def test_a_request_is_signed_as_botocore_signs_it(body, secret):
-    headers = {"host": "ssm.eu-west-1.amazonaws.com", "x-amz-target": "AmazonSSM.GetParameter"}
-    request = AWSRequest("POST", f"https://{headers['host']}/", headers, body)
-    SigV4Auth(Credentials("id", secret, secret[::-1]), "ssm", "eu-west-1").add_auth(request)
-    role = {"AccessKeyId": "id", "SecretAccessKey": secret, "Token": secret[::-1]}
-    ours = ssm_direct.signed(headers, body, "eu-west-1", role, request.headers["X-Amz-Date"])
-    assert ours == {name.lower(): value for name, value in request.headers.items()}

@@ -29,7 +29,6 @@ _ENDPOINT = re.compile(r"http://(?:\[[0-9a-fA-F:.]+\]|[\w-]{1,63}(?:\.[\w-]{1,63
 _TOKEN = "/latest/api/token"
 _DOCUMENT = "/latest/dynamic/instance-identity/document"
 _HOSTNAME = "/latest/meta-data/local-hostname"
-_ROLES = "/latest/meta-data/iam/security-credentials/"
 _INSTANCE_TYPE = "/latest/meta-data/instance-type"
 
 _NOT_EC2 = "If this is not an EC2 host, set nodename_ec2: false."
@@ -70,12 +69,6 @@ def read_placement(endpoint: str | None = None, environ: Mapping[str, str] = os.
         _, region, zone, *_ = _identity(document)
         instance_type = json.loads(document).get("instanceType") or client.get(_INSTANCE_TYPE)
         return {"region": region, "zone": zone, "instance_type": str(instance_type).strip()}
-
-
-def read_role(endpoint: str | None = None, environ: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """The credentials of the instance's role."""
-    with _session(endpoint, DEFAULT_TIMEOUT, DEFAULT_RETRIES, environ) as client:
-        return dict(json.loads(client.get(_ROLES + client.get(_ROLES).strip())))
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import os
 import time
 from typing import Iterator
 
-from ...module_utils._aws import imds, ssm_direct
+from ...module_utils._aws import imds
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.wait import every, wait_until
@@ -67,10 +67,7 @@ def _role_from(endpoint: str) -> Iterator[None]:
 
 def _read_invitation(host: Host) -> Invitation:
     settings = host.settings
-    where, region = settings.join_parameter, settings.aws_region or host.ec2.get("region") or ""
-    by_role = host.ec2 and not settings.aws_profile
-    if by_role and (text := ssm_direct.read(where, region, settings.ssm_endpoint_url, settings.imds_endpoint)):
-        return parameter.parse(text, where)
+    region = settings.aws_region or host.ec2.get("region") or ""
     with _role_from(settings.imds_endpoint):
         return parameter.read(parameter.located(settings, region))
 

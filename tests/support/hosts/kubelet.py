@@ -67,7 +67,7 @@ class Kubelet:
                 raise Failed("inactive")
             return "active"
         assert verb in ("daemon-reload", "enable", "disable", "reset-failed", "start", "stop", "restart"), args
-        assert units in ([], ["kubelet"]), args
+        assert units in ([], ["kubelet"]) or (verb, units) == ("disable", ["nodename-boot"]), args
         try:
             record(" ".join([verb, *units]))
         except Failed:
