@@ -168,6 +168,10 @@ releases:
       - events.yml
       - guard.yml
       - output.yml
+    modules:
+      - description: Prepare a host for being made into an image (internal).
+        name: host_image
+        namespace: ''
     plugins:
       callback:
         - description: Show tables, plans, progress, changes, warnings and errors,

@@ -7,7 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: host_image
 short_description: Prepare a host for being made into an image (internal)
-version_added: 1.1.0
+version_added: 2.0.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
   - Installs nodename-boot, and wipes the host's identity.
