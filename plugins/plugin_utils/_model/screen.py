@@ -11,7 +11,8 @@ from typing import Iterable, Iterator, Sequence
 from ...module_utils._core.text import counted, listed
 
 # Read at import, which is in Ansible's main process: its workers have no terminal. A log file gets 100 columns.
-WIDTH = max(60, shutil.get_terminal_size((100, 24)).columns)
+WITHOUT_TERMINAL = 100
+WIDTH = max(60, shutil.get_terminal_size((WITHOUT_TERMINAL, 24)).columns)
 TABLE_LINES = 12
 _GAP, _INDENT = "  ", "    "
 # A whole word with a dot and a domain, which unlike the end of an address or a version starts with a letter.
