@@ -16,6 +16,8 @@ def node_of(site, host):
 def test_a_lifecycle_message_drains_a_node_and_its_worker_is_removed(site):
     host = next(host for host in ("w1", "w2") if node_of(site, host) in web_pods(site).values())
     name, instance_id, seen = node_of(site, host), site.lab.instance(host).instance_id, []
+    cordoned_before = cordoned(site.nodes())
+    assert name not in cordoned_before
 
     def watch(call):
         if call.action in (COMPLETE, DELETE):
@@ -26,7 +28,7 @@ def test_a_lifecycle_message_drains_a_node_and_its_worker_is_removed(site):
         queue.watch = watch
         queue.send(lifecycle(instance_id))
         site.play("events", env=queue.env, nodename_queue_url=queue.url).ok()
-        assert cordoned(site.nodes()) == {name}
+        assert cordoned(site.nodes()) == cordoned_before | {name}
         assert seen == [(COMPLETE, []), (DELETE, [])]
         assert (queue.completed, queue.counts()) == ([instance_id], (0, 0))
 
