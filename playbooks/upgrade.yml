@@ -33,14 +33,14 @@
   vars_files: [vars/hosts.yml]
   any_errors_fatal: true
   tasks:
-    - name: Report
-      ansible.builtin.import_role:
-        name: nodename.kube.upgrade
-        tasks_from: report
-
     - name: Tell the instances that join at boot
       ansible.builtin.import_role:
         name: nodename.kube.upgrade
         tasks_from: publish
       vars:
         __resolve_workflow: upgrade
+
+    - name: Report
+      ansible.builtin.import_role:
+        name: nodename.kube.upgrade
+        tasks_from: report
