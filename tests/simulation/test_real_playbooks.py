@@ -55,6 +55,7 @@ class RealHistory:
     def user_removes(self):
         name, by_id = self.chance.choice(["w1", "w1", "cp1", "cp2"]), self.chance.random() < 0.3
         meant = self.listed[name]
+        takes_control_plane = meant.control_plane and f"node-{name}" in self.cluster.nodes()
         run = self.cluster.play(
             "remove", env=self.moto.env, nodename_targets=meant.instance.instance_id if by_id else name
         )
@@ -62,7 +63,7 @@ class RealHistory:
             require(f"node-{name}" not in self.cluster.nodes(), 7, f"remove has left the Node of {name}")
             self.running = [host for host in self.running if host is not meant]
             ready = [node for name, node in self.cluster.nodes().items() if "cp" in name and is_ready(node)]
-            require(ready or not meant.control_plane, 3, "remove has taken the last Ready control plane")
+            require(ready or not takes_control_plane, 3, "remove has taken the last Ready control plane")
 
     def timer_prunes(self):
         self.cluster.play("prune", env=self.moto.env)
