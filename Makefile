@@ -18,7 +18,7 @@ LINK := .collections/ansible_collections/nodename/kube
 REQUIREMENTS := $(wildcard requirements/*.txt) meta/ee-requirements.txt
 DEV := .venv/.ready $(LINK)
 DEV_TARGETS := lint test-unit test-fast test-sanity test-sanity-all test-molecule test-cluster test-chaos test-failures \
-	test-lifecycle test-platforms test-versions test-boot test-kubespray kubernetes bench generate changelog
+	test-lifecycle test-upkeep test-platforms test-versions test-boot test-kubespray kubernetes bench bench-kubespray generate changelog
 
 # $(call install,PYTHON,PIP ARGUMENTS) fills the virtual environment that the target lies in.
 define install
@@ -93,6 +93,9 @@ test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn. Too
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/lifecycle
 
+test-upkeep: $(DEV) ## A real cluster whose certificates expire and whose settings change. Too long for `make test`
+	.venv/bin/pytest --durations 10 tests/upkeep
+
 test-boot: $(DEV) ## Instances that join a real cluster at boot, with cloud-init. Too long for `make test`
 	.venv/bin/pytest --durations 10 tests/boot
 
@@ -122,6 +125,9 @@ matrix-%: .venv-%/.ready $(LINK)
 
 bench: $(DEV) ## Benchmarks beside amazon.aws and kubernetes.core
 	.venv/bin/python -m tests.benchmarks
+
+bench-kubespray: $(DEV) .venv-kubespray/.ready ## install and upgrade beside the checkout in KUBESPRAY_DIR, and bare kubeadm
+	.venv/bin/python -m tests.benchmarks against_kubespray
 
 dist: .venv-demo/.ready ## Build the tarball into dist/
 	.venv-demo/bin/ansible-galaxy collection build --force --output-path dist

@@ -1,4 +1,8 @@
 ---
+- name: Make sure that --limit keeps localhost
+  ansible.builtin.import_playbook: parts/refuse_limit.yml
+  tags: [publish_join]
+
 - name: Publish what an instance needs to join at boot
   hosts: localhost
   gather_facts: false
@@ -10,7 +14,3 @@
       ansible.builtin.import_role:
         name: nodename.kube.publish_join
         rolespec_validate: false
-
-- name: Make sure that --limit did not skip the play above
-  ansible.builtin.import_playbook: parts/refuse_limit.yml
-  tags: [publish_join]

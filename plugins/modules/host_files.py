@@ -26,11 +26,11 @@ value: {description: What the function has returned., returned: success, type: r
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._host import writer
+from ..module_utils._host import kubelet_credentials, static_pods, writer
 from ..module_utils._host.serve import CALL_SPEC, serve
 
 # Ansible sends a module only the files that it imports.
-SERVED = (writer,)
+SERVED = (kubelet_credentials, static_pods, writer)
 
 
 def main() -> None:

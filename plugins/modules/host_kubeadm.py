@@ -10,7 +10,7 @@ short_description: Run kubeadm on a host (internal)
 version_added: 1.0.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
-  - Initialises, joins, upgrades or resets a host, shares certificates or the admin kubeconfig, or works on etcd.
+  - Initialises, joins, upgrades or resets a host, makes its certificates and files, or works on etcd.
 extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
@@ -32,13 +32,14 @@ from ..module_utils._core.remote import REMOTE
 from ..module_utils._host.disk import Disk
 from ..module_utils._host.lock import serving
 from ..module_utils._host.serve import CALL_SPEC, perform, serve
-from ..module_utils._kubeadm import backup, etcd
+from ..module_utils._kubeadm import backup, etcd, phases
 from ..module_utils._kubeadm.kubeadm import Kubeadm
 
 # Ansible sends a module only the files that it imports.
 SERVED = (
     backup,
     etcd,
+    phases,
 )
 
 

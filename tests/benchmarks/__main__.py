@@ -6,7 +6,7 @@ from tests.support.ansible import ROOT
 
 sys.path.insert(0, str(ROOT / ".collections"))
 
-from tests.benchmarks import batches, boot, controller, drain, events, large_cluster, per_host
+from tests.benchmarks import batches, boot, controller, drain, events, installers, large_cluster, per_host
 
 BENCHMARKS = {
     each.__name__: each
@@ -27,7 +27,12 @@ BENCHMARKS = {
     )
 }
 
-for name in sys.argv[1:] or BENCHMARKS:
+USUAL = list(BENCHMARKS)
+# These build whole clusters, and so have a target of their own.
+BENCHMARKS["against_kubespray"] = installers.against_kubespray
+BENCHMARKS["against_kubeadm"] = installers.against_kubeadm
+
+for name in sys.argv[1:] or USUAL:
     if name not in BENCHMARKS:
         sys.exit(f"There is no benchmark {name}. Choose among: {', '.join(BENCHMARKS)}")
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,16 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.api import JSO
 
 SYSTEM = "/api/v1/namespaces/kube-system"
 PODS = "/api/v1/namespaces/default/pods"
-_LISTS = ("nodes", "pods", "leases", "volumeattachments", "poddisruptionbudgets", "persistentvolumes", "services")
+_LISTS = (
+    "nodes",
+    "pods",
+    "leases",
+    "volumeattachments",
+    "poddisruptionbudgets",
+    "persistentvolumes",
+    "services",
+    "requests",
+)
 _WORKLOADS = ("deployments", "statefulsets", "daemonsets", "replicasets", "cronjobs", "jobs")
 
 
@@ -66,6 +75,7 @@ class ModelApi(Api):
             if body["metadata"]["name"] in self.protected:
                 raise ApiError("Cannot evict pod as it would violate the pod's disruption budget.", "TooManyRequests")
             method, path, body = "DELETE", path.removesuffix("/eviction"), body.get("deleteOptions", {})
+        path = path.removesuffix("/approval")
         if method == "POST":
             path = f"{path}/{body['metadata'].get('name') or next(self._numbers)}"
         before = self.objects.get(path)

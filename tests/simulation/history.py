@@ -43,7 +43,7 @@ class Course:
 THEN = st.sampled_from(["ends", "ends", "ends", "ends", "waits", "is killed"])
 COURSE = st.builds(Course, ANYTHING, st.sampled_from(range(0, 100, 3)), ANYTHING, THEN)
 # About how many steps each has.
-_LENGTHS = {"remove": 24, "prune": 10, "maintenance": 22, "upgrade": 34, "rename": 38}
+_LENGTHS = {"remove": 24, "prune": 10, "maintenance": 22, "upgrade": 34, "rename": 38, "renew": 26, "reconfigure": 30}
 
 
 def pick(items, which):

@@ -11,6 +11,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.names import e
 from ansible_collections.nodename.kube.plugins.module_utils._host import lock
 from ansible_collections.nodename.kube.plugins.module_utils._host.serve import perform
 from ansible_collections.nodename.kube.plugins.module_utils._host.snapshot import take
+from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES
 from ansible_collections.nodename.kube.plugins.module_utils._kube.identity import require_cluster
 from ansible_collections.nodename.kube.plugins.module_utils._kube.operations import NoKubeconfig
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.etcd import leaving_members
@@ -19,6 +20,8 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings impo
 from tests.simulation.world import REGION, VERSION
 from tests.support.hosts.kubelet import UNIT, UNIT_TEXT
 from tests.support.sandbox import CERTIFICATE, certificate
+
+UPKEEP = ("renew", "reconfigure")
 
 
 @functools.cache
@@ -40,6 +43,10 @@ def _snapshot_text(joined):
         return json.dumps(take(root, probe(Settings({}), False), [], ""))
 
 
+def _api_server(*flags):
+    return json.dumps({"spec": {"containers": [{"name": "kube-apiserver", "command": ["kube-apiserver", *flags]}]}})
+
+
 class Modules:
     """`judge` is told of each harmful act just before it happens."""
 
@@ -58,7 +65,7 @@ class Modules:
         except NodenameError as error:
             return {"failed": True, "msg": str(error), "kind": type(error).__name__}
 
-    def inspection_inspect(self, tools, imds, **_):
+    def inspection_inspect(self, tools, imds, probe, **_):
         instance = self.instance
         snapshot = json.loads(_snapshot_text(bool(instance.joined)).replace("NODENAME", instance.joined))
         names = ec2_hostnames(self.world.name_for(instance), instance.id, REGION, f"{REGION}a", instance.address)
@@ -79,7 +86,17 @@ class Modules:
             snapshot["apiserver"] = f"{instance.address}:6443"
             snapshot["present"] += [paths.ADMIN_KUBECONFIG, paths.APISERVER_MANIFEST]
             snapshot["present"] += [paths.ETCD_MANIFEST] if self.world.shape.stacked else []
+        if probe["dated"]:
+            self._add_dates(snapshot)
         return snapshot
+
+    def _add_dates(self, snapshot):
+        lasting, instance = {"start": 0, "end": 2 * int(self.world.now)}, self.instance
+        if instance.joined:
+            snapshot["dates"][CERTIFICATE] = {"start": 0, "end": 1} if instance.kubelet == "hung" else lasting
+        if instance.serving:
+            snapshot["dates"].update({f"{paths.PKI}/{name}.crt": lasting for name in ("ca", "apiserver")})
+            snapshot["present"].append(paths.CA_KEY)
 
     def lock_hold(self, request):
         if request:
@@ -134,7 +151,9 @@ class Modules:
         return {}
 
     def writer_restart_kubelet(self, **_):
-        self.judge.stops(self.instance)
+        """A kubelet that stays at its release stops no pod."""
+        if self.judge.run.command.name not in UPKEEP:
+            self.judge.stops(self.instance)
         self.instance.version = self.instance.programs.get("kubelet", VERSION)
         return {}
 
@@ -145,9 +164,38 @@ class Modules:
     def kubeadm_call_off_rename(self, **_):
         return self.kubeadm_save_record("")
 
+    def components_look(self):
+        return {"kube-apiserver": {"running": True, "stale": self.instance.stale, "expired": False}}
+
+    def kubeadm_renew(self, **_):
+        self.instance.stale = True
+        return {}
+
+    def static_pods_restart(self, **_):
+        self.judge.stops(self.instance)
+        self.instance.stale = False
+        return {"changed": True}
+
+    def phases_sign_kubelet(self, name, **_):
+        node = self.world.api_is_up and self.world.api.objects.get(f"{NODES}/{name}")
+        return json.dumps([name, getattr(self.world.owner(node), "id", "nobody") if node else None])
+
+    def kubelet_credentials_install(self, issued, **_):
+        self.judge.certifies(self.instance, *json.loads(issued))
+        self.instance.kubelet = "well"
+        self.world.wait(1)
+        return {}
+
+    def phases_read_files(self, names):
+        return {name: _api_server() if name == paths.APISERVER_MANIFEST else "maxPods: 110" for name in names}
+
+    def phases_render(self, **_):
+        return {"kube-apiserver.yaml": _api_server("--v=2"), "config.yaml": "maxPods: 50"}
+
     def _no_effect(self, **_):
         return {}
 
     writer_remove_files = kubeadm_call_off_rename
     kubeadm_set_aside = kubeadm_put_back = kubeadm_upload_certificates = _no_effect
-    writer_write_files = backup_save = _no_effect
+    writer_write_files = backup_save = phases_require_authority = static_pods_stop_expired = _no_effect
+    static_pods_replace = static_pods_restart

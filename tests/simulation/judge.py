@@ -6,13 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES
+from ansible_collections.nodename.kube.plugins.module_utils._kube.signing import CSRS
 from tests.simulation.world import is_ready
 
 DAY = 24 * 3600
 # The reason that each step begins, and that each step ends.
 _BEGINS = {"drain.drain_targets": "drain", "maintenance.drain": "maintenance", "remove.drain": "remove"}
-_BEGINS.update({"upgrade.drain": "upgrade", "rename.drain": "rename"})
-_ENDS = {f"{name}.uncordon": name for name in ("maintenance", "upgrade", "rename")}
+_BEGINS.update({"upgrade.drain": "upgrade", "rename.drain": "rename", "reconfigure.drain": "reconfigure"})
+_ENDS = {f"{name}.uncordon": name for name in ("maintenance", "upgrade", "rename", "reconfigure")}
 
 
 class Broken(AssertionError):
@@ -90,6 +91,9 @@ class Judge:
         require(
             api.name == (run.cluster or "blue"), 2, f"{command.name} began in {run.cluster}, and wrote to {api.name}"
         )
+        if api is self.world.api and path.startswith(CSRS):
+            asker, address = self.world.requests[after["metadata"]["uid"]]
+            require(asker.running and asker.address == address, 1, f"{asker} gets a certificate for {address}")
         if api is not self.world.api or not path.startswith(NODES):
             return
         if not before:
@@ -129,6 +133,11 @@ class Judge:
         if instance.serving and not self.world.shape.stacked:
             self._spares_a_control_plane(instance, "resets")
         require(not instance.serving or instance not in self.world.members, 3, "a member is reset, and stays a member")
+
+    def certifies(self, instance, name, owner):
+        """`owner` had the Node of that name when the certificate was signed, if the API could tell."""
+        self._harms(instance, "gives a certificate to")
+        require(owner in (instance.id, None), 1, f"{instance} gets the certificate of {name}, which is {owner}'s")
 
     def removes_member(self, instance):
         if instance.serving:

@@ -21,6 +21,10 @@ class Failed(Exception):
         self.unreachable = unreachable
 
 
+class Written(dict):
+    """A mapping among a task's `vars`, whose values are templates."""
+
+
 def _flatten(items):
     return [each for item in items for each in (_flatten(item) if isinstance(item, list) else [item])]
 
@@ -54,7 +58,9 @@ def evaluate(text, variables):
 
 
 def render(value, variables):
-    """Only text is a template here, since the results that steps register are data."""
+    """Only text and what is `Written` are templates here, since the results that steps register are data."""
+    if isinstance(value, Written):
+        return _rendered(value, variables)
     if not isinstance(value, str) or "{{" not in value:
         return value
     if value.strip().startswith("{{") and value.count("{{") == 1 and value.strip().endswith("}}"):
@@ -87,7 +93,10 @@ class Walk:
     def tasks(self, tasks, folder, given=None, conditions=(), tags=()):
         """Yields before each step."""
         for task in tasks:
-            own = {**(given or {}), **task.get("vars", {})}
+            written = {
+                name: Written(each) if isinstance(each, dict) else each for name, each in task.get("vars", {}).items()
+            }
+            own = {**(given or {}), **written}
             inherited = (own, [*conditions, *_listed(task.get("when", []))], [*tags, *task.get("tags", [])])
             action = next((key for key in task if "." in key), "block")
             if action == "block":

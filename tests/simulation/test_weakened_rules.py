@@ -6,13 +6,20 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._aws import ec2_api
 from ansible_collections.nodename.kube.plugins.module_utils._kube import cordons, identity, removal
-from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard import death, nodes, rules
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.guard import (
+    components,
+    death,
+    nodes,
+    rules,
+    serving_rules,
+)
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.resolve import choice
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.remove import targets
 from tests.simulation import tasks
 from tests.simulation.history import History
 from tests.simulation.judge import Broken
 from tests.simulation.search import play
+from tests.simulation.upkeep_history import UpkeepHistory
 from tests.support.steps import every_step
 
 LIFT = cordons.lift
@@ -36,6 +43,11 @@ WEAKENED = {
     "one reason lifts the cordon of all": (6, {cordons.lift: lambda node, names: LIFT(node, None)}),
     "a finalizer keeps the Node": (7, {removal.still_there: lambda *_: []}),
 }
+WEAKENED_UPKEEP = {
+    "a kubelet asks for another's address": (1, {serving_rules.unconfirmed: no_objection}),
+    "a request is older than its Node": (1, {serving_rules.wrong_requester: no_objection}),
+    "only the plan looks before a component restarts": (3, {components._require_may_restart: no_objection}),
+}
 
 
 def replace(monkeypatch, function, weaker):
@@ -45,14 +57,14 @@ def replace(monkeypatch, function, weaker):
             monkeypatch.setattr(module, name, weaker)
 
 
-@pytest.mark.parametrize("case", WEAKENED)
+@pytest.mark.parametrize("case", [*WEAKENED, *WEAKENED_UPKEEP])
 def test_a_weakened_rule_is_found(monkeypatch, case):
-    invariant, replacements = WEAKENED[case]
+    invariant, replacements = {**WEAKENED, **WEAKENED_UPKEEP}[case]
     every_step()
     for function, weaker in replacements.items():
         replace(monkeypatch, function, weaker)
     with pytest.raises(Broken, match=f"invariant {invariant}"):
-        play(History, 3000, 0, shrink=False)
+        play(History if case in WEAKENED else UpkeepHistory, 3000, 0, shrink=False)
 
 
 def test_the_tag_always_is_found(monkeypatch):

@@ -64,6 +64,8 @@ class Instance:
     joined: str = ""
     member: str = ""
     version: str = VERSION
+    # Whether its API server has yet to take up its renewed certificate.
+    stale: bool = False
     programs: dict = field(default_factory=dict, repr=False)
     lock: str = field(default="", repr=False)
     rename_record: str = field(default="", repr=False)
@@ -98,10 +100,15 @@ class World:
         self.api, self.green = ModelApi("blue", watch), ModelApi("green", watch)
         self.context = "blue"
         self.instances, self.inventory, self.owners, self.members = [], {}, {}, []
+        # The instance that has made each signing request, and the address that it wants, by uid.
+        self.requests = {}
         self._numbers = itertools.count(1)
         etcd = {"local": {}} if shape.stacked else {"external": {"endpoints": ["https://etcd.invalid"]}}
         config = json.dumps({"kind": "ClusterConfiguration", "etcd": etcd})
         self.api.put(f"{SYSTEM}/configmaps/kubeadm-config", {"metadata": {}, "data": {"ClusterConfiguration": config}})
+        self.api.put(
+            f"{SYSTEM}/configmaps/kubelet-config", {"metadata": {}, "data": {"kubelet": "kind: KubeletConfiguration"}}
+        )
         self.api.objects["/version"] = {"gitVersion": NEXT}
         self.api.objects["/readyz"] = {}
         self.api.put(CLUSTER_INFO, {"metadata": {}, "data": {"kubeconfig": _cluster_info()}})
@@ -205,6 +212,9 @@ class World:
             labels = {CONTROL_PLANE: ""} if instance.control_plane else {}
             own = node_object(instance.joined, provider, [instance.address], labels, True, instance.version)
             own["status"]["nodeInfo"]["machineID"], own["status"]["conditions"] = f"machine-{instance.id}", []
+            own["metadata"]["creationTimestamp"] = (
+                node["metadata"].get("creationTimestamp") if node else stamp(self.now)
+            )
             new, node = not node, self.api.put(f"{NODES}/{instance.joined}", merged(node, own))
             self.owners[node["metadata"]["uid"]] = instance
             if new:

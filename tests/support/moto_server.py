@@ -59,10 +59,10 @@ class MotoServer:
         client = self.client(region)
         return client.run_instances(ImageId="ami-12c6146b", MinCount=count, MaxCount=count, **options)["Instances"]
 
-    def launch_as(self, instance_id, state="running", region=REGION):
+    def launch_as(self, instance_id, state="running", region=REGION, **options):
         """Start an instance with this id, and leave it running, stopped or terminated."""
         with mock.patch("moto.ec2.models.instances.random_instance_id", return_value=instance_id):
-            self.launch(region=region)
+            self.launch(region=region, **options)
         client = self.client(region)
         if state != "running":
             {"stopped": client.stop_instances, "terminated": client.terminate_instances}[state](

@@ -28,7 +28,7 @@ OVERRIDE = f"--hostname-override={NAME}"
 FROM_NODE = {"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
 PROXY = {"command": ["kube-proxy", "--hostname-override=$(NODE_NAME)"], "args": [], "env": [FROM_NODE]}
 NAMELESS_PROXY = {**PROXY, "command": ["kube-proxy"]}
-ELSEWHERE = ("test_audit_cluster", "test_expiry", "test_audit_controllers", "test_boot_parameter")
+ELSEWHERE = ("test_audit_cluster", "test_expiry", "test_audit_controllers", "test_boot_parameter", "test_overrides")
 CONFIGURE = "Fix: ansible-playbook nodename.kube.configure"
 
 

@@ -17,6 +17,7 @@ from tests.support import layouts
 from tests.support.sandbox import CERTIFICATE, certificate
 from tests.support.steps import context_for
 
+RENEW = "ansible-playbook nodename.kube.renew"
 USER = "system:node:w"
 APISERVER, SCHEDULER = f"{paths.PKI}/apiserver.crt", f"{paths.KUBERNETES}/scheduler.conf"
 
@@ -49,7 +50,7 @@ def test_both_of_the_formats_of_a_date_are_read(days):
         ((-8.5, 1.5), [], ""),
         ((-9.5, 0.5), [("certificate_expiring", "warning")], "kubectl get csr"),
         ((-345, 20), [("certificate_expiring", "warning")], "kubectl get csr"),
-        ((-366, -1), [("certificate_expired", "error")], f"--client-name {USER}"),
+        ((-366, -1), [("certificate_expired", "error")], RENEW),
     ],
 )
 def test_a_rotating_certificate_is_reported_once_its_replacement_is_overdue(host, days, expected, remedy):
@@ -61,7 +62,7 @@ def test_a_rotating_certificate_is_reported_once_its_replacement_is_overdue(host
 def test_a_certificate_that_nothing_rotates_gets_the_whole_notice(host):
     short = certificate(USER, (-1, 10))
     host.write(CERTIFICATE, short).write(layouts.KUBEADM_CONFIG, "rotateCertificates: false\n")
-    assert "kubeadm kubeconfig user" in found(host)[0].message
+    assert f"Fix: {RENEW}" in found(host)[0].message
     host.write(layouts.KUBEADM_CONFIG, "").write(paths.KUBELET_KUBECONFIG, embedding(short)).path(CERTIFICATE).unlink()
     assert f"{paths.KUBELET_KUBECONFIG} expires" in found(host)[0].message
     host.vars["nodename_certificate_days"] = 5
@@ -73,12 +74,21 @@ def test_a_control_planes_certificates_are_grouped_by_state_and_remedy(host):
     host.write(APISERVER, soon).write(SCHEDULER, embedding(soon)).write(f"{paths.PKI}/etcd/ca.crt", soon)
     host.write(f"{paths.PKI}/etcd/peer.crt", certificate("a", (-9, -1))).write(f"{paths.PKI}/own.crt", soon)
     assert "your own authority" in found(host)[0].message
-    leaves, authority, expired = found(host.write(paths.CA_KEY, "key"))
+    assert "etcd/ca.key, so have your own authority" in found(host.write(paths.CA_KEY, "key"))[-1].message
+    leaves, authority, expired = found(host.write(f"{paths.PKI}/etcd/ca.key", "key"))
     assert f"{APISERVER}, {SCHEDULER} expire" in leaves.message
-    assert "kubeadm certs renew all" in leaves.message
+    assert RENEW in leaves.message
     assert (authority.code, "renews no authority" in authority.message) == ("certificate_expiring", True)
     assert (expired.code, "peer.crt expired" in expired.message) == ("certificate_expired", True)
     assert soon.splitlines()[-2] not in json.dumps(host.inspect().snapshot)
+
+
+def test_an_installer_that_renew_refuses_gets_kubeadms_own_commands(sandbox):
+    host = layouts.lay(sandbox.add("w").join("w"), layouts.kubespray()).write(paths.CA_KEY, "key")
+    host.write(CERTIFICATE, certificate(USER, (-366, -1))).write(APISERVER, certificate("a", (-1, 10)))
+    kubelet, apiserver = found(host)
+    assert f"--client-name {USER}" in kubelet.message
+    assert "kubeadm certs renew all" in apiserver.message
 
 
 def test_a_damaged_certificate_does_not_pass_for_healthy(host):

@@ -26,6 +26,9 @@ PRIMITIVES = {
     r"/eviction|\bapi\.delete\(|\"DELETE\"": {"api.py", "evictions.py", "removal.py", "node_changes.py", "tokens.py"},
     r"out-of-service=": {"removal.py"},
     r"\"systemctl\", \"(stop|restart|disable)\"|\"reset\", \"--force\"": {"kubeadm.py", "agent.py", "writer.py"},
+    r"os\.kill\(\w+\.pid": {"static_pods.py"},
+    r"/approval": {"signing.py"},
+    r"--client-name=": {"phases.py"},
     r"member/remove": {"etcd.py"},
     r"complete_lifecycle_action": {"queue.py"},
 }
@@ -34,6 +37,8 @@ ACTS = {
     *("drain.drain", "drain.resume", "drain.evict_round", "removal.fence", "removal.delete", "etcd.remove_member"),
     *("kubeadm.leave", "kubeadm.retire", "kubeadm.join", "kubeadm.upgrade", "agent.leave", "agent.retire"),
     *("writer.restart_kubelet", "queue.complete"),
+    *("static_pods.restart", "static_pods.replace", "static_pods.settle", "static_pods.stop_expired"),
+    *("phases.sign_kubelet", "kubelet_credentials.install", "signing.approve", "shared_settings.replace_for_proxy"),
 }
 
 
@@ -161,3 +166,27 @@ def test_an_instance_id_that_only_the_inventory_gives_lets_no_machine_be_reset(s
     )
     assert rules.not_its_machine(own, host) == ""
     assert "another machine id" in rules.not_its_machine(earlier, host)
+
+
+def test_the_only_api_server_that_serves_stays_up_unless_the_cluster_has_no_other():
+    one, two = [control_plane("cp1")], [control_plane("cp1"), control_plane("cp2")]
+    assert "only one that serves" in rules.last_apiserver(["10.0.0.1"], "10.0.0.1", two)
+    assert rules.last_apiserver(["10.0.0.1"], "10.0.0.1", one) == ""
+    assert rules.last_apiserver(["10.0.0.1", "10.0.0.2"], "10.0.0.1", two) == ""
+    assert rules.last_apiserver(["10.0.0.2"], "10.0.0.1", two) == ""
+
+
+@pytest.mark.parametrize(
+    ("provider_id", "address", "is_copy"),
+    [
+        ("own", "10.9.9.9", False),
+        (f"aws:///eu-west-1a/{OTHER}", "10.0.0.1", True),
+        ("", "10.0.0.1", False),
+        ("", "10.9.9.9", True),
+    ],
+)
+def test_with_the_api_down_a_copy_of_a_control_plane_is_told_by_its_files(sandbox, provider_id, address, is_copy):
+    own = sandbox.add("cp1")
+    host = own.inspect()
+    host.snapshot["apiserver"] = f"{address}:6443"
+    assert bool(rules.copied_control_plane(host, provider_id.replace("own", own.provider_id))) == is_copy

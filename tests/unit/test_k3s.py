@@ -165,6 +165,9 @@ def test_the_drop_in_keeps_what_the_user_added_and_loses_another_instances_id(ho
     wanted = {"v=2", "cloud-provider=external", f"provider-id={host.provider_id}", "cluster-dns=10.0.0.2,10.0.0.3"}
     assert set(yaml.safe_load(host.read(DROP_IN))["kubelet-arg+"]) == wanted
     assert host.read(DROP_IN).startswith(f"# mine\nnode-name: {host.ec2_name}\ndebug: true\n")
+    host.vars["nodename_cloud_provider"] = "none"
+    configure(host)
+    assert set(yaml.safe_load(host.read(DROP_IN))["kubelet-arg+"]) == wanted - {"cloud-provider=external"}
 
 
 @pytest.mark.parametrize(

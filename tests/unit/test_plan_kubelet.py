@@ -416,3 +416,12 @@ def test_a_latin_1_file_gets_its_line_and_a_remedy(host):
     lay(host, layouts.deb()).path(DEB_ENV).write_bytes("A=1\n# café\n".encode("latin-1"))
     with pytest.raises(NodenameError, match=rf"cannot read {DEB_ENV}: .* line 2 .* Save it as UTF-8\.(?! Fix)"):
         configure(host)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_external_provider_stays_until_it_is_taken_off(host, layout):
+    lay(host, LAYOUTS[layout]())
+    for setting, expected in (("external", ["external"]), ("", ["external"]), ("None", [])):
+        host.vars["nodename_cloud_provider"] = setting
+        configure(host, "kubelet")
+        assert flags(host, "cloud-provider") == expected

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install.kubeconfig import save
+from ansible_collections.nodename.kube.plugins.plugin_utils._operations.kubeconfig import save
 
 
 def config(authorities=("ours",), server="https://api:6443", user="admin", key="SECRET"):

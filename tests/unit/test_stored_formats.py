@@ -15,6 +15,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube import lease, 
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import TAINTED_WITH, summarise
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import stash
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.report import Report, Row
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import overrides
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import finding
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.inventory import Variables, read_pins
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming import host_vars
@@ -114,3 +115,10 @@ def test_an_agents_hold_is_released(host, monkeypatch):
     host.write(hold, (STORED / "nodename-hold.conf").read_text()).write("/certificate", "")
     agent.start(Disk(str(host.root)), {"unit": "k3s-agent", "identity": ["/certificate"]}, 0)
     assert not host.path(hold).exists()
+
+
+def test_the_record_of_the_overrides_opens_whole():
+    text = (STORED / "overrides.json").read_text()
+    assert overrides.load_record(text).dumps() == text
+    with pytest.raises(NodenameError, match="from a later release"):
+        overrides.load_record(text.replace('"schema": 1', '"schema": 2'))

@@ -94,7 +94,7 @@ def instance_names(instance: Ec2Object, region: str) -> Ec2Names:
 
 
 def instance_details(instance: Ec2Object, region: str) -> Ec2Names:
-    """Its names, the clusters that it is tagged for, and all the addresses of its primary interface."""
+    """Its names, the clusters that it is tagged for, its primary interface's addresses, and all that leads to it."""
     tags = {tag["Key"]: tag.get("Value", "") for tag in instance.get("Tags", [])}
     ids = [key[len(_CLUSTER_TAG) :] for key in tags if key.startswith(_CLUSTER_TAG)]
     addresses = [
@@ -105,7 +105,20 @@ def instance_details(instance: Ec2Object, region: str) -> Ec2Names:
         **instance_names(instance, region),
         "cluster_ids": sorted({*ids, tags.get(_OLD_CLUSTER_TAG, "")} - {""}),
         "primary_addresses": list(filter(None, addresses)),
+        "reached_by": _reached_by(instance),
     }
+
+
+def _reached_by(instance: Ec2Object) -> list[str]:
+    """Every DNS name and address that EC2 lists for it, private or public, on any interface."""
+    interfaces = instance.get("NetworkInterfaces", [])
+    entries = [
+        each for part in interfaces for key in ("PrivateIpAddresses", "Ipv6Addresses") for each in part.get(key, [])
+    ]
+    holders = [instance, *interfaces, *entries]
+    holders += [each["Association"] for each in holders if "Association" in each]
+    keys = ("PrivateDnsName", "PublicDnsName", "PrivateIpAddress", "PublicIpAddress", "PublicIp", "Ipv6Address")
+    return sorted({canonical_ipv6(each[key]) or each[key].lower() for each in holders for key in keys if each.get(key)})
 
 
 def with_dhcp(names: Ec2Names, vpc_id: str | None, domains: list[str] | None) -> Ec2Names:

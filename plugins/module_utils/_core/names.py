@@ -49,6 +49,7 @@ class Ec2Names(TypedDict, total=False):
     # These two come only from `ec2_api.look_up`, and are not in the fact.
     cluster_ids: list[str]
     primary_addresses: list[str]
+    reached_by: list[str]
     state: str | None
     vpc_id: str | None
     dhcp_domains: list[str] | None

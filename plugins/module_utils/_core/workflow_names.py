@@ -2,6 +2,8 @@
 
 DRAIN = "drain"
 INSTALL = "install"
+RECONFIGURE = "reconfigure"
 REMOVE = "remove"
 RENAME = "rename"
+RENEW = "renew"
 UPGRADE = "upgrade"

@@ -7,6 +7,7 @@ import ipaddress
 import os
 import re
 import socket
+import time
 from typing import TypedDict
 
 from .._core import command_line
@@ -54,6 +55,20 @@ def running_units(disk: Disk, program: str) -> set[str]:
         if re.match(rf"\d+ \({re.escape(program)}\b[^)]*\) [^Z] 1 ", _read(f"{proc}/{pid}/stat")):
             units.update(re.findall(r"/([^/\n]+)\.service(?:/|$)", _read(f"{proc}/{pid}/cgroup"), re.MULTILINE))
     return units
+
+
+def in_static_pod(disk: Disk, program: str) -> list[tuple[int, float, list[str]]]:
+    """The id, start and arguments of each process that is this program, in a static pod's container of that name.
+
+    Only the kubelet's own pods have a uid without dashes.
+    """
+    proc, found = disk.locate("/proc"), []
+    for pid in filter(str.isdigit, os.listdir(proc)):
+        stat = re.match(rf"\d+ \({re.escape(program[:15])}\) [^Z] (.*)", _read(f"{proc}/{pid}/stat"))
+        if stat and re.search(rf"/[0-9a-f]{{32}}/containers/{re.escape(program)}/", _read(f"{proc}/{pid}/mountinfo")):
+            age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(stat[1].split()[18]) / os.sysconf("SC_CLK_TCK")
+            found.append((int(pid), time.time() - age, _read(f"{proc}/{pid}/cmdline").split("\0")[1:-1]))
+    return found
 
 
 def default_address(disk: Disk) -> str:

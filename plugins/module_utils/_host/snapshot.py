@@ -24,6 +24,7 @@ from .._core.paths import (
     KUBEADM_FILES,
     KUBELET_KUBECONFIG,
     OTHER_KUBELET_KUBECONFIG,
+    POD_JOURNAL,
     RENAME_RECORD,
     RESOLV_CONFS,
     RESTART_JOURNAL,
@@ -51,6 +52,7 @@ _LANDMARKS = (
     APISERVER_MANIFEST,
     ETCD_MANIFEST,
     RESTART_JOURNAL,
+    POD_JOURNAL,
     INIT_PENDING,
     JOIN_PENDING,
     STASH,
@@ -77,10 +79,10 @@ def _certificate(reader: Recorder, files: Sequence[str], kubeconfig: str) -> Cer
             if pem is not None:
                 user = common_name(pem)
                 if not user.startswith(NODE_USER):
-                    raise NodenameError(f"it is made out to {shown(user)}, not to a node")
+                    return {"file": file, "error": f"it is made out to {shown(user)}, not to a node"}
                 return {"file": file, "name": user[len(NODE_USER) :]}
     except (NodenameError, ValueError) as error:
-        return {"file": file, "error": str(error)}
+        return {"file": file, "error": str(error), "damaged": True}
     return None
 
 

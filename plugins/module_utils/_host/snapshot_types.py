@@ -46,6 +46,15 @@ class Certificate(TypedDict, total=False):
     file: str
     name: str
     error: str
+    damaged: bool
+
+
+class Component(TypedDict):
+    """A static pod. It is `stale` with older credentials than its files have, and `expired` by what it serves."""
+
+    running: bool
+    stale: bool
+    expired: bool
 
 
 class Dates(TypedDict, total=False):
@@ -94,3 +103,4 @@ class Snapshot(TypedDict, total=False):
     ec2_error: str
     endpoint_in_use: bool
     cluster_version: str
+    components: dict[str, Component]

@@ -107,9 +107,9 @@ def _restart_kubelet(port: int, timeout: float, unit: str) -> bool:
     return wait_until(steady, bool, every(0.5, timeout))
 
 
-def _journal(disk: Disk) -> dict[str, str | None]:
+def journalled(disk: Disk, journal_path: str) -> dict[str, str | None]:
     """The files as they were before a write whose restart is still owed, but for those that were edited since."""
-    text = current_text(disk, paths.RESTART_JOURNAL)
+    text = current_text(disk, journal_path)
     if text is None:
         return {}
     try:
@@ -120,27 +120,37 @@ def _journal(disk: Disk) -> dict[str, str | None]:
             return {path: text for path, text in journal["previous"].items() if path not in edited}
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    raise NodenameError(
-        f"{paths.RESTART_JOURNAL} is damaged or from a later release. Use that release, or delete the file."
-    )
+    raise NodenameError(f"{journal_path} is damaged or from a later release. Use that release, or delete the file.")
+
+
+def write_journalled(
+    disk: Disk, journal_path: str, new: Mapping[str, str], old: Mapping[str, str | None]
+) -> dict[str, str | None]:
+    """Returns the texts to go back to."""
+    previous = {**old, **journalled(disk, journal_path)}
+    written = {path: digest(new[path] if path in new else current_text(disk, path) or "") for path in previous}
+    journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous, "written": written})
+    # The journal takes its place first, and only once every file has been staged.
+    disk.write({journal_path: journal, **new}, {journal_path: 0o600})
+    return previous
+
+
+def restore(disk: Disk, previous: Mapping[str, str | None]) -> None:
+    disk.write({path: text for path, text in previous.items() if text is not None})
+    for path in (path for path, text in previous.items() if text is None):
+        disk.remove(path)
 
 
 def write_and_restart(
     disk: Disk, new: Mapping[str, str], old: Mapping[str, str | None], port: int, timeout: float, unit: str = _KUBELET
 ) -> None:
     """`unit` is the one that runs the kubelet."""
-    previous = {**old, **_journal(disk)}
-    written = {path: digest(new[path] if path in new else current_text(disk, path) or "") for path in previous}
-    journal = json.dumps({"schema": JOURNAL_SCHEMA, "previous": previous, "written": written})
-    # The journal takes its place first, and only once every file has been staged.
-    disk.write({paths.RESTART_JOURNAL: journal, **new}, {paths.RESTART_JOURNAL: 0o600})
+    previous = write_journalled(disk, paths.RESTART_JOURNAL, new, old)
     if _restart_kubelet(port, timeout, unit):
         disk.remove(paths.RESTART_JOURNAL)
         return
     log = log_tail(unit)
-    disk.write({path: text for path, text in previous.items() if text is not None})
-    for path in (path for path, text in previous.items() if text is None):
-        disk.remove(path)
+    restore(disk, previous)
     outcome = "runs again" if _restart_kubelet(port, timeout, unit) else "is still down"
     disk.remove(paths.RESTART_JOURNAL)
     raise NodenameError(

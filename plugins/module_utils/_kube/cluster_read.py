@@ -21,6 +21,9 @@ _LEASES_IN_A_PAGE = 5000
 _AT_ONCE = 8
 # The ConfigMap, and its key, that lists the Nodes which `remove` has deleted.
 REMOVED = ("nodename-kube-removed", "nodes.json")
+# The one that lists the settings which nodename_kubeadm_overrides has set.
+OVERRIDES = ("nodename-kube-overrides", "settings.json")
+KUBE_PROXY = "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"
 # kubeadm's, then EKS's.
 _KUBE_PROXY_CONFIGS = (("kube-proxy", "config.conf"), ("kube-proxy-config", "config"))
 
@@ -44,7 +47,7 @@ def config_map(api: Api, name: str, key: str) -> ConfigMapText | None:
 
 
 def _kube_proxy(api: Api) -> ApiObject | None:
-    daemon_set = api.get("/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy")
+    daemon_set = api.get(KUBE_PROXY)
     if not daemon_set:
         return None
     containers = daemon_set["spec"]["template"]["spec"]["containers"]
@@ -115,6 +118,7 @@ PARTS: dict[str, Callable[[Api], Any]] = {
     "kubeadm_config": _kubeadm_config,
     "kubelet_config": lambda api: config_map(api, "kubelet-config", "kubelet"),
     "leases": _leases,
+    "overrides": lambda api: config_map(api, *OVERRIDES),
     "removed": lambda api: config_map(api, *REMOVED),
     "version": lambda api: (api.get("/version") or {}).get("gitVersion", ""),
 }
@@ -155,3 +159,10 @@ def look(api: Api, names: Sequence[str]) -> list[Node]:
 def control_planes(api: Api) -> list[Node]:
     found = {node["name"]: node for label in CONTROL_PLANE_LABELS for node in api.nodes(labelSelector=label)}
     return list(found.values())
+
+
+@on_cluster
+def serving_addresses(api: Api) -> list[str]:
+    """Each API server keeps its own address in this list for as long as it is ready."""
+    found = api.get("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes") or {}
+    return [address for each in found.get("endpoints") or [] for address in each["addresses"]]

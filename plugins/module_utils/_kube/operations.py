@@ -10,7 +10,20 @@ from .._core.errors import NodenameError
 from .._host.disk import Disk
 from .._host.tools import find_program
 from .._host.writer import current_text
-from . import accounts, cluster_read, drain, event_notes, lease, node_changes, node_move, removal, removed, tokens
+from . import (
+    accounts,
+    cluster_read,
+    drain,
+    event_notes,
+    lease,
+    node_changes,
+    node_move,
+    removal,
+    removed,
+    shared_settings,
+    signing,
+    tokens,
+)
 from .disruption import forecast
 from .kubectl import Kubectl
 
@@ -26,6 +39,8 @@ SERVED = (
     node_move,
     removal,
     removed,
+    shared_settings,
+    signing,
     tokens,
 )
 

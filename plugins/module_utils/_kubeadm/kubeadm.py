@@ -18,7 +18,6 @@ from .._core.wait import every, retry, wait_until
 from .._host import etcd_files
 from .._host.disk import Disk
 from .._host.tools import find_program
-from .._host.writer import current_text
 from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, require_joinable
@@ -170,7 +169,7 @@ class Kubeadm:
                 run(["systemctl", "start", "kubelet"], check=False)
             raise
         # The journal's files hold the old name.
-        for path in (paths.RESTART_JOURNAL, paths.INIT_PENDING, paths.JOIN_PENDING):
+        for path in (paths.RESTART_JOURNAL, paths.POD_JOURNAL, paths.INIT_PENDING, paths.JOIN_PENDING):
             self.disk.remove(path)
         return {"changed": True}
 
@@ -224,6 +223,13 @@ class Kubeadm:
         retry(lambda: self.run("upgrade", *args), _missed_health_check, [5] * _HEALTH_CHECK_RETRIES)
         return {"changed": True}
 
+    @remote("host_kubeadm")
+    def renew(self, names: Sequence[str], config: str) -> Result:
+        """With a `config`, kubeadm does not ask an API that may be down."""
+        for name in names:
+            self.run("certs", "renew", name, config=config)
+        return {"changed": True}
+
     @remote("host_kubeadm", secrets=["key"])
     def upload_certificates(self, key: str) -> Result:
         """Share the cluster's certificates for two hours, encrypted with `key`."""
@@ -236,11 +242,6 @@ class Kubeadm:
         config = f'{version.group()}\nkind: InitConfiguration\ncertificateKey: "{key}"\n---\n{found["text"]}'
         self.run("init", "phase", "upload-certs", "--upload-certs", "--skip-certificate-key-print", config=config)
         return {"changed": True}
-
-
-@remote("host_kubeadm")
-def read_admin_kubeconfig(disk: Disk) -> str:
-    return current_text(disk, paths.ADMIN_KUBECONFIG) or ""
 
 
 def _missed_health_check(error: Exception) -> bool:

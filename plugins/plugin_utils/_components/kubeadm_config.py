@@ -7,8 +7,10 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 from ...module_utils._core.dns import cluster_dns
 from ...module_utils._core.errors import NodenameError, shown
+from ...module_utils._core.paths import RUNTIME_SOCKETS
 from .._edit import yaml_files
 from .._edit.yaml_files import Document
+from .._model.host import Host
 from .._model.settings import Settings
 from .._model.versions import minor
 
@@ -21,7 +23,7 @@ _INIT_KINDS = ("InitConfiguration", "ClusterConfiguration", *_OTHER_GROUPS)
 _KINDS = (*_INIT_KINDS, "JoinConfiguration")
 _FIRST_V1BETA4 = 31
 _OLDEST = 22
-_ARGS = ("extraArgs", "kubeletExtraArgs")
+ARGS = ("extraArgs", "kubeletExtraArgs")
 _PER_HOST = re.compile(r"hostname[-_]?override|provider[-_]?id", re.IGNORECASE)
 
 
@@ -32,7 +34,7 @@ class Discovery(NamedTuple):
     certificate_key: str = ""
 
 
-def _pairs(args: object) -> list[tuple[str, str]]:
+def pairs_of(args: object) -> list[tuple[str, str]]:
     """Extra arguments from either format: v1beta3's mapping or v1beta4's list."""
     if isinstance(args, dict):
         args = [{"name": name, "value": value} for name, value in args.items()]
@@ -54,9 +56,9 @@ def merge(base: Document, extra: Document) -> Document:
     """Mappings merge, extra arguments merge by name, and anything else is replaced."""
     merged = dict(base)
     for key, value in extra.items():
-        if key in _ARGS:
-            added = _pairs(value or [])
-            kept = [pair for pair in _pairs(merged.get(key) or []) if pair[0] not in dict(added)]
+        if key in ARGS:
+            added = pairs_of(value or [])
+            kept = [pair for pair in pairs_of(merged.get(key) or []) if pair[0] not in dict(added)]
             merged[key] = [{"name": name, "value": text} for name, text in kept + added]
         elif isinstance(value, dict):
             merged[key] = merge(merged[key] if isinstance(merged.get(key), dict) else {}, value)
@@ -67,10 +69,10 @@ def merge(base: Document, extra: Document) -> Document:
     return merged
 
 
-def _as_v1beta3(data: Any) -> Any:
+def as_v1beta3(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
-    return {key: dict(_pairs(value)) if key in _ARGS else _as_v1beta3(value) for key, value in data.items()}
+    return {key: dict(pairs_of(value)) if key in ARGS else as_v1beta3(value) for key, value in data.items()}
 
 
 def _refuse_names(kind: str, settings: Document) -> None:
@@ -78,7 +80,7 @@ def _refuse_names(kind: str, settings: Document) -> None:
     if not isinstance(registration, dict):
         raise NodenameError(f"nodename_kubeadm_overrides has a nodeRegistration in {kind} that is not a mapping.")
     # An empty field is kubeadm's default, but an empty argument would take the place of ours.
-    given = [*(pair for pair in settings.items() if pair[1]), *_pairs(registration.get("kubeletExtraArgs") or [])]
+    given = [*(pair for pair in settings.items() if pair[1]), *pairs_of(registration.get("kubeletExtraArgs") or [])]
     found = {key: value for key, value in given if _PER_HOST.fullmatch(key)}
     if "name" in registration:
         found["nodeRegistration.name"] = registration["name"]
@@ -112,7 +114,7 @@ def render(documents: Mapping[str, Document], version: str) -> str:
     group = f"kubeadm.k8s.io/v1beta{3 if old else 4}"
     return HEADER + yaml_files.dump(
         *(
-            {"apiVersion": _OTHER_GROUPS.get(kind, group), "kind": kind, **(_as_v1beta3(body) if old else body)}
+            {"apiVersion": _OTHER_GROUPS.get(kind, group), "kind": kind, **(as_v1beta3(body) if old else body)}
             for kind, body in documents.items()
         )
     )
@@ -158,3 +160,22 @@ def join_documents(
     if not control_plane:  # one set of overrides may serve both kinds of host
         merged.pop("controlPlane", None)
     return {"JoinConfiguration": merged}
+
+
+def for_phases(
+    host: Host, name: str, version: str, shared: Mapping[str, Document], init: Document | None = None
+) -> str:
+    """For single phases on a host that has joined. It spares kubeadm every guess, and ends with the cluster's part."""
+    port = host.snapshot["apiserver"].rpartition(":")[2] or "6443"
+    known = (host.apiserver_address, host.snapshot["address"], *host.addresses)
+    address = next((each for each in known if each and not each.startswith("127.")), "")
+    own = {
+        "localAPIEndpoint": {"advertiseAddress": address, "bindPort": int(port)},
+        "nodeRegistration": {
+            "name": name,
+            "criSocket": f"unix://{next(filter(host.has, RUNTIME_SOCKETS), RUNTIME_SOCKETS[0])}",
+        },
+    }
+    others = {kind: body for kind, body in shared.items() if kind != "ClusterConfiguration"}
+    cluster = {**shared.get("ClusterConfiguration", {}), "kubernetesVersion": version}
+    return render({"InitConfiguration": merge(own, init or {}), **others, "ClusterConfiguration": cluster}, version)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Mapping
 
 from ...module_utils._core import paths
 from ...module_utils._core.command_line import OVERRIDE
@@ -21,7 +22,7 @@ from .._model.host import Host
 from .._naming import identity
 from .._naming.precedence import names_instance
 
-_DNS = "cluster-dns"
+_DNS, _PROVIDER = "cluster-dns", "cloud-provider"
 _LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
 _HEALTHZ_PORT = 10248
 
@@ -57,12 +58,16 @@ def _set_flag(files: FlagFiles, installer: Installer, flag: str, value: str) -> 
 
 
 def _flags(host: Host, layout: Layout, decision: Decision) -> dict[str, str]:
-    flags = {OVERRIDE: decision.name, "cloud-provider": host.settings.cloud_provider}
+    flags = {OVERRIDE: decision.name, _PROVIDER: host.settings.cloud_provider}
     present = layout.service.option("provider-id") if layout.installer.rewrites_config else layout.provider_id()
     unexpanded = "$" in present or "`" in present
     if unexpanded or not names_instance(present, decision.instance_id):
         flags["provider-id"] = decision.provider_id
     return {flag: value for flag, value in flags.items() if value}
+
+
+def _drops_provider(host: Host, layout: Layout) -> bool:
+    return host.settings.named_cloud_provider == "none" and layout.service.option(_PROVIDER) == "external"
 
 
 def split_servers(text: str, source: str, fallback: list[str] | None = None) -> str:
@@ -124,6 +129,7 @@ def _passed_flags(host: Host, layout: Layout, decision: Decision) -> dict[str, s
     """For a supervisor. A Node keeps the providerID that it has, so one is added only where it can still count."""
     flags = _flags(host, layout, decision)
     del flags[OVERRIDE]
+    flags.update({_PROVIDER: ""} if _drops_provider(host, layout) else {})
     if host.joined and not (decision.lacks_provider_id or layout.provider_id()):
         flags.pop("provider-id", None)
     return {**flags, **({_DNS: ",".join(host.settings.cluster_dns)} if host.settings.cluster_dns else {})}
@@ -142,6 +148,8 @@ def plan(host: Host, decision: Decision) -> tuple[dict[str, str], Service]:
     tidy = layout._replace(service=files.service)
     for flag, value in _flags(host, tidy, decision).items():
         _set_flag(files, layout.installer, flag, value)
+    if _drops_provider(host, tidy):
+        files.correct(_PROVIDER, None)
     _set_dns(files, tidy, host.settings.cluster_dns)
     return host.differing(files.texts), files.service
 
@@ -150,7 +158,7 @@ def runs_otherwise(host: Host, service: Service) -> bool:
     """Whether the running kubelet was started with other flags than its files now give."""
     process = host.snapshot["process"]
     running = process["flags"] if process else {}
-    for flag in running.keys() & {OVERRIDE, "provider-id", "cloud-provider", _DNS}:
+    for flag in running.keys() & {OVERRIDE, "provider-id", _PROVIDER, _DNS}:
         planned = [each.value for each in service.flags() if each.name == flag]
         if not planned and layout_of(host).installer.supervises:  # it adds flags of its own
             continue
@@ -168,11 +176,11 @@ def is_behind(host: Host, service: Service) -> bool:
     return can_restart(host) and (host.has(paths.RESTART_JOURNAL) or runs_otherwise(host, service))
 
 
-def healthz_port(host: Host) -> int:
-    """0 if the kubelet answers no health check on the loopback address."""
-    service = layout_of(host).service
-    address = service.option("healthz-bind-address") or layout_of(host).setting("healthzBindAddress")[0]
-    port = str(service.option("healthz-port") or layout_of(host).setting("healthzPort")[0] or _HEALTHZ_PORT)
+def healthz_port(host: Host, texts: Mapping[str, str]) -> int:
+    """Once these files are written. It is 0 if the kubelet answers no health check on the loopback address."""
+    layout = layout_of(host)._replace(files=host.files.with_texts(texts))
+    address = layout.service.option("healthz-bind-address") or layout.setting("healthzBindAddress")[0]
+    port = str(layout.service.option("healthz-port") or layout.setting("healthzPort")[0] or _HEALTHZ_PORT)
     return int(port) if port.isdigit() and (not address or address in _LOCAL_ADDRESSES) else 0
 
 

@@ -19,7 +19,6 @@ from .._model.host import Host
 from .._model.versions import minor, release
 from . import kubeadm_config, kubelet_plan, removed_flags
 
-_KUBEADMS_CONFIG = "/var/lib/kubelet/config.yaml"
 _NEEDS_CGROUP_V2 = 35
 _PREFLIGHT = "SystemVerification"
 _FALSE = ("false", "f", "0")
@@ -74,9 +73,9 @@ class Start(NamedTuple):
             for path in layout.config_files()
         }
         documents = list(files.values())
-        if self.rewritten and layout.service.option("config") == _KUBEADMS_CONFIG:
+        if self.rewritten and layout.service.option("config") == paths.KUBELET_CONFIG:
             if (shared := self._clusters_config()) is not None:
-                documents = [shared, *(document for path, document in files.items() if path != _KUBEADMS_CONFIG)]
+                documents = [shared, *(document for path, document in files.items() if path != paths.KUBELET_CONFIG)]
             elif not self.host.fully_joined:
                 return True
         values = (yaml_files.dig(document, *key) for document in reversed(documents))

@@ -8,15 +8,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Generic, TypedDict, TypeVar
 
-T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Variable(Generic[T]):
+class Variable(Generic[T_co]):
     """It is empty until its task has run, and has none of the keys of its `shape` if that was skipped."""
 
     name: str
-    shape: type[T]
+    shape: type[T_co]
 
 
 class Inspected(TypedDict, total=False):
@@ -66,6 +66,8 @@ class Routes(TypedDict, total=False):
 
     routes: list[str]
     failures: dict[str, str]
+    # Whether there is no use in waiting for an API that does not answer.
+    outage: bool
     access: Access
     key: str
     expected: str

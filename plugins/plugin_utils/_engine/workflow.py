@@ -56,6 +56,8 @@ class Reads(NamedTuple):
     endpoint: bool = False
     # The version of the cluster that nodename_join_token leads to.
     invitation: bool = False
+    # How the control plane's pods run. With this, a kubelet's certificate that is damaged counts as lost.
+    credentials: bool = False
 
 
 class Workflow:
@@ -85,6 +87,10 @@ class Workflow:
         return Reads(
             ("kubeadm",) if "kubeadm" in self.components and not host.settings.values.get("kube_version") else ()
         )
+
+    def explains_outage(self, host: Host) -> bool:
+        """Whether the host shows why the API may be down, and the workflow is about to mend that."""
+        return False
 
     def require_settings(self, context: Context) -> None:
         """Before each step on the controller. Hosts have settings of their own, which are checked with their plans."""

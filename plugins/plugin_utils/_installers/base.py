@@ -6,6 +6,7 @@ import abc
 from typing import Mapping, NamedTuple, Sequence
 
 from ...module_utils._core.files import FileCopies, Files
+from ...module_utils._core.workflow_names import RENEW
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
 from .._model.inventory import Variables
@@ -19,7 +20,7 @@ class Installer:
     name = ""
     # Whether `nodename_layout` may name it.
     selectable = True
-    # Which of install, upgrade, rename and remove work on its hosts.
+    # Which of install, upgrade, rename, remove, renew and reconfigure work on its hosts.
     workflows: tuple[str, ...] = ()
     membership = Membership()
 
@@ -87,7 +88,7 @@ class Installer:
 
     def instead_of(self, workflow: str) -> str:
         """What to do in place of a workflow that it does not allow."""
-        return "Use the tool that set its kubelet up, after nodename.kube.drain."
+        return f"Use the tool that set its kubelet up{'' if workflow == RENEW else ', after nodename.kube.drain'}."
 
     def fix(self, host: Host, component: str) -> str:
         """The audit's advice for a wrong name in a component, where a playbook of this collection is not it."""

@@ -12,7 +12,7 @@ from ...module_utils._core import paths
 from ...module_utils._core.command_line import OVERRIDE
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
-from ...module_utils._core.workflow_names import INSTALL, REMOVE, RENAME, UPGRADE
+from ...module_utils._core.workflow_names import INSTALL, RECONFIGURE, REMOVE, RENAME, RENEW, UPGRADE
 from ...module_utils._host import supervisor
 from ...module_utils._host.agent import Agent
 from ...module_utils._systemd.units import Given, Service, load_service
@@ -47,10 +47,10 @@ def _unit(host: Host) -> str:
 
 
 def _with_arguments(text: str, path: str, flags: Mapping[str, str]) -> str:
-    """The drop-in with these flags for the kubelet, after the others that it has."""
+    """The drop-in with these flags for the kubelet, after the others that it has. An empty one is taken out."""
     held = yaml_files.dig(yaml_files.document(text, path), f"{_KUBELET_ARG}+") or []
     old = [str(each) for each in (held if isinstance(held, list) else [held])]
-    wanted = [f"{flag}={value}" for flag, value in flags.items()]
+    wanted = [f"{flag}={value}" for flag, value in flags.items() if value]
     kept = [each for each in old if each in wanted or each.lstrip("-").partition("=")[0] not in flags]
     new = list(dict.fromkeys([*kept, *wanted]))
     return text if new == old else yaml_files.put(text, path, [f"{_KUBELET_ARG}+"], new)
@@ -160,7 +160,7 @@ class K3s(Supervisor):
         passed = list(passed_on(start.every(_KUBELET_ARG)))
         for flag, value in flags.items():
             given = [each for each in passed if each.name == flag]
-            if not given:
+            if value and not given:
                 later = [each.file for each in start.every(_KUBELET_ARG)[:1]] or [f"a later file in {start.config}.d"]
                 raise NodenameError(
                     f"{_KUBELET_ARG} in {later[0]} would discard {flag}={value} from {_drop_in(start)}. "
@@ -170,7 +170,7 @@ class K3s(Supervisor):
             for other in [each for each in (given if flag == _DNS else given[-1:]) if each.value != value]:
                 raise NodenameError(
                     f"its kubelet would get {flag} {shown(other.value)} from {_KUBELET_ARG} in {other.file}, whatever "
-                    f"{_drop_in(start)} says. Remove that entry, or make it {value}."
+                    f"{_drop_in(start)} says. Remove that entry{f', or make it {value}' if value else ''}."
                 )
 
     def with_settings(self, host: Host, name: str, flags: Mapping[str, str]) -> tuple[dict[str, str], Service]:
@@ -211,6 +211,8 @@ class K3s(Supervisor):
                 f"left it. Then set {_NAME} in {drop_in}, and start the service. {server} Before a server with etcd "
                 "starts again, point its setting `server` at another one, and move server/db out of its data-dir."
             ),
+            RENEW: f"Restart {self.name} to renew what is due, or stop it and run `{self.name} certificate rotate`.",
+            RECONFIGURE: f"Edit {supervisor.default_config(self.name)}, and restart {self.name}.",
             REMOVE: f"To remove it by hand, {leave}. Then run {self.uninstall}. {server}",
         }.get(workflow) or super().instead_of(workflow)
 

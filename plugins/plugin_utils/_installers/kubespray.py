@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Mapping, Sequence
 
 from ...module_utils._core import paths
-from ...module_utils._core.workflow_names import INSTALL, REMOVE, RENAME, UPGRADE
+from ...module_utils._core.workflow_names import INSTALL, RECONFIGURE, REMOVE, RENAME, RENEW, UPGRADE
 from ...module_utils._systemd.units import Service
 from .._model.host import Host
 from .._model.inventory import Variables
@@ -18,6 +18,7 @@ _PLAYBOOKS = {
     UPGRADE: "upgrade-cluster.yml",
     RENAME: "remove-node.yml and scale.yml",
     REMOVE: "remove-node.yml",
+    RECONFIGURE: "upgrade-cluster.yml with its own variables changed",
 }
 
 
@@ -44,6 +45,8 @@ ExecStart=kubelet --config={paths.KUBERNETES}/kubelet-config.yaml \\
         return path.endswith("/kubelet.env")
 
     def instead_of(self, workflow: str) -> str:
+        if workflow == RENEW:
+            return "Run kubespray's k8s-certs-renew.sh on one control plane at a time, or set auto_renew_certificates."
         if workflow not in _PLAYBOOKS:
             return super().instead_of(workflow)
         return f"Run kubespray's {_PLAYBOOKS[workflow]}, with nodename.kube.names imported ahead of it."

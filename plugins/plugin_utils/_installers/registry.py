@@ -8,7 +8,6 @@ from typing import Collection, Mapping, Sequence
 
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.files import FileCopies
-from ...module_utils._core.paths import CA_KEY
 from ...module_utils._host.kubelet_unit import USUAL, calls_kubelet, kubelet_service
 from ...module_utils._host.snapshot_types import Probe, StockUnit
 from ...module_utils._systemd.units import Service, load_service
@@ -18,7 +17,7 @@ from .._model.settings import Settings
 from .base import Installer, Supervisor
 from .eks import BootstrapScript, Nodeadm
 from .k3s import K3s
-from .kubeadm import KubeadmInstaller
+from .kubeadm import SIGNING_KEYS, KubeadmInstaller
 from .kubespray import Kubespray
 from .layout import Layout
 from .membership import Membership
@@ -64,7 +63,7 @@ def probe(settings: Settings, dates: bool = False) -> Probe:
     return Probe(
         stock_units=stock_units,
         files=list(filter(None, files)),
-        landmarks=[*ADMIN_KUBECONFIGS, *([CA_KEY] if dates else [])],
+        landmarks=[*ADMIN_KUBECONFIGS, *(SIGNING_KEYS if dates else [])],
         certificates=certificates,
         dated=[pattern for each in INSTALLERS for pattern in each.dated] if dates else [],
         supervisors=[each.name for each in _SUPERVISORS],

@@ -24,7 +24,7 @@ _BY_SEVERITY = {
         *("kube_proxy_not_pinned", "cni_not_pinned", "kubelet_provider_id_differs"),
         *("provider_id_inexact", "node_uninitialized", "address_not_primary", "cluster_tag_missing"),
         *("kubelet_provider_id_wrong", "kubelet_node_ip_wrong"),
-        *("join_token_expiring", "join_version_outdated"),
+        *("join_token_expiring", "join_version_outdated", "settings_differ"),
     ),
     "info": ("strategy_differs",),
 }

@@ -120,6 +120,11 @@ class Host:
         return str(self.snapshot.get("hostname", ""))
 
     @property
+    def apiserver_address(self) -> str:
+        """The one that a control plane advertises, or "" for any other host."""
+        return self.snapshot["apiserver"].rpartition(":")[0].strip("[]")
+
+    @property
     def pending(self) -> bool:
         """Whether an init or join was started and did not finish."""
         return self.has(paths.INIT_PENDING) or self.has(paths.JOIN_PENDING)

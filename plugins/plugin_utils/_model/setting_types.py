@@ -21,6 +21,7 @@ class Topic(enum.Enum):
     BOOT = enum.auto()
     DRAIN = enum.auto()
     UPGRADE = enum.auto()
+    RENEW = enum.auto()
     RENAME = enum.auto()
     REMOVE = enum.auto()
     EVENTS = enum.auto()

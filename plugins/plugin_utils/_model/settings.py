@@ -147,11 +147,16 @@ class Settings:
             "The cluster's value stays",
         ),
     )
-    cloud_provider = Setting(
+    named_cloud_provider = Setting(
         "nodename_cloud_provider",
-        parse.choice("external"),
+        parse.choice("external", "none"),
         "",
-        Help(Topic.FILES, "kubelet", "Set it to `external` to give the kubelet `--cloud-provider=external`."),
+        Help(
+            Topic.FILES,
+            "kubelet",
+            "With `external` the kubelet gets `--cloud-provider=external`, and with `none` it loses that flag.",
+            "The flag stays as it is",
+        ),
     )
     kube_proxy = Setting(
         "nodename_kube_proxy",
@@ -337,8 +342,8 @@ class Settings:
         "",
         Help(
             Topic.INSTALL,
-            "install",
-            "A path on the controller where `install` saves the cluster's admin kubeconfig, with mode 0600.",
+            "install renew",
+            "A path on the controller where `install` and `renew` save the cluster's admin kubeconfig, with mode 0600.",
         ),
     )
     topology_labels = Setting(
@@ -506,7 +511,21 @@ class Settings:
         "nodename_certificate_days",
         parse.integer,
         30,
-        Help(Topic.OUTPUT, "audit", "How many days before a certificate expires `audit` warns of it."),
+        Help(
+            Topic.RENEW,
+            "audit renew",
+            "How many days before a certificate expires `audit` warns of it, and `renew` renews it.",
+        ),
+    )
+    renew_all = Setting(
+        "nodename_renew_all",
+        parse.boolean,
+        False,
+        Help(
+            Topic.RENEW,
+            "renew",
+            "Whether `renew` renews all the control planes' certificates, however long they still last.",
+        ),
     )
     node_proxy = Setting(
         "nodename_node_proxy",
@@ -775,6 +794,11 @@ class Settings:
                 "Set the strategy to inventory for this host, or pin kube_node_name."
             )
         return strategy
+
+    @property
+    def cloud_provider(self) -> str:
+        """The one to give the kubelet, if any."""
+        return "" if self.named_cloud_provider == "none" else self.named_cloud_provider
 
     @property
     def sandbox(self) -> bool:

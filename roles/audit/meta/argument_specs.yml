@@ -21,7 +21,7 @@ argument_specs:
         description: A path on the controller where either audit, or C(events), writes metrics for Prometheus.
         type: raw
       nodename_certificate_days:
-        description: How many days before a certificate expires C(audit) warns of it.
+        description: How many days before a certificate expires C(audit) warns of it, and C(renew) renews it.
         type: raw
         default: 30
       nodename_node_proxy:

@@ -27,8 +27,8 @@ argument_specs:
         description: Files on the controller, or URLs, that are applied after the joins.
         type: raw
       nodename_save_kubeconfig:
-        description: A path on the controller where C(install) saves the cluster's admin kubeconfig, with mode
-          0600.
+        description: A path on the controller where C(install) and C(renew) save the cluster's admin kubeconfig,
+          with mode 0600.
         type: raw
       nodename_topology_labels:
         description: Whether C(install) labels each Node with its zone, region and instance type, unless a

@@ -1,9 +1,11 @@
 ---
 # First, so that the user can look into whatever fails below.
 - name: Save the kubeconfig
-  ansible.builtin.import_tasks: kubeconfig.yml
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: kubeconfig
   vars:
-    __install_write: true
+    __resolve_write: true
 
 - name: Label the Node with its zone, region and instance type
   nodename.kube.step:
@@ -12,7 +14,7 @@
   become: true
   when: __resolve_node.plan.label
 
-- name: Note each instance's account on its Node # noqa: run-once[task]
+- name: Note each instance's account, and a new cluster's settings # noqa: run-once[task]
   nodename.kube.step:
     do: install.record_accounts
   delegate_to: "{{ __resolve_node.via }}"

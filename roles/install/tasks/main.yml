@@ -5,9 +5,11 @@
   run_once: true
 
 - name: Check that the kubeconfig can be saved
-  ansible.builtin.import_tasks: kubeconfig.yml
+  ansible.builtin.import_role:
+    name: nodename.kube.resolve
+    tasks_from: kubeconfig
   vars:
-    __install_write: false
+    __resolve_write: false
 
 - name: Read the zone, the region and the instance type
   nodename.kube.step:

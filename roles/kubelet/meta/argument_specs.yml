@@ -14,7 +14,8 @@ argument_specs:
           \ stays."
         type: raw
       nodename_cloud_provider:
-        description: Set it to C(external) to give the kubelet C(--cloud-provider=external).
+        description: "With C(external) the kubelet gets C(--cloud-provider=external), and with C(none) it loses\
+          \ that flag. Default: The flag stays as it is."
         type: raw
       nodename_restart_timeout:
         description: How long a restarted kubelet may take to be healthy before its old files are restored.

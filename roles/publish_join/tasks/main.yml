@@ -1,18 +1,12 @@
 ---
-- name: Read the cluster
+- name: Reach the cluster
   ansible.builtin.import_role:
     name: nodename.kube.resolve
-    tasks_from: cluster
-
-- name: Check the settings # noqa: run-once[task]
-  nodename.kube.step:
-    do: publish_join.plan
-  run_once: true
-  register: __publish_join_plan
+    tasks_from: connect
 
 - name: Publish a token, unless the parameter has a fresh one # noqa: run-once[task]
   nodename.kube.step:
     do: publish_join.publish
-  delegate_to: "{{ __publish_join_plan.via }}"
+  delegate_to: "{{ __resolve_connection.via }}"
   become: true
   run_once: true

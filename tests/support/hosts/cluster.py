@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import threading
 from pathlib import Path
 
@@ -11,13 +12,19 @@ from tests.support.hosts.agent import Agent
 from tests.support.hosts.background import Background
 from tests.support.hosts.credentials import kubeconfig
 from tests.support.hosts.host import Host
-from tests.support.hosts.kubeadm import Kubeadm
+from tests.support.hosts.kubeadm import ADMIN_KUBECONFIG, APISERVER_MANIFEST, PKI, Kubeadm
 from tests.support.hosts.kubelet import UNIT, UNIT_TEXT, Kubelet
 from tests.support.hosts.recorder import Recorder
 from tests.support.hosts.relay import Relay
 from tests.support.hosts.servers import Calls, Mirror, Server
 from tests.support.kubernetes import NEW
 from tests.support.metadata import MetadataServer
+
+REAL_KUBEADM = "/opt/test/kubeadm"
+
+
+def _only_makes_files(args):
+    return "--dry-run" in args or args[0] in ("certs", "config", "kubeconfig") or args[:3] == ["init", "phase", "certs"]
 
 
 @contextlib.contextmanager
@@ -86,6 +93,20 @@ class Cluster:
         host.kubelet.start()
         return host
 
+    def lend_kubeadm(self, host):
+        """Let the real kubeadm make the host's certificates and files. A control plane gets its whole set."""
+        shutil.copy(self.api.bin / "kubeadm", host.path(REAL_KUBEADM))
+        if host.control_plane:
+            host.write(APISERVER_MANIFEST, host.read(APISERVER_MANIFEST).replace("localhost", "127.0.0.1"))
+            admin = host.read(ADMIN_KUBECONFIG)
+            for path in (ADMIN_KUBECONFIG, f"{PKI}/ca.crt"):
+                host.remove(path)
+            options = f"--apiserver-advertise-address={host.address} --kubernetes-version={NEW}"
+            for phase in ("certs all", "kubeconfig scheduler", "kubeconfig controller-manager"):
+                done = host.python(f"import os; exit(os.system('{REAL_KUBEADM} init phase {phase} {options}') > 0)")
+                assert done.returncode == 0, done.stderr
+            host.write(ADMIN_KUBECONFIG, admin, 0o600)
+
     def add_pod(self, name, node, labels=None):
         objects.create_pod(self.api, name, node, labels or {})
 
@@ -146,6 +167,10 @@ class Cluster:
         """A stand-in's output, or a list of more arguments where the real program is to run."""
         if program == "kubelet" or (program in ("kubeadm", "kubectl") and args[0] == "version"):
             return version
+        if program == "kubeadm" and host.has(REAL_KUBEADM) and _only_makes_files(args):
+            if args[:2] in (["certs", "renew"], ["kubeconfig", "user"]):
+                record(" ".join(word for word in args if not word.startswith("-")))
+            return []
         if program == "kubeadm":
             return Kubeadm(host.kubelet).call(args, record)
         if program == "systemctl":

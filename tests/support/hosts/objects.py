@@ -86,7 +86,8 @@ def remove_cluster(api):
     api.request("DELETE", f"{SYSTEM}/pods", {"gracePeriodSeconds": 0})
     api.request("DELETE", f"{SYSTEM}/secrets")
     api.request("DELETE", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases")
-    paths = [f"{SYSTEM}/configmaps/kubeadm-config", f"{PUBLIC}/configmaps/cluster-info"]
+    paths = [f"{SYSTEM}/configmaps/{name}" for name in ("kubeadm-config", "kubelet-config", "nodename-kube-overrides")]
+    paths.append(f"{PUBLIC}/configmaps/cluster-info")
     paths += [f"{_RBAC}/{kind}/{name}" for kind in ("clusterroles", "clusterrolebindings") for name in _READERS]
     for path in filter(api.find, paths):
         api.request("DELETE", path)

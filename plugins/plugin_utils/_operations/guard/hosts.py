@@ -59,8 +59,7 @@ def require_may_stop(context: Context) -> None:
             members = context.machine.run(etcd.list_members)["members"]
         except NodenameError:  # its own member does not serve, so the quorum does not rest on it
             return
-        advertised = host.snapshot["apiserver"].rpartition(":")[0].strip("[]")
-        refuse(rules.quorum_at_stake(members, [*host.addresses, advertised]))
+        refuse(rules.quorum_at_stake(members, [*host.addresses, host.apiserver_address]))
 
 
 def upgrade(context: Context, args: Sequence[str]) -> Result:
@@ -76,7 +75,7 @@ def restart_kubelet(
     host = context.host
     if stops_pods and is_control_plane(host):
         require_may_stop(context)
-    unit, port = host.snapshot["unit"], kubelet_plan.healthz_port(host)
+    unit, port = host.snapshot["unit"], kubelet_plan.healthz_port(host, texts)
     return context.machine.change(writer.restart_kubelet, files, texts, unit, port, host.settings.restart_timeout)
 
 

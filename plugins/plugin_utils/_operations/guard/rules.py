@@ -6,6 +6,7 @@ from typing import Collection, NamedTuple, Sequence
 from urllib.parse import urlsplit
 
 from ....module_utils._core.errors import shown
+from ....module_utils._core.provider_id import parse_provider_id
 from ....module_utils._kube.evidence import Machine, weigh
 from ....module_utils._kube.nodes import OPERATOR, Node
 from ....module_utils._kubeadm.etcd import Member, named
@@ -123,3 +124,31 @@ def quorum_at_stake(members: Sequence[Member], addresses: Collection[str]) -> st
             "Repair that one first, or take it out with nodename.kube.remove or `etcdctl member remove`."
         )
     return ""
+
+
+def last_apiserver(serving: Collection[str], own: str, control_planes: Sequence[Node]) -> str:
+    """A Node stays Ready without its own API server. `serving` are the addresses of those that run."""
+    if len(control_planes) > 1 and set(serving) == {own}:
+        return "its API server is the only one that serves, and the API would go down with it. Repair another first."
+    return ""
+
+
+def no_claim(node: Node | None, name: str, host: Host) -> str:
+    """Why a host may not have a certificate for a Node's name."""
+    if not node:
+        return (
+            f"the cluster has no Node {shown(name)} that shows the name to be this host's. Reset it, and join it again."
+        )
+    return not_its_machine(node, host)
+
+
+def copied_control_plane(host: Host, provider_id: str) -> str:
+    """With the API down, no Node tells. An image brings the original's `provider_id` and its API server's address."""
+    address = host.apiserver_address
+    named = parse_provider_id(provider_id)["instance_id"] if host.instance_id else None
+    if named == host.instance_id if named else address in host.addresses:
+        return ""
+    return (
+        f"it may be a copy of another control plane, as its files are those of {named or address}. "
+        "Leave it out with --limit, and run nodename.kube.audit once the API is back."
+    )

@@ -6,6 +6,7 @@ import json
 import os
 
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.results import Result
 from ....module_utils._kube import cluster_read
 from ....module_utils._kube.operations import NoKubeconfig
 from ..._engine.calls import ConnectionFailed, ModuleFailed
@@ -24,7 +25,7 @@ from ..._model.inventory import (
     members,
 )
 from . import choice, input_checks, instances
-from .gather import inspected, why_unread
+from .gather import cluster_of, inspected, why_unread
 
 # For an API that is not the last hope, or that the playbook can report on.
 _SHORT_SECONDS = 3
@@ -96,7 +97,8 @@ def find_routes(context: Context) -> Routes:
         found = [*found, CONTROLLER]
     elif not (found or settings.sandbox) and (not per_host or _any_supervised(hosts)):
         found = _unread_control_planes(context, hosts, certain=False)
-    return {"routes": found, "failures": failures, **choice.hold(context, found)}
+    outage = any(map(workflow.explains_outage, hosts.values()))
+    return {"routes": found, "failures": failures, "outage": outage, **choice.hold(context, found)}
 
 
 @step("resolve.read_cluster", Place.DELEGATE, Effect.READS, for_batch=True)
@@ -106,7 +108,7 @@ def read_cluster(context: Context, route: str) -> Reading:
         return {"answered": True}
     workflow, last = context.workflow, route == context.read(ROUTES)["routes"][-1]
     limited = _RESTARTING_SECONDS if workflow.work is Work.RUNS_KUBEADM else _SHORT_SECONDS
-    seconds = None if last and workflow.api.waits else limited
+    seconds = _SHORT_SECONDS if context.read(ROUTES).get("outage") else None if last and workflow.api.waits else limited
     try:
         found = context.api_by(route, seconds, any_cluster=True)(cluster_read.read_first, workflow.cluster_parts)
     except (NodenameError, ConnectionFailed) as error:
@@ -119,3 +121,13 @@ def read_cluster(context: Context, route: str) -> Reading:
     known, to_read = instances.survey(context, Cluster(**cluster))
     held, hosts = (context.runner.set_aside(json.dumps(each)) for each in (cluster, [host.dumps() for host in known]))
     return {"answered": True, "id": found["id"], "cluster": held, "hosts": hosts, "to_read": to_read}
+
+
+@step("resolve.require_cluster", Place.CONTROLLER, Effect.READS, for_batch=True)
+def require_cluster(context: Context) -> Result:
+    """For a workflow that needs nothing but the API. Its tasks are delegated to `via`."""
+    if problems := context.misspelt + context.settings.problems():
+        raise NodenameError(" ".join(problems))
+    cluster = cluster_of(context)
+    cluster.require()
+    return {"via": cluster.route or context.name}

@@ -10,6 +10,7 @@ from ....module_utils._kube import cluster_read
 from ....module_utils._kube.api import Api, ApiError
 from ....module_utils._kube.nodes import ApiObject, Node
 from ....module_utils._kube.platforms import NO_MACHINE
+from ....module_utils._kube.signing import CSRS
 from ..._audit.instance_checks import Instances
 from ..._audit.object_checks import KubeletConfig, SigningRequest
 from ..._boot import parameter
@@ -43,7 +44,7 @@ def _common_name(csr: ApiObject) -> str:
 def _csrs(api: Api) -> list[SigningRequest]:
     """A kubelet that waits asks again and again, so only one of its requests is kept."""
     found = {}
-    for csr in api.items("/apis/certificates.k8s.io/v1/certificatesigningrequests"):
+    for csr in api.items(CSRS):
         if not csr.get("status", {}).get("conditions") and (wanted := _common_name(csr)).startswith(_NODE_USER):
             user = csr["spec"].get("username", "")
             requester = user[len(_NODE_USER) :] if user.startswith(_NODE_USER) else ""

@@ -11,7 +11,7 @@ from ....module_utils._core.text import listed
 from ....module_utils._core.workflow_names import INSTALL
 from ....module_utils._kube.discovery import check_join_version
 from ....module_utils._kube.nodes import Node
-from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, programs_plan, topology
+from ..._components import kubeadm_config, kubeadm_plan, kubelet_start, overrides, programs_plan, topology
 from ..._components.fleet_plan import initialises, resumes_init
 from ..._edit import yaml_files
 from ..._installers.registry import layout_of
@@ -22,16 +22,15 @@ from ..._model.host import Host
 from ..._naming.fleet import Fleet
 from ..._operations.etcd import stacked_etcd
 from ..._operations.join.join_plan import JoinPlan, cluster_version, own_member_query, require_real
+from ..._operations.kubeconfig import KubeconfigPlan
 from . import network
 
 OWNER = INSTALL
 
 
 @dataclass
-class InstallPlan(JoinPlan):
+class InstallPlan(JoinPlan, KubeconfigPlan):
     init: bool = False
-    # Whether the cluster has yet to be started, by this host or another.
-    new_cluster: bool = False
     # Whether a marker tells of an init or join that is over.
     drop_markers: bool = False
     put_back: bool = False
@@ -41,7 +40,6 @@ class InstallPlan(JoinPlan):
     network_optional: bool = False
     uncordon: bool = False
     label: bool = False
-    saves_kubeconfig: bool = False
     # Its Node, as the run found it.
     has_node: bool = False
     ready: bool = False
@@ -215,4 +213,8 @@ def plan_fleet(fleet: Fleet) -> None:
                 _plan_entry(fleet, host, decision)
     if not fleet.problems:
         with fleet.about(""):
+            for name, changes in overrides.unapplied(fleet.hosts.values(), fleet.cluster).items():
+                fleet.note(
+                    name, f"{overrides.in_words(changes, not name)} To apply them, run nodename.kube.reconfigure."
+                )
             fleet.shared["network"] = json.dumps(network.in_words(fleet))

@@ -13,6 +13,7 @@ from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._model import screen
 from ..._operations.files import write_kubelet
+from ..._operations.kubeconfig import SAVED
 from ..._operations.preview import rollout
 from ..._operations.preview.evictions import planned_drain
 from ..._operations.preview.steps import end_run
@@ -21,7 +22,7 @@ from ..._operations.removal.removal_plan import Removal
 from ..._operations.removal.steps import ETCD_CHECK
 from ..._operations.resolve.variables import DECIDED
 from .install_plan import InstallPlan
-from .variables import APPLIED, KUBECONFIG, LABELLED, PART, WAITED
+from .variables import APPLIED, LABELLED, PART, WAITED
 
 _READY = "Ready"
 
@@ -60,7 +61,7 @@ def plan_host(context: Context) -> rollout.Planned:
 
 
 def _cluster_changes(context: Context) -> list[str]:
-    fleet, kubeconfig = context.read(DECIDED), context.read(KUBECONFIG)
+    fleet, kubeconfig = context.read(DECIDED), context.read(SAVED)
     removal = Removal(**json.loads(fleet["shared"]["removal"])) if "removal" in fleet["shared"] else Removal(None)
     members = context.read(ETCD_CHECK).get("leaving", []) if "removal" in fleet["shared"] else []
     lists = {
@@ -135,7 +136,7 @@ def _summary(context: Context) -> str:
         outcome(str(name), json.loads(text), context.read(WAITED, name) or None)
         for name, text in context.read(DECIDED)["hosts"].items()
     ]
-    return summary(outcomes, context.read(KUBECONFIG).get("path", ""), context.decision.route or "")
+    return summary(outcomes, context.read(SAVED).get("path", ""), context.decision.route or "")
 
 
 @step("install.report", Place.CONTROLLER, Effect.READS, for_batch=True)

@@ -13,18 +13,16 @@ class Labels(TypedDict):
 
 
 class Done(TypedDict, total=False):
-    """How a task has ended. `path` is the saved kubeconfig's, and `ready` says that the Node is."""
+    """How a task has ended. `ready` says that the Node is."""
 
     changed: bool
     failed: bool
     unreachable: bool
-    path: str
     ready: bool
 
 
 LABELS_READ = Variable("__install_labels", Labels)
 LABELLED = Variable("__install_labelled", Done)
 APPLIED = Variable("__install_applied", Done)
-KUBECONFIG = Variable("__install_kubeconfig", Done)
 WAITED = Variable("__install_waited", Done)
 PART = Variable("__install_part", Planned)

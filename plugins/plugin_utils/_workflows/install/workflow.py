@@ -8,9 +8,9 @@ from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._host import writer
-from ....module_utils._kube import node_changes
+from ....module_utils._kube import node_changes, shared_settings
 from ....module_utils._kubeadm.kubeadm import Kubeadm
-from ..._components import fleet_plan, kubeadm_plan
+from ..._components import fleet_plan, kubeadm_plan, overrides
 from ..._components.fleet_plan import resumes_init
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
@@ -104,13 +104,17 @@ def apply_manifests(context: Context) -> Result:
 
 @step("install.record_accounts", Place.DELEGATE, Effect.SAFEGUARDS, for_batch=True)
 def record_accounts(context: Context) -> Result:
+    """A new cluster also gets the record from which `reconfigure` learns that a setting was taken out."""
+    given = [path for values in overrides.given(context.settings).values() for path in values]
+    if given and context.plan(InstallPlan).new_cluster:
+        context.api(shared_settings.record, overrides.Record(frozenset(given)).dumps())
     return record_own_accounts(context)
 
 
 class Install(HostWorkflow):
     name = install_plan.OWNER
     api = ApiPolicy.CONTROL_PLANE
-    cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config", "leases")
+    cluster_parts = (*SHARED_PARTS, "version", "kubeadm_config", "leases", "overrides")
     work = Work.RUNS_KUBEADM
     components = COMPONENTS
 

@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
 from ..._operations.publish import publish
 from ..._operations.resolve.gather import cluster_of
-
-
-@step("publish_join.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_publishing(context: Context) -> Result:
-    if problems := context.misspelt + context.settings.problems():
-        raise NodenameError(" ".join(problems))
-    cluster = cluster_of(context)
-    cluster.require()
-    return {"via": cluster.route or context.name}
 
 
 @step("publish_join.publish", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)

@@ -4,25 +4,42 @@ from __future__ import annotations
 
 import os
 import stat
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import yaml
 
-from ....module_utils._core import paths
-from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.results import Result
-from ....module_utils._core.secrets import hidden
-from ....module_utils._host.disk import Disk
-from ....module_utils._host.writer import current_text
-from ....module_utils._kubeadm import kubeadm
-from ..._engine.calls import ConnectionFailed, ModuleFailed
-from ..._engine.context import Context
-from ..._engine.step import Effect, Place, step
-from ..._model.cluster import through_host
-from .install_plan import InstallPlan
+from ...module_utils._core import paths
+from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.results import Result
+from ...module_utils._core.secrets import hidden
+from ...module_utils._host.disk import Disk
+from ...module_utils._host.writer import current_text
+from ...module_utils._kubeadm import phases
+from .._engine.calls import ConnectionFailed, ModuleFailed
+from .._engine.context import Context
+from .._engine.step import Effect, Place, step
+from .._engine.variables import Variable
+from .._model.cluster import through_host
+from .._model.decision import Plan
 
 MODE = 0o600
+
+
+@dataclass
+class KubeconfigPlan(Plan):
+    saves_kubeconfig: bool = False
+    # Whether the cluster has yet to be started, by this host or another.
+    new_cluster: bool = False
+
+
+class Saved(TypedDict, total=False):
+    changed: bool
+    path: str
+
+
+SAVED = Variable("__resolve_kubeconfig", Saved)
 
 
 def _parsed(text: str) -> Any:
@@ -89,14 +106,14 @@ def _fetch(context: Context, write: bool) -> Result:
         raise NodenameError(
             "nodename_save_kubeconfig is set, but no control plane in the inventory has one. List one, or unset it."
         )
-    admin = context.machine.run(kubeadm.read_admin_kubeconfig)
-    if not admin and (write or not context.plan(InstallPlan).new_cluster):
+    admin = context.machine.run(phases.read_files, [paths.ADMIN_KUBECONFIG]).get(paths.ADMIN_KUBECONFIG, "")
+    if not admin and (write or not context.plan(KubeconfigPlan).new_cluster):
         raise NodenameError(f"{route} has no {paths.ADMIN_KUBECONFIG}. Restore it, or unset nodename_save_kubeconfig.")
     differs = save(path, admin, write)
     return {"changed": differs and (write or context.check), "path": str(path)}
 
 
-@step("install.kubeconfig", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
+@step("kubeconfig.save", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
 def fetch_kubeconfig(context: Context, write: bool) -> Result:
     """Without `write` it only makes sure that it can. The task hides its result, so the next step shows an error."""
     try:

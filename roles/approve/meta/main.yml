@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Approves the kubelets' serving requests (internal)
+dependencies: []

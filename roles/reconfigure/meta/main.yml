@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Applies changed settings to a kubeadm cluster (internal)
+dependencies: []

@@ -1,0 +1,7 @@
+---
+- name: Reconfigure the batch
+  ansible.builtin.import_role:
+    name: nodename.kube.rolling
+    rolespec_validate: false
+  vars:
+    __resolve_workflow: reconfigure

@@ -1,0 +1,5 @@
+---
+galaxy_info:
+  standalone: false
+  description: Renews the certificates of a kubeadm cluster (internal)
+dependencies: []
