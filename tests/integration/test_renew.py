@@ -53,6 +53,7 @@ def test_kubelets_get_certificates_under_their_names_and_keep_their_nodes(cluste
     uids = {name: node["metadata"]["uid"] for name, node in cluster.nodes().items()}
     expire(w1)
     w2.write(CERTIFICATE, "")
+    w2.vars["nodename_strategy"] = "instance_id"
     cluster.play("renew", "--check").ok().ends_with("Plan: renew 2 of 3 hosts.", "lost")
     assert cluster.commands.take() == []
 

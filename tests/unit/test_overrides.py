@@ -9,10 +9,15 @@ from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import settings_checks
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.report import Report, Row
-from ansible_collections.nodename.kube.plugins.plugin_utils._components import kubeadm_config, overrides, setting_paths
+from ansible_collections.nodename.kube.plugins.plugin_utils._components import (
+    kubeadm_config,
+    overrides,
+    setting_limits,
+    setting_paths,
+)
 from ansible_collections.nodename.kube.plugins.plugin_utils._components.setting_paths import Change
 from ansible_collections.nodename.kube.plugins.plugin_utils._edit import yaml_files
-from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.reconfigure import edits, limits
+from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.reconfigure import edits
 from tests.support import layouts
 from tests.support.fleet import cluster
 
@@ -133,7 +138,7 @@ def test_a_setting_that_was_taken_out_is_named(sandbox):
     ],
 )
 def test_what_a_live_cluster_rests_on_is_refused(name, refused):
-    assert bool(limits.refusal(Change(tuple(name.split(".")), "a", "b"))) == refused
+    assert bool(setting_limits.refusal(tuple(name.split(".")))) == refused
 
 
 @pytest.mark.parametrize(
@@ -148,7 +153,7 @@ def test_what_a_live_cluster_rests_on_is_refused(name, refused):
     ],
 )
 def test_only_less_room_needs_a_drain(name, old, new, drains):
-    assert limits.needs_drain([Change((KUBELET, *name.split(".")), old, new)]) == drains
+    assert setting_limits.needs_drain([Change((KUBELET, *name.split(".")), old, new)]) == drains
 
 
 def pod(*flags, **more):

@@ -18,7 +18,7 @@ from .._model.cluster import Cluster
 from .._model.host import Host
 from .._model.settings import Settings
 from .._naming.identity import PROXY_KIND
-from . import kubeadm_config, kubeadm_history, setting_paths
+from . import kubeadm_config, kubeadm_history, setting_limits, setting_paths
 from .setting_paths import Change, Path, Values
 
 CLUSTER_KIND = "ClusterConfiguration"
@@ -80,8 +80,8 @@ def held_document(cluster: Cluster, kind: str) -> Document:
 
 
 def wanted(kinds: dict[str, Values], record: Record) -> Values:
-    """What the overrides have once set, and set no longer, is wanted as None. A kind that they lack stays as it is."""
-    dropped = {path: None for path in sorted(record.applied) if path[0] in kinds}
+    """What the overrides no longer set is wanted as None, if it can change. A kind that they lack stays as it is."""
+    dropped = {path: None for path in sorted(record.applied) if path[0] in kinds and not setting_limits.refusal(path)}
     return {**dropped, **{path: value for values in kinds.values() for path, value in values.items()}}
 
 

@@ -51,7 +51,7 @@ def approve(
     evidence = death.Evidence(cluster.nodes, {}, time.time())
     asked = {name: node for name, node in nodes.items() if node["instance_id"] and rules.for_ec2(wishes[name], node)}
     proof.sight(list(asked.values()), evidence, settings)
-    endpoint, ec2 = (cluster.parts.get("endpoint") or {}).get("names", []), evidence.ec2
+    endpoint, ec2 = (cluster.part("endpoint") or {}).get("names", []), evidence.ec2
     for name, node in nodes.items():
         instance = ec2.found.get(node["instance_id"] or "")
         unasked = name in asked and not instance and {"", death.region_of(node)} & ec2.errors.keys()

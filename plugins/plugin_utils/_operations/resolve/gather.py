@@ -7,7 +7,7 @@ from typing import Collection
 
 from ....module_utils._aws.imds import choose_endpoint
 from ....module_utils._core.errors import NodenameError
-from ....module_utils._core.paths import APISERVER_MANIFEST
+from ....module_utils._core.paths import APISERVER_MANIFEST, KUBEADM_FLAGS
 from ....module_utils._core.secrets import hidden
 from ....module_utils._host import inspection, lock
 from ....module_utils._host.snapshot_types import Snapshot
@@ -54,8 +54,9 @@ def snapshot(context: Context, settings: Settings, reads: Reads | None = None, i
         from ....module_utils._host import components  # few workflows need it
 
         found["components"] = context.machine.run(components.look) if APISERVER_MANIFEST in found["present"] else {}
-        if (found["certificate"] or {}).get("damaged"):
-            found["certificate"] = None
+        held = found["certificate"]
+        if held.get("damaged") if held else KUBEADM_FLAGS in found["files"]:
+            found["certificate"] = {"file": ""}  # the host has joined, and its flags or its Node tell as what
     if reads.invitation and not (settings.version or settings.sandbox or found["certificate"]):
         given = (settings.api_endpoint, settings.join_token, settings.ca_cert_hashes)
         found["cluster_version"] = context.machine.run(discovery.version_by_token, *given) if all(given) else ""

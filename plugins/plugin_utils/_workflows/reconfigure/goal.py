@@ -10,7 +10,7 @@ from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.text import listed
 from ....module_utils._core.workflow_names import RECONFIGURE
-from ..._components import overrides, setting_paths
+from ..._components import overrides, setting_limits, setting_paths
 from ..._components.overrides import CLUSTER_KIND, SHARED, Record
 from ..._components.setting_paths import Path, Values
 from ..._installers.layout import KUBELET_KIND
@@ -23,7 +23,6 @@ from ..._model.versions import minor
 from ..._naming.fleet import Fleet
 from ..._operations.guard.hosts import is_control_plane
 from ..._operations.join.join_plan import cluster_version, require_real
-from . import limits
 
 # The first kubeadm that can check a configuration.
 _OLDEST = 28
@@ -98,25 +97,21 @@ def _check_host(fleet: Fleet, host: Host, name: str) -> None:
     if host.has(paths.APISERVER_MANIFEST) != host.control_plane:
         raise NodenameError("its static pods contradict its group. Correct kube_control_plane.")
     for change in overrides.flag_changes(host):
-        if why := limits.refusal(change):
+        if why := setting_limits.refusal(change.path):
             raise NodenameError(f"{change}. {why}")
 
 
 def _possible(fleet: Fleet, values: Values) -> Values:
-    """A setting that cannot change stays as it is when the overrides only cease to mention it."""
+    """Those that the run may set. Any other has to be as the overrides want it already."""
     cluster = fleet.cluster
     for kind in {path[0] for path in values} & {CLUSTER_KIND, KUBELET_KIND}:
         if not overrides.held_document(cluster, kind):
             raise NodenameError(f"The cluster has no ConfigMap with its {kind}. Is this a kubeadm cluster?")
     for change in overrides.in_cluster(cluster, values):
-        if change.new is not None and (why := limits.refusal(change)):
+        if why := setting_limits.refusal(change.path):
             fleet.report("", f"{change}. {why}")
     held = {kind for kind in SHARED if overrides.held_document(cluster, kind)}
-    return {
-        path: value
-        for path, value in values.items()
-        if path[0] in held and not limits.refusal(setting_paths.Change(path, None, value))
-    }
+    return {path: value for path, value in values.items() if path[0] in held and not setting_limits.refusal(path)}
 
 
 def _goal(fleet: Fleet, values: Values, cluster: Cluster) -> Goal:
@@ -124,9 +119,7 @@ def _goal(fleet: Fleet, values: Values, cluster: Cluster) -> Goal:
     record, names = overrides.record_of(cluster), {decision.name for _, decision in fleet.decided()}
     left_out = [node for node in cluster.nodes if node["name"] not in names]
     shared = [kind for kind in SHARED if kind != CLUSTER_KIND or not any(node["control_plane"] for node in left_out)]
-    recorded = {
-        path for path in record.applied | record.tried if not limits.refusal(setting_paths.Change(path, None, None))
-    }
+    recorded = {path for path in record.applied | record.tried if not setting_limits.refusal(path)}
     owned = frozenset({*recorded, *values})
     kept = {path for path in record.applied if path[0] not in shared or path not in values}
     applied = frozenset({*kept, *(path for path, value in values.items() if value is not None and path[0] in shared)})

@@ -13,7 +13,7 @@ from ....module_utils._host.components import ETCD
 from ....module_utils._host.disk import digest
 from ....module_utils._host.writer import PlannedFile
 from ....module_utils._kube import shared_settings
-from ..._components import overrides, setting_paths
+from ..._components import overrides, setting_limits, setting_paths
 from ..._components.overrides import CLUSTER_KIND, SHARED
 from ..._components.setting_paths import Change
 from ..._edit import yaml_files
@@ -33,7 +33,7 @@ from ..._operations.preview import rollout
 from ..._operations.preview.evictions import planned_drain
 from ..._operations.resolve.gather import cluster_of
 from ..._operations.resolve.variables import DECIDED
-from . import goal, limits, survey
+from . import goal, survey
 from .edits import Edit
 from .goal import Goal, ReconfigurePlan
 from .report import components_in_words, said
@@ -91,7 +91,7 @@ def survey_host(context: Context) -> Result:
     restarted = dict.fromkeys([*found.edits, *([KUBELET] if host.has(paths.RESTART_JOURNAL) else [])])
     if not (restarted or plan.cordoned or plan.settle):
         return {"pending": False}
-    drain = plan.cordoned or limits.needs_drain(kubelet)
+    drain = plan.cordoned or setting_limits.needs_drain(kubelet)
     part.cells = [context.name, components_in_words(restarted)]
     part.drain = planned_drain(context.settings, context.decision.name, ready=True) if drain else None
     changes = said(change for edit in found.edits.values() for change in edit.changes)

@@ -134,11 +134,9 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, now: float) -> Rene
     if host.pending:
         raise NodenameError("its init or join is unfinished. Run nodename.kube.install first.")
     plan = RenewPlan(saves_kubeconfig=bool(host.settings.save_kubeconfig), api_is_down=not cluster.live)
-    if not (host.joined or cluster.node(decision.name)):
-        fleet.note(host.name, "it has not joined the cluster, and so has no certificate to renew.")
+    if not host.joined:
+        fleet.note(host.name, "it has not joined the cluster, or was reset, and so has no certificate to renew.")
         return plan
-    if not (host.joined or host.files.read(paths.KUBEADM_FLAGS)):
-        raise NodenameError("it has a Node, but has been reset. Join it again with nodename.kube.install.")
     plan.kubelet = not kubelet_end or expiry_checks.needs_renewal(host, host.certificate_file, now)
     plan.restart_kubelet = plan.kubelet or host.has(paths.RESTART_JOURNAL)
     ends = _plan_control_plane(fleet, host, plan, now) if is_control_plane(host) else []

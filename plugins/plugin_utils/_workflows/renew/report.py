@@ -62,34 +62,22 @@ def plan_renewal(context: Context, sizes: object) -> Result:
     return rollout.plan(context, None, parts, sizes, title, header, [*more, *_saved(context, "would be")])
 
 
+def _done(context: Context, host: str) -> tuple[list[str], list[str]]:
+    """What was renewed on it, and what was restarted."""
+    parts = [context.read(variable, host) for variable in (RESCUED, CONTROL_PLANE, KUBELET)]
+    renewed = [name for part in parts for name in part.get("renewed", [])]
+    return list(dict.fromkeys(renewed)), [name for part in parts for name in part.get("restarted", [])]
+
+
 def _summary(context: Context) -> str:
-    rows = []
-    for name in context.batch:
-        done = [context.read(variable, name) for variable in (RESCUED, CONTROL_PLANE, KUBELET)]
-        renewed = list(dict.fromkeys(each for part in done for each in part.get("renewed", [])))
-        if restarted := [each for part in done for each in part.get("restarted", [])] or renewed:
-            rows.append(
-                (
-                    name,
-                    _certificates(renewed),
-                    _components([each for each in restarted if each not in renewed or each == "kubelet"]),
-                )
-            )
+    done = {host: both for host in context.batch if any(both := _done(context, host))}
+    rows = [(host, _certificates(renewed), _components(restarted)) for host, (renewed, restarted) in done.items()]
     title = f"Summary: {len(rows)} of {counted(len(context.batch), 'host')} renewed."
     title += "" if rows else f" Nothing is due within {counted(context.settings.certificate_days, 'day')}."
-    copies = any(
-        "admin.conf" in context.read(each, name).get("renewed", [])
-        for name in context.batch
-        for each in (RESCUED, CONTROL_PLANE)
-    )
-    hint = (
-        ["Copies of admin.conf keep their old certificate. To renew one, set nodename_save_kubeconfig."]
-        if copies
-        else []
-    )
-    return screen.page(
-        title, screen.table(("HOST", "RENEWED", "RESTARTED"), rows, "host"), _saved(context, "is") or hint
-    )
+    more = _saved(context, "is")
+    if not more and any("admin.conf" in renewed for renewed, _ in done.values()):
+        more = ["Copies of admin.conf keep their old certificate. To renew one, set nodename_save_kubeconfig."]
+    return screen.page(title, screen.table(("HOST", "RENEWED", "RESTARTED"), rows, "host"), more)
 
 
 @step("renew.report", Place.CONTROLLER, Effect.READS, for_batch=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable
 
-from ..._components.setting_paths import Change
+from .setting_paths import Change, Path
 
 _FOR_GOOD = "It cannot change on a live cluster, so put it back."
 # The first pattern that fits a setting's path has the reason, or "" if it may change.
@@ -52,9 +52,9 @@ _COUNTS_PODS = re.compile(r"max-?pods|pods-?per-?core")
 _DEFAULT_MAX_PODS = 110
 
 
-def refusal(change: Change) -> str:
-    """Why the change cannot be made, or "". What the overrides only stop saying may stay as it is."""
-    name = ".".join(change.path)
+def refusal(path: Path) -> str:
+    """Why a setting cannot change, or ""."""
+    name = ".".join(path)
     return next((reason for pattern, reason in _RULES if re.fullmatch(pattern, name)), "")
 
 
