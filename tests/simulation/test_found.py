@@ -3,7 +3,9 @@
 import pytest
 
 from tests.simulation.history import Course, History
+from tests.simulation.mishaps import AddressPassesOn
 from tests.simulation.run import staged
+from tests.simulation.upkeep_history import UpkeepHistory
 from tests.simulation.world import Shape
 
 WHOLE = Course(None, 0, None, "ends")
@@ -26,3 +28,11 @@ def test_a_drain_during_the_reset_of_a_rename_holds_for_the_new_node(history):
     history.teardown()
     node = history.world.node_of(history.at(None)[0])
     assert (rename.error, node["metadata"]["annotations"].get("nodename.kube/cordoned-by")) == ("", "drain")
+
+
+def test_a_machine_that_takes_a_hosts_address_after_the_checks_does_not_get_its_turn():
+    with staged():
+        history = UpkeepHistory()
+        history.build(Shape(provider_ids=False, ids_in_inventory=False), 0, None)
+        history.user_reconfigures(None, Course(None, 18, AddressPassesOn(False, False, None, 700), "ends"))
+    assert "no longer answers as the machine that was checked" in history.judge.run.error

@@ -39,6 +39,7 @@ class Resolved(TypedDict, total=False):
     source: str
     flags: list[str]
     pins: dict[str, object]
+    machine: list[str]
     control_plane: bool
     via: str
     throttle: int

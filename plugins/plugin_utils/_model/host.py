@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Mapping, TypedDict
 
@@ -37,7 +37,8 @@ class Known(TypedDict, total=False):
 class Host:
     """`snapshot` is empty if the host could not be read, and `error` says why.
 
-    `earlier_plan` has the switches of the plan that an earlier play of this run made for it.
+    `earlier_plan` has the switches of the plan that an earlier play of this run made for it, and `earlier_machine`
+    the instance id and the machine id that it had then.
     """
 
     name: str
@@ -49,9 +50,10 @@ class Host:
     error: str = ""
     unreachable: bool = False
     earlier_plan: dict[str, int] = field(default_factory=dict)
+    earlier_machine: list[str] = field(default_factory=list)
 
     def dumps(self) -> str:
-        names = ("name", "control_plane", "pins", "known", "snapshot", "error", "unreachable", "earlier_plan")
+        names = [each.name for each in fields(self) if each.name != "settings"]
         return json.dumps({"settings": self.settings.without_secrets(), **{key: getattr(self, key) for key in names}})
 
     @classmethod

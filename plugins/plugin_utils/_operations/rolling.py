@@ -32,11 +32,11 @@ def require_hooks(settings: Settings) -> None:
 
 
 def check_hosts(fleet: Fleet) -> None:
-    """Each must be the instance that the inventory names, and have its task files."""
+    """Each must be the instance that the inventory names and that the run has checked, and have its task files."""
     for host in fleet.hosts.values():
         with fleet.about(host.name):
             require_hooks(host.settings)
-        if problem := rules.misnamed(host):
+        if problem := rules.misnamed(host) or rules.replaced(host):
             fleet.report(host.name, problem)
 
 

@@ -79,6 +79,14 @@ def other_machine(planned: Machine, host: Host) -> str:
     )
 
 
+def replaced(host: Host) -> str:
+    """A host's turn can come hours after the checks, and it then reads the host anew."""
+    if host.error or not host.earlier_machine:
+        return ""
+    instance_id, machine_id = host.earlier_machine
+    return other_machine(Machine(instance_id or None, machine_id=machine_id), host)
+
+
 def _why_down(node: Node) -> str:
     work = [name for name in node["reasons"] if name not in _HARMLESS] if node["unschedulable"] else []
     if work:

@@ -65,6 +65,7 @@ def resolved(context: Context, host: Host, decision: Decision, whole: Plan) -> s
         "source": decision.source,
         "flags": precedence.kubelet_flags(host, decision.provider_id),
         "pins": host.pins,
+        "machine": [host.instance_id or "", host.machine_id],
         "control_plane": is_control_plane(host),
         "via": decision.route or host.name,
         # A supervisor takes its API server and its etcd member down with it, so those restart one at a time.

@@ -120,7 +120,10 @@ def inspect_host(context: Context) -> Inspected:
     if misspelt := context.misspelt:
         return {"host": Host(context.name, context.settings, error=" ".join(misspelt)).dumps(), "misspelt": misspelt}
     host = read_host(context, context.name, context.variables)
-    host.earlier_plan = plain(context.read(RESOLVED).get("plan", {}))
+    earlier = context.read(RESOLVED)
+    host.earlier_plan = plain(earlier.get("plan", {}))
+    if context.workflow.work is Work.RUNS_KUBEADM:
+        host.earlier_machine = plain(earlier.get("machine", []))
     return {"host": host.dumps()}
 
 
