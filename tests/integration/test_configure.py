@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import layouts
-from tests.support.configure import flags
 from tests.support.kubernetes import require
 from tests.support.layouts import DEB_ENV, lay
 from tests.support.sandbox import Sandbox
+from tests.support.steps import flags
 
 TOKEN, KEY = "abcdef.0123456789abcdef", "5e" * 32
 JOIN = "/etc/kubernetes/kubeadm-join.yaml"

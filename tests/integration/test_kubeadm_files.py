@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support import ansible
-from tests.support.configure import configure
 from tests.support.kubernetes import LEGACY, NEW, binaries
+from tests.support.steps import configure
 
 INIT, JOIN = "/etc/kubernetes/kubeadm-init.yaml", "/etc/kubernetes/kubeadm-join.yaml"
 TOKEN = "abcdef.0123456789abcdef"

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import ansible
-from tests.support.configure import flags
+from tests.support.steps import flags
 
 BOM = "\ufeff"
 INI = "# hosts\n\n[kube_node]\n42 kube_node_name=' Pin.Example. '  # note\n7 nodename_strategy=inventory\n"

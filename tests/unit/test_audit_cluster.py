@@ -7,7 +7,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import C
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import api_audit, metrics, tables
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.instance_checks import Instances
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit.node_checks import if_gone
-from ansible_collections.nodename.kube.plugins.plugin_utils._audit.object_checks import KubeletConfig, SigningRequest
+from ansible_collections.nodename.kube.plugins.plugin_utils._audit.object_checks import KubeletConfig, PendingRequest
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.findings import CODES
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from tests.support.apiserver import node_object
@@ -114,10 +114,10 @@ FAULTS = [
     ("csi_node_mismatch", lambda site: site.parts["csi_nodes"][A].update(efs=ID_B), ["'efs'", ID_A, ID_B]),
     (
         "csr_name_mismatch",
-        lambda site: site.parts.update(csrs=[SigningRequest("csr-1", A, B)]),
+        lambda site: site.parts.update(csrs=[PendingRequest("csr-1", A, B)]),
         ["another Node's", "csr-1"],
     ),
-    ("csr_name_mismatch", lambda site: site.parts.update(csrs=[SigningRequest("csr-1", "", "x")]), ["no Node has"]),
+    ("csr_name_mismatch", lambda site: site.parts.update(csrs=[PendingRequest("csr-1", "", "x")]), ["no Node has"]),
     ("kube_proxy_not_pinned", proxy(), ["OS hostname", "spec.nodeName"]),
     ("kube_proxy_name_mismatch", proxy(f"--hostname-override={A}"), [A, "the DaemonSet's flag"]),
     ("cni_not_pinned", lambda site: site.parts.update(calico={CALICO: {}}), [CALICO, "NODENAME"]),
@@ -156,7 +156,7 @@ def test_a_healthy_cluster_only_says_once_what_was_not_seen(site, strategy, name
     del site.nodes[2]
     site.node(name=name)
     site.settings["nodename_strategy"] = strategy
-    site.parts["csrs"] = [SigningRequest("own", name, name), SigningRequest("joining", "", name)]
+    site.parts["csrs"] = [PendingRequest("own", name, name), PendingRequest("joining", "", name)]
     if not ec2:
         site.without_ec2()
     ((host, found),) = site.audit().all_findings()

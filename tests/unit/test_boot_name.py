@@ -14,8 +14,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._boot import bundle, main, settings_files
 from tests.support import layouts
 from tests.support.boot import bake, boot
-from tests.support.configure import configure, flags
 from tests.support.metadata import DOCUMENT
+from tests.support.steps import configure, flags
 
 DROP_IN = "/etc/nodename/boot.d/50-group.yml"
 INSTALLERS = {

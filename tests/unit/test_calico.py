@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.calico import names
-from tests.support.configure import facts
+from tests.support.steps import facts
 
 FOLDER, STORED = "/etc/cni/net.d", "/var/lib/calico/nodename"
 CONFIG = f"{FOLDER}/05-pods.conf"

@@ -6,7 +6,7 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
 from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
 from tests.support import layouts
-from tests.support.configure import configure, flags
+from tests.support.steps import configure, flags
 
 SSM = "mi-0123abcd4567ef890"
 KINDS = {

@@ -14,11 +14,10 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._model.decision impo
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.configure.workflow import write_kubelet
 from tests.support import layouts
 from tests.support.apiserver import node_object
-from tests.support.configure import configure, facts, requests
 from tests.support.fleet import cluster
 from tests.support.layouts import NODE_ID, TOKEN, lay, supervisor
 from tests.support.sandbox import certificate
-from tests.support.steps import context_for, host_result
+from tests.support.steps import configure, context_for, facts, host_result, requests
 
 CONFIG, RKE2 = "/etc/rancher/k3s/config.yaml", "/var/lib/rancher/rke2"
 DROP_IN, UNIT = f"{CONFIG}.d/zz-nodename.yaml", "/etc/systemd/system/k3s-agent.service"

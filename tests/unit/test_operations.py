@@ -6,19 +6,19 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core import paths
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING, summarise
+from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, UPGRADING
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import programs_plan
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.cluster import Cluster
-from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import Fleet, decide_names
+from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import decide_names
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.install import install_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.rename import rename_plan, rename_record
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade import upgrade_plan
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import UpgradePlan
 from tests.support import layouts
 from tests.support.apiserver import node_object
+from tests.support.fleet import World
+from tests.support.kubernetes import NEW, OLD
 from tests.support.sandbox import CERTIFICATE
 
-OLD, NEW = "v1.33.4", "v1.34.3"
 JOIN = {
     "nodename_api_endpoint": "api.example.com",
     "nodename_join_token": "abcdef.0123456789abcdef",
@@ -29,63 +29,6 @@ RECORD_1 = """{"schema": 1, "old": "w1", "new": "fresh", "address": "10.0.0.3",
  "join_settings": {"nodeRegistration": {"taints": [], "kubeletExtraArgs": [{"name": "max-pods", "value": "77"}]}},
  "node": {"labels": {"team": "blue"}, "annotations": {}, "taints": [], "unschedulable": true,
           "pod_cidrs": ["10.244.2.0/24"], "provider_id": "aws:///eu-west-1a/i-00000000000000003"}}"""
-
-
-class World:
-    """Hosts cp1, cp2, w1 and w2, named as in the inventory, and their cluster."""
-
-    def __init__(self, sandbox):
-        self.sandbox, self.nodes, self.apiservers, self.failures = sandbox, {}, {}, {}
-        self.endpoint = {"endpoint": "api.example.com:6443", "names": ["api.example.com"]}
-        sandbox.vars["nodename_strategy"] = "inventory"
-        for name in ("cp1", "cp2", "w1", "w2"):
-            host = sandbox.add(name, "kube_control_plane" if name.startswith("cp") else "kube_node")
-            host.write(paths.RUNTIME_SOCKETS[0], "")
-
-    def __getitem__(self, name):
-        return self.sandbox.hosts[name]
-
-    def join(self, *names, version=OLD, **more):
-        for name in names or self.sandbox.hosts:
-            host, labels = self[name].join(name).run_kubelet(f"--hostname-override={name}"), {}
-            host.write(paths.KUBEADM_FLAGS, f"KUBELET_KUBEADM_ARGS=--hostname-override={name} --max-pods=77\n")
-            if name.startswith("cp"):
-                address = f"{host.instance.private_ipv4}:6443"
-                host.write(
-                    paths.APISERVER_MANIFEST,
-                    f"kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint: {address}",
-                )
-                labels["node-role.kubernetes.io/control-plane"], self.apiservers[name] = "", version
-            self.nodes[name] = node_object(name, host.provider_id, labels=labels, kubelet_version=version, **more)
-        return self
-
-    def fleet(self, names):
-        hosts = {name: self[name].inspect() for name in names or self.sandbox.hosts}
-        for host in hosts.values():
-            del host.settings.values["nodename_root"]  # planned as real hosts; nothing is run
-            held = self.nodes.get(host.name, {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", OLD)
-            if host.snapshot["certificate"] or host.has(paths.RENAME_RECORD):
-                tools = programs_plan.TOOLS
-                host.snapshot["tools"] = {tool: {"path": f"/usr/bin/{tool}", "version": held} for tool in tools}
-        cluster = Cluster(failures=self.failures)
-        if self.apiservers and not self.failures:
-            parts = {"version": min(self.apiservers.values()), "apiservers": self.apiservers, "endpoint": self.endpoint}
-            cluster = Cluster("cp1", [summarise(node) for node in self.nodes.values()], parts)
-        return Fleet(hosts, cluster, ["cp1", "cp2"])
-
-    def plan(self, module, *names):
-        fleet = self.fleet(names)
-        if module is rename_plan:
-            module.plan_fleet(fleet, {}, check_mode=False)
-        else:
-            decide_names(fleet, {})
-            module.plan_fleet(fleet)
-        fleet.stop_on_problems()
-        return {name: {**vars(decision), **vars(fleet.plans[name])} for name, decision in fleet.decisions.items()}
-
-    def refuses(self, module, *names, because):
-        with pytest.raises(NodenameError, match=because):
-            self.plan(module, *names)
 
 
 @pytest.fixture

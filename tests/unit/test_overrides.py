@@ -182,7 +182,7 @@ def test_a_manifest_keeps_what_was_edited_by_hand():
         image="mine",
     )
     assert yaml.safe_load(edit.texts["m"]) == yaml.safe_load(wanted)
-    assert edits.static_pod("kube-apiserver", "m", edit.texts["m"], made, owned) == edits.Edit({}, [])
+    assert edits.static_pod("kube-apiserver", "m", edit.texts["m"], made, owned) == edits.NewFiles({}, [])
 
 
 def test_the_probes_follow_a_new_address():

@@ -12,9 +12,9 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._naming.ownership im
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations import targets as drain_targets
 from tests.support import layouts
 from tests.support.apiserver import node_object
-from tests.support.configure import configure, facts
 from tests.support.fleet import cluster
 from tests.support.sandbox import CERTIFICATE, certificate
+from tests.support.steps import configure, facts
 
 OURS, THEIRS = "aws:///eu-west-1a/i-00000000000000001", "aws:///eu-west-1a/i-0ffffffffffffffff"
 HERE, THERE = ["10.0.0.1"], ["10.0.0.9"]

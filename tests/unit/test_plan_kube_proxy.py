@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
-from tests.support.configure import configure, facts
 from tests.support.layouts import lay
+from tests.support.steps import configure, facts
 
 CONFIG = "/var/lib/kube-proxy/config.conf"
 UNIT = "/etc/systemd/system/kube-proxy.service"

@@ -3,7 +3,7 @@ import yaml
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from tests.support import layouts
-from tests.support.configure import configure
+from tests.support.steps import configure
 
 INIT, JOIN = "/etc/kubernetes/kubeadm-init.yaml", "/etc/kubernetes/kubeadm-join.yaml"
 TOKEN, HASH = "abcdef.0123456789abcdef", f"sha256:{'ab' * 32}"

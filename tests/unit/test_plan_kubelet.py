@@ -7,8 +7,8 @@ from ansible_collections.nodename.kube.plugins.module_utils._core.errors import 
 from ansible_collections.nodename.kube.plugins.plugin_utils._edit.flag_files import FlagFiles
 from ansible_collections.nodename.kube.plugins.plugin_utils._installers.registry import layout_of
 from tests.support import layouts
-from tests.support.configure import configure, facts, flags, requests
 from tests.support.layouts import CONFIG_HEAD, DEB_ENV, DROP_INS, KUBEADM_CONFIG, KUBEADM_FLAGS, LAYOUTS, RPM_ENV, lay
+from tests.support.steps import configure, facts, flags, requests
 
 NAME = "ip-10-0-0-1.eu-west-1.compute.internal"
 PROVIDER_ID = "aws:///eu-west-1a/i-00000000000000001"

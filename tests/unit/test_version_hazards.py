@@ -11,8 +11,9 @@ from ansible_collections.nodename.kube.plugins.plugin_utils._naming.fleet import
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.registry import step_named, workflow_named
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.upgrade.upgrade_plan import Outlook
 from tests.support.apiserver import node_object
+from tests.support.fleet import World
+from tests.support.kubernetes import NEW, OLD
 from tests.support.steps import context_for
-from tests.unit.test_operations import NEW, OLD, World
 
 ALLOWS_V1 = "kind: KubeletConfiguration\nfailCgroupV1: false\n"
 _UNIT = f"""[Service]

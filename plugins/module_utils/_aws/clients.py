@@ -17,7 +17,7 @@ _DENIED = ("UnauthorizedOperation", "AccessDenied", "AccessDeniedException")
 _REJECTED = ("AuthFailure", "ExpiredToken", "InvalidClientTokenId", "RequestExpired", "SignatureDoesNotMatch")
 
 
-class Service(NamedTuple):
+class AwsService(NamedTuple):
     """`name` is boto3's, and `remedy` is for an error that has no better one."""
 
     name: str
@@ -26,7 +26,7 @@ class Service(NamedTuple):
     without_boto3: str
 
 
-def connect(service: Service, action: str, region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
+def connect(service: AwsService, action: str, region: str | None, profile: str | None, endpoint_url: str | None) -> Any:
     """`action` is the first that the client is needed for."""
     try:
         import boto3
@@ -46,7 +46,7 @@ def connect(service: Service, action: str, region: str | None, profile: str | No
 
 
 @contextlib.contextmanager
-def translated(service: Service, action: str) -> Iterator[None]:
+def translated(service: AwsService, action: str) -> Iterator[None]:
     """Turn boto3's errors into one line that names the IAM action."""
     from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
     from botocore.parsers import ResponseParserError

@@ -8,7 +8,7 @@ from typing import Any, Collection, Iterable, Iterator, Mapping, NamedTuple, Typ
 from .._core.errors import NodenameError, shown
 from .._core.names import Ec2Names
 from .._core.wait import every, wait_until
-from .clients import Service, connect, translated
+from .clients import AwsService, connect, translated
 from .ec2_instances import (
     MAX_INSTANCES,
     Ec2Object,
@@ -26,7 +26,7 @@ from .ec2_instances import (
 DEFAULT_WAIT_TIMEOUT = 30
 MAX_WAIT_TIMEOUT = 3600
 
-_EC2 = Service("ec2", "EC2", "Check the filters and the region.", "The EC2 API needs boto3.")
+_EC2 = AwsService("ec2", "EC2", "Check the filters and the region.", "The EC2 API needs boto3.")
 _PAGE_SIZE = 1000
 _POLL_SECONDS = 2
 _ACTIONS = {

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Mapping
 from urllib.parse import urlsplit
 
-from .clients import Service, connect, translated
+from .clients import AwsService, connect, translated
 from .events import Hook, Notice
 
-_SQS = Service("sqs", "SQS", "Check nodename_queue_url, the region and the account.", "The queue needs boto3.")
-_AUTO_SCALING = Service(
+_SQS = AwsService("sqs", "SQS", "Check nodename_queue_url, the region and the account.", "The queue needs boto3.")
+_AUTO_SCALING = AwsService(
     "autoscaling",
     "Auto Scaling",
     "Check the group, the hook, the region and the account.",
@@ -57,7 +57,7 @@ def _action_over(said: str) -> bool:
 
 
 def _request(
-    service: Service, client: Any, method: str, arguments: Mapping[str, object], harmless: Callable[[str], bool]
+    service: AwsService, client: Any, method: str, arguments: Mapping[str, object], harmless: Callable[[str], bool]
 ) -> Any:
     """AWS's answer, or None after an error whose code and message are `harmless`."""
     from botocore.exceptions import ClientError

@@ -7,7 +7,7 @@ import os
 from .._core.errors import NodenameError
 from . import clients
 
-_SSM = clients.Service(
+_SSM = clients.AwsService(
     "ssm", "SSM", "Check the parameter's name, and the policy of its KMS key.", "The SSM parameter needs boto3."
 )
 _GET, _PUT, _DESCRIBE = "ssm:GetParameter", "ssm:PutParameter", "ssm:DescribeParameters"

@@ -12,7 +12,7 @@ CSRS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 _AT_ONCE = 8
 
 
-class Request(TypedDict):
+class SigningRequest(TypedDict):
     """`user` and `groups` are the API's own word on who asked. `pem` is in base64."""
 
     name: str
@@ -38,9 +38,9 @@ def _is_pending(csr: ApiObject) -> bool:
     return not (csr.get("status") or {}).get("conditions")
 
 
-def _request(csr: ApiObject) -> Request:
+def _request(csr: ApiObject) -> SigningRequest:
     spec = csr["spec"]
-    return Request(
+    return SigningRequest(
         name=csr["metadata"]["name"],
         uid=csr["metadata"]["uid"],
         created=_created(csr),
@@ -53,7 +53,7 @@ def _request(csr: ApiObject) -> Request:
 
 
 @on_cluster
-def pending(api: Api) -> list[Request]:
+def pending(api: Api) -> list[SigningRequest]:
     return [_request(csr) for csr in api.items(CSRS) if _is_pending(csr)]
 
 

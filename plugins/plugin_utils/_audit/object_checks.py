@@ -16,7 +16,7 @@ STALE_SECONDS = 120
 _RUN_AUDIT = "Fix: run nodename.kube.audit on the host, which shows the name that each of its files holds"
 
 
-class SigningRequest(NamedTuple):
+class PendingRequest(NamedTuple):
     """A pending CSR for a kubelet. `requester` is the Node that made it, or empty if a bootstrap token did."""
 
     csr: str
@@ -55,7 +55,7 @@ def csi_node(node: Node, drivers: dict[str, str]) -> Iterator[Finding]:
             )
 
 
-def request(pending: SigningRequest, wanted_exists: bool) -> Iterator[Finding]:
+def request(pending: PendingRequest, wanted_exists: bool) -> Iterator[Finding]:
     if pending.wanted == pending.requester or (not pending.requester and wanted_exists):
         return
     asker = f"The Node {shown(pending.requester)}" if pending.requester else "A host with a bootstrap token"

@@ -23,7 +23,7 @@ _MARKS = {"error": "FAIL", "warning": "warn", "info": "info"}
 _TONES = {"ok": "ok", "?": "warning", **{mark: severity for severity, mark in _MARKS.items()}}
 
 
-class Layout(NamedTuple):
+class Columns(NamedTuple):
     """`columns` holds each component's title. Where rows are Nodes, the last column of names is left out."""
 
     unit: str
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
     shows_name: bool
 
 
-HOSTS = Layout(
+HOSTS = Columns(
     "host",
     {
         **{"certificate": "CERT", "kubelet_running": "RUN", "kubelet": "NEXT", "kubeadm": "ADM"},
@@ -42,7 +42,7 @@ HOSTS = Layout(
     "CNI Calico, NODE live Node, DNS cluster DNS, OS hostname and search domains.",
     True,
 )
-NODES = Layout(
+NODES = Columns(
     "Node",
     {
         **{"name": "NAME", "node": "SPEC", "ec2": "EC2", "lease": "LEASE", "csi": "CSI", "csr": "CSR"},
@@ -74,7 +74,7 @@ def _cell(row: Row, component: str, shared: Sequence[Finding]) -> str:
     return "ok" if component in row.checked else "-"
 
 
-def _grid(report: Report, hosts: Sequence[str], layout: Layout, paint: Paint) -> list[str]:
+def _grid(report: Report, hosts: Sequence[str], layout: Columns, paint: Paint) -> list[str]:
     """The marks are one cell, so that a row never breaks between them."""
     titles = [title.ljust(4) for title in layout.columns.values()]
     unchecked = [each for each in report.findings if each.code == "not_checked"]
@@ -143,7 +143,7 @@ def summary(report: Report, unit: str) -> str:
     return f"{totals['healthy']} of {totals['hosts']} {unit}s healthy{partly}. Findings: {counts}."
 
 
-def audit_table(report: Report, paint: Paint, layout: Layout = HOSTS) -> str:
+def audit_table(report: Report, paint: Paint, layout: Columns = HOSTS) -> str:
     """Its length does not grow with the cluster. The report file has everything."""
     hosts = _listed_hosts(report)
     lines: list[str] = []

@@ -27,13 +27,13 @@ AUDITED_PARTS = (*SHARED_PARTS, "dns", "version", "apiservers", "identity")
 _CARRIED = (Topic.NAMES, Topic.FILES, Topic.API)
 
 
-class Verdict(TypedDict):
+class Failing(TypedDict):
     """The codes that fail the run, in words."""
 
     failing: str
 
 
-_VERDICT = Variable("__audit_result", Verdict)
+_VERDICT = Variable("__audit_result", Failing)
 
 
 def _unnamed_kubeconfig() -> str:
@@ -59,7 +59,7 @@ def _invocation(context: Context, cluster: Cluster) -> commands.Invocation:
     return commands.Invocation(options, variables, settings.kubeconfig and kubeconfig, settings.kube_context)
 
 
-def publish(context: Context, report: Report, cluster: Cluster, layout: tables.Layout) -> Result:
+def publish(context: Context, report: Report, cluster: Cluster, layout: tables.Columns) -> Result:
     """The step `findings.conclude` fails the run, so that the totals reach Ansible's statistics first."""
     settings, now = context.settings, time.time()
     given = _invocation(context, cluster)

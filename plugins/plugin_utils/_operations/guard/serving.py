@@ -7,7 +7,7 @@ from typing import NamedTuple, Sequence
 
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._kube import signing
-from ....module_utils._kube.signing import Request
+from ....module_utils._kube.signing import SigningRequest
 from ..._engine.calls import ClusterCalls
 from ..._model.cluster import Cluster
 from ..._model.settings import Settings
@@ -15,7 +15,7 @@ from . import death, proof
 from . import serving_rules as rules
 
 
-class Outcome(NamedTuple):
+class Approvals(NamedTuple):
     """`refusals` has the reason for each request that stays pending, by name. `errors` are EC2's."""
 
     approved: list[str]
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     errors: list[str]
 
 
-def _wishes(requests: Sequence[Request], refusals: dict[str, str]) -> dict[str, rules.Wish]:
+def _wishes(requests: Sequence[SigningRequest], refusals: dict[str, str]) -> dict[str, rules.Wish]:
     found = {}
     for request in requests:
         try:
@@ -34,8 +34,8 @@ def _wishes(requests: Sequence[Request], refusals: dict[str, str]) -> dict[str, 
 
 
 def approve(
-    api: ClusterCalls, requests: Sequence[Request], cluster: Cluster, settings: Settings, check: bool
-) -> Outcome:
+    api: ClusterCalls, requests: Sequence[SigningRequest], cluster: Cluster, settings: Settings, check: bool
+) -> Approvals:
     """Requests to any other signer are passed over. In `check` mode, `approved` are those that would be."""
     refusals: dict[str, str] = {}
     wishes = _wishes([each for each in requests if each["signer"] == rules.SERVING], refusals)
@@ -61,4 +61,4 @@ def approve(
     uids = {each["name"]: each["uid"] for each in sound if not refusals[each["name"]]}
     approved = api(signing.approve, uids) if uids and not check else list(uids)
     refusals.update({name: "it was decided or deleted meanwhile" for name in uids if name not in approved})
-    return Outcome(approved, {name: why for name, why in refusals.items() if why}, list(ec2.errors.values()))
+    return Approvals(approved, {name: why for name, why in refusals.items() if why}, list(ec2.errors.values()))

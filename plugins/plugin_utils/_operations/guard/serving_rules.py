@@ -12,7 +12,7 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._core.text import listed
 from ....module_utils._host.snapshot import NODE_USER
 from ....module_utils._kube.nodes import Node
-from ....module_utils._kube.signing import Request, Requester
+from ....module_utils._kube.signing import Requester, SigningRequest
 
 SERVING = "kubernetes.io/kubelet-serving"
 _NODES = "system:nodes"
@@ -30,13 +30,13 @@ class Wish(NamedTuple):
     addresses: list[str]
 
 
-def node_name(request: Request) -> str:
+def node_name(request: SigningRequest) -> str:
     """That of the kubelet which has asked, or "" if no kubelet has."""
     is_node = request["user"].startswith(NODE_USER) and _NODES in request["groups"]
     return request["user"][len(NODE_USER) :] if is_node else ""
 
 
-def wish_of(request: Request) -> Wish:
+def wish_of(request: SigningRequest) -> Wish:
     """Refuses whatever a kubelet would not ask for."""
     from cryptography import x509  # slow to import, and few runs find a request
 
@@ -62,7 +62,7 @@ def wish_of(request: Request) -> Wish:
     return Wish(names, addresses)
 
 
-def wrong_requester(request: Request, requester: Requester | None, nodes: Sequence[Node]) -> str:
+def wrong_requester(request: SigningRequest, requester: Requester | None, nodes: Sequence[Node]) -> str:
     """A kubelet chooses its own providerID, so one that two Nodes claim proves nothing."""
     if not requester:
         return "the cluster has no such Node"

@@ -8,7 +8,7 @@ from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.results import Result
 from ....module_utils._core.text import capped, counted
 from ....module_utils._kube import signing
-from ....module_utils._kube.signing import Request
+from ....module_utils._kube.signing import SigningRequest
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._engine.workflow import ApiPolicy, NodeWorkflow
@@ -17,11 +17,11 @@ from ..._operations.guard import serving, serving_rules
 from ..._operations.resolve.gather import cluster_of
 
 
-def _about(request: Request) -> str:
+def _about(request: SigningRequest) -> str:
     return f"{request['name']} of {serving_rules.node_name(request) or request['user']}"
 
 
-def in_words(requests: Sequence[Request], outcome: serving.Outcome, check: bool) -> str:
+def in_words(requests: Sequence[SigningRequest], outcome: serving.Approvals, check: bool) -> str:
     approved, left = counted(len(outcome.approved), "serving request"), len(outcome.refusals)
     title = (
         f"Plan: approve {approved}, and leave {left} pending."

@@ -12,7 +12,7 @@ from ....module_utils._kube.nodes import ApiObject, Node
 from ....module_utils._kube.platforms import NO_MACHINE
 from ....module_utils._kube.signing import CSRS
 from ..._audit.instance_checks import Instances
-from ..._audit.object_checks import KubeletConfig, SigningRequest
+from ..._audit.object_checks import KubeletConfig, PendingRequest
 from ..._boot import parameter
 from ..._boot.parameter import Invitation
 from ..._model.cluster import CONTROLLER, Cluster
@@ -41,14 +41,14 @@ def _common_name(csr: ApiObject) -> str:
     return "".join(str(each.value) for each in subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)[-1:])
 
 
-def _csrs(api: Api) -> list[SigningRequest]:
+def _csrs(api: Api) -> list[PendingRequest]:
     """A kubelet that waits asks again and again, so only one of its requests is kept."""
     found = {}
     for csr in api.items(CSRS):
         if not csr.get("status", {}).get("conditions") and (wanted := _common_name(csr)).startswith(_NODE_USER):
             user = csr["spec"].get("username", "")
             requester = user[len(_NODE_USER) :] if user.startswith(_NODE_USER) else ""
-            found[requester, wanted] = SigningRequest(csr["metadata"]["name"], requester, wanted[len(_NODE_USER) :])
+            found[requester, wanted] = PendingRequest(csr["metadata"]["name"], requester, wanted[len(_NODE_USER) :])
     return list(found.values())
 
 

@@ -28,14 +28,14 @@ _PROBES = ("livenessProbe", "readinessProbe", "startupProbe", "ports")
 _VARIABLE = "KUBELET_KUBEADM_ARGS"
 
 
-class Edit(NamedTuple):
+class NewFiles(NamedTuple):
     """What one component is restarted for: its new `texts` by path, and the `changes` that they make."""
 
     texts: dict[str, str]
     changes: list[Change]
 
-    def joined(self, other: Edit) -> Edit:
-        return Edit({**self.texts, **other.texts}, [*self.changes, *other.changes])
+    def joined(self, other: NewFiles) -> NewFiles:
+        return NewFiles({**self.texts, **other.texts}, [*self.changes, *other.changes])
 
 
 def names_under(owned: Iterable[Path], *start: str) -> list[str]:
@@ -58,7 +58,7 @@ def _flag_name(word: str) -> str:
     return word[2:].partition("=")[0] if word.startswith("--") else ""
 
 
-def static_pod(name: str, path: str, text: str, made: str, owned: Collection[Path]) -> Edit:
+def static_pod(name: str, path: str, text: str, made: str, owned: Collection[Path]) -> NewFiles:
     pod, model, section = copy.deepcopy(setting_paths.load(text, path)), setting_paths.load(made, path), SECTIONS[name]
     container, wanted = yaml_files.dig(pod, "spec", "containers", 0), model["spec"]["containers"][0]
     if not isinstance(container, dict) or container.get("name") != name or container.get("args"):
@@ -86,15 +86,15 @@ def static_pod(name: str, path: str, text: str, made: str, owned: Collection[Pat
     changes = [change for change in found if change.old != change.new]
     if any(change.path[-1] in _PROBED for change in changes):
         container.update({key: wanted[key] for key in _PROBES if key in wanted})
-    return Edit({path: yaml_files.dump(pod)} if changes else {}, changes)
+    return NewFiles({path: yaml_files.dump(pod)} if changes else {}, changes)
 
 
-def kubelet_config(text: str, made: str, owned: Collection[Path]) -> Edit:
+def kubelet_config(text: str, made: str, owned: Collection[Path]) -> NewFiles:
     held, model = (setting_paths.load(each, paths.KUBELET_CONFIG) for each in (text, made))
     values = setting_paths.values_of(model, KUBELET_KIND)
     wanted = {path: values.get(path) for path in owned if path[0] == KUBELET_KIND}
     changes = setting_paths.differences(setting_paths.values_of(held, KUBELET_KIND), wanted)
-    return Edit(
+    return NewFiles(
         {paths.KUBELET_CONFIG: yaml_files.dump(setting_paths.changed(held, changes))} if changes else {}, changes
     )
 
@@ -106,10 +106,10 @@ def _with_flag(line: str, change: Change) -> str:
     return " ".join([command_line.edit(line, change.path[-1], None), *words]).strip()
 
 
-def kubelet_flags(files: Mapping[str, str], own: str, changes: Sequence[Change]) -> Edit:
+def kubelet_flags(files: Mapping[str, str], own: str, changes: Sequence[Change]) -> NewFiles:
     """Our file of the host's init or join, at `own`, gets them too. It tells a later run that they are ours."""
     if not changes:
-        return Edit({}, [])
+        return NewFiles({}, [])
     text = files.get(paths.KUBEADM_FLAGS, "")
     if _VARIABLE not in envfile.parse(text):
         raise NodenameError(f"{paths.KUBEADM_FLAGS} does not set {_VARIABLE}. Restore the file.")
@@ -120,7 +120,7 @@ def kubelet_flags(files: Mapping[str, str], own: str, changes: Sequence[Change])
         kind, documents = changes[0].path[0], setting_paths.load_all(files[own], own)
         edited = (setting_paths.changed(each, changes) if each.get("kind") == kind else each for each in documents)
         texts[own] = kubeadm_config.HEADER + yaml_files.dump(*edited)
-    return Edit(texts, list(changes))
+    return NewFiles(texts, list(changes))
 
 
 def name_changes(old: Collection[str], new: Collection[str]) -> list[Change]:

@@ -21,7 +21,7 @@ from ..._engine.context import Context
 from ..._installers.layout import KUBELET_KIND
 from ..._operations.resolve.gather import cluster_of
 from . import edits
-from .edits import SECTIONS, Edit
+from .edits import SECTIONS, NewFiles
 from .goal import Goal
 
 KUBELET = "kubelet"
@@ -29,10 +29,10 @@ CERTIFICATE, KEY = f"{paths.PKI}/apiserver.crt", f"{paths.PKI}/apiserver.key"
 KUBEADM_CONFIG = ("kubeadm-config", CLUSTER_KIND)
 
 
-class Survey(NamedTuple):
+class HostEdits(NamedTuple):
     """`edits` are by component, in the order of their restarts. `held` has the files as they are, secrets and all."""
 
-    edits: dict[str, Edit]
+    edits: dict[str, NewFiles]
     held: dict[str, str]
 
 
@@ -93,7 +93,7 @@ def _names_in(pem: str) -> set[str]:
     return {_spelled(str(name.value)) for name in found.value}
 
 
-def _certificate(context: Context, cluster: Document, held: Mapping[str, str], owned: list[str]) -> Edit:
+def _certificate(context: Context, cluster: Document, held: Mapping[str, str], owned: list[str]) -> NewFiles:
     """The new one keeps every name of the old that is not ours to take away."""
     old, listed = (
         _names_in(held.get(CERTIFICATE, "")),
@@ -101,15 +101,15 @@ def _certificate(context: Context, cluster: Document, held: Mapping[str, str], o
     )
     wanted = (old - set(map(_spelled, owned))) | listed
     if wanted == old:
-        return Edit({}, [])
+        return NewFiles({}, [])
     document = {key: value for key, value in cluster.items() if key != "certificatesDir"}
     config = _config(context, {CLUSTER_KIND: {**document, "apiServer": {SANS: sorted(wanted)}}})
     texts = context.machine.run(phases.sign_apiserver, config, context.settings.bin_dir)
     changes = edits.name_changes(old, _names_in(texts[CERTIFICATE]))
-    return Edit(texts if changes else {}, changes)
+    return NewFiles(texts if changes else {}, changes)
 
 
-def look(context: Context, goal: Goal) -> Survey:
+def look(context: Context, goal: Goal) -> HostEdits:
     host, own_file = context.host, overrides.own_file(context.host)[1]
     pods = [
         name
@@ -120,7 +120,7 @@ def look(context: Context, goal: Goal) -> Survey:
     names = edits.names_under(goal.owned, *SECTIONS[APISERVER], SANS) if host.control_plane else []
     flags, configured = overrides.flag_changes(host), any(path[0] == KUBELET_KIND for path in goal.owned)
     if not (goal.owned or flags):
-        return Survey({}, {})
+        return HostEdits({}, {})
     needed = [paths.KUBELET_CONFIG, *map(manifest_of, pods), *([CERTIFICATE, KEY] if names else [])]
     held = context.machine.run(phases.read_files, [*needed, *([paths.KUBEADM_FLAGS, own_file] if flags else [])])
     for path in [path for path in needed if path not in held]:
@@ -139,4 +139,4 @@ def look(context: Context, goal: Goal) -> Survey:
         found[KUBELET] = edits.kubelet_config(held[paths.KUBELET_CONFIG], made["config.yaml"], goal.owned).joined(
             found[KUBELET]
         )
-    return Survey({name: edit for name, edit in found.items() if edit.texts}, held)
+    return HostEdits({name: edit for name, edit in found.items() if edit.texts}, held)

@@ -23,7 +23,7 @@ class Begun(TypedDict):
     idle: list[str]
 
 
-class Done(TypedDict, total=False):
+class Applied(TypedDict, total=False):
     """The components that were `restarted`, and the `changes` in words, as JSON text."""
 
     changed: bool
@@ -33,5 +33,5 @@ class Done(TypedDict, total=False):
 
 SURVEYED = Variable("__reconfigure_survey", Surveyed)
 BEGUN = Variable("__reconfigure_begun", Begun)
-APPLIED = Variable("__reconfigure_applied", Done)
-UPLOADED = Variable("__reconfigure_uploaded", Done)
+APPLIED = Variable("__reconfigure_applied", Applied)
+UPLOADED = Variable("__reconfigure_uploaded", Applied)

@@ -34,11 +34,11 @@ from ..._operations.preview.evictions import planned_drain
 from ..._operations.resolve.gather import cluster_of
 from ..._operations.resolve.variables import DECIDED
 from . import goal, survey
-from .edits import Edit
+from .edits import NewFiles
 from .goal import Goal, ReconfigurePlan
 from .report import components_in_words, said
 from .survey import KUBELET
-from .variables import BEGUN, SURVEYED, Begun, Done
+from .variables import BEGUN, SURVEYED, Applied, Begun
 
 
 def _first_goal(context: Context) -> Goal:
@@ -118,7 +118,7 @@ def begin(context: Context) -> Begun:
 def apply(context: Context) -> Result:
     """One component after the other. Each is restored if it does not come back."""
     found, diffs = survey.look(context, Goal.loads(context.read(BEGUN)["goal"])), []
-    owed = {KUBELET: Edit({}, [])} if context.host.has(paths.RESTART_JOURNAL) else {}
+    owed = {KUBELET: NewFiles({}, [])} if context.host.has(paths.RESTART_JOURNAL) else {}
     edits = {**found.edits, **{name: edit for name, edit in owed.items() if name not in found.edits}}
     for name, edit in edits.items():
         files = [PlannedFile(path=path, digest=digest(found.held[path]), mode=None) for path in edit.texts]
@@ -131,7 +131,7 @@ def apply(context: Context) -> Result:
             guard.replace(context, name, files, edit.texts)
         diffs += _diffs(edit.texts, found.held)
     changes = said(change for edit in edits.values() for change in edit.changes)
-    return {**context.outcome(diffs), **Done(changed=bool(edits), restarted=list(edits), changes=changes)}
+    return {**context.outcome(diffs), **Applied(changed=bool(edits), restarted=list(edits), changes=changes)}
 
 
 @step("reconfigure.upload", Place.DELEGATE, Effect.PREVIEWS, for_batch=True)
@@ -161,7 +161,7 @@ def upload(context: Context) -> Result:
         context.api(shared_settings.record, found.after)
     return {
         **context.outcome(diffs),
-        **Done(changed=bool(diffs or restarted), restarted=restarted, changes=said(changes)),
+        **Applied(changed=bool(diffs or restarted), restarted=restarted, changes=said(changes)),
     }
 
 

@@ -8,7 +8,7 @@ from ..._engine.variables import Variable
 from ..._operations.preview.rollout import Planned
 
 
-class Done(TypedDict, total=False):
+class Renewed(TypedDict, total=False):
     """Between signing and use it has the kubeconfig that was `issued` for a kubelet, or else the `error`."""
 
     changed: bool
@@ -18,7 +18,7 @@ class Done(TypedDict, total=False):
     error: str
 
 
-RESCUED = Variable("__renew_rescued", Done)
-CONTROL_PLANE = Variable("__renew_control_plane", Done)
-KUBELET = Variable("__renew_kubelet", Done)
+RESCUED = Variable("__renew_rescued", Renewed)
+CONTROL_PLANE = Variable("__renew_control_plane", Renewed)
+KUBELET = Variable("__renew_kubelet", Renewed)
 PART = Variable("__renew_part", Planned)

@@ -21,7 +21,7 @@ from ..._operations.guard import components as guard
 from ..._operations.guard import hosts
 from . import renew_plan
 from .renew_plan import RenewPlan
-from .variables import KUBELET, Done
+from .variables import KUBELET, Renewed
 
 
 @step("renew.check_signer", Place.DELEGATE, Effect.READS, for_batch=True)
@@ -35,7 +35,7 @@ def check_signer(context: Context) -> Result:
     return {}
 
 
-def _renew_files(context: Context, plan: RenewPlan) -> Done:
+def _renew_files(context: Context, plan: RenewPlan) -> Renewed:
     if plan.certificates:
         context.machine.change(Kubeadm.renew, plan.certificates, plan.config)
     if plan.kubelet:
@@ -43,11 +43,13 @@ def _renew_files(context: Context, plan: RenewPlan) -> Done:
     elif plan.restart_kubelet or plan.rescue:  # it then starts at once what has been exiting, without its back-off
         hosts.restart_kubelet(context, [], {}, stops_pods=False)
     restarted = ["kubelet"] if plan.restart_kubelet or plan.rescue else []
-    return Done(changed=True, renewed=[*plan.certificates, *(["kubelet"] if plan.kubelet else [])], restarted=restarted)
+    return Renewed(
+        changed=True, renewed=[*plan.certificates, *(["kubelet"] if plan.kubelet else [])], restarted=restarted
+    )
 
 
 @step("renew.rescue", Place.HOST, Effect.CHANGES)
-def rescue(context: Context) -> Done:
+def rescue(context: Context) -> Renewed:
     """etcd needs the new certificates on most of its members, so one control plane cannot wait for its own return."""
     hosts.require_same_machine(context)
     done = _renew_files(context, context.plan(RenewPlan))
@@ -56,7 +58,7 @@ def rescue(context: Context) -> Done:
 
 
 @step("renew.control_plane", Place.HOST, Effect.CHANGES)
-def renew_control_plane(context: Context) -> Done:
+def renew_control_plane(context: Context) -> Renewed:
     hosts.require_same_machine(context)
     done = _renew_files(context, context.plan(RenewPlan))
     for name in [name for name, each in context.machine.run(components.look).items() if each["stale"]]:
@@ -65,16 +67,16 @@ def renew_control_plane(context: Context) -> Done:
 
 
 @step("renew.sign", Place.DELEGATE, Effect.CHANGES)
-def sign_for_worker(context: Context) -> Done:
+def sign_for_worker(context: Context) -> Renewed:
     """The task hides its result, so an error is handed to the next step, which shows it."""
     try:
-        return Done(issued=guard.sign_kubelet(context, context.plan(RenewPlan).config, api_is_down=False))
+        return Renewed(issued=guard.sign_kubelet(context, context.plan(RenewPlan).config, api_is_down=False))
     except (NodenameError, ConnectionFailed) as error:
-        return Done(error=hidden(str(error)))
+        return Renewed(error=hidden(str(error)))
 
 
 @step("renew.worker", Place.HOST, Effect.CHANGES)
-def renew_worker(context: Context) -> Done:
+def renew_worker(context: Context) -> Renewed:
     """Its result takes the key's place in the registered variable."""
     signed, plan = context.read(KUBELET), context.plan(RenewPlan)
     if "error" in signed:
@@ -82,7 +84,7 @@ def renew_worker(context: Context) -> Done:
     if not plan.kubelet:
         return _renew_files(context, plan)
     guard.give_kubelet(context, str(signed["issued"]))
-    return Done(changed=True, renewed=["kubelet"], restarted=["kubelet"])
+    return Renewed(changed=True, renewed=["kubelet"], restarted=["kubelet"])
 
 
 class Renew(rolling.RollingWorkflow):
