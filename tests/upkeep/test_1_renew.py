@@ -8,6 +8,7 @@ from cryptography import x509
 from tests.cluster.main_cluster import service_keeps_answering
 from tests.cluster.site import is_ready
 from tests.cluster.upkeep import api_keeps_answering, lasts, served, wait_until_expired
+from tests.support.kubernetes import OLD
 
 CONTROL_PLANES = ("cp1", "cp2")
 
@@ -44,7 +45,8 @@ def test_a_cluster_in_which_everything_has_expired_comes_back(site):
 
 
 def test_files_that_were_renewed_by_hand_are_not_enough(site):
-    site.lab.run("cp2", "kubeadm certs renew scheduler.conf")
+    config = f"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: {OLD}"
+    site.lab.run("cp2", "cat >/tmp/year.yaml; kubeadm certs renew scheduler.conf --config /tmp/year.yaml", stdin=config)
     before = site.output("cp2", "pgrep -x kube-scheduler")
     site.play("renew").ok().ends_with("1 of 4 hosts", "cp2 - scheduler")
     assert site.output("cp2", "pgrep -x kube-scheduler") != before
