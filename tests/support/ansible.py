@@ -23,6 +23,7 @@ def environment(extra=None):
         ANSIBLE_COLLECTIONS_PATH=str(ROOT / ".collections"),
         ANSIBLE_NOCOLOR="1",
         ANSIBLE_PIPELINING="1",
+        PYTHONWARNINGS="ignore:DSA is deprecated",  # what cryptography says about ansible-core's own imports
         AWS_ACCESS_KEY_ID="testing",
         AWS_SECRET_ACCESS_KEY="testing",
         AWS_CONFIG_FILE=os.devnull,
