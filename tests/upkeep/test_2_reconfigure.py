@@ -1,6 +1,7 @@
 import pytest
 
 from tests.cluster.lab import eventually
+from tests.cluster.lab.commands import CommandFailed
 from tests.cluster.main_cluster import service_keeps_answering, web_pods
 from tests.cluster.site import cordoned
 from tests.cluster.upkeep import account, api_keeps_answering, command_line, give, node_of, served, shared_settings
@@ -75,7 +76,7 @@ def test_the_api_server_verifies_kubelets_whose_requests_ec2_confirms(site):
     change(site, {**FLAGS, "kubelet-certificate-authority": "/etc/kubernetes/pki/ca.crt"}, serverTLSBootstrap=True)
     site.play("reconfigure").ok()
     pod = next(iter(web_pods(site)))
-    with pytest.raises(AssertionError, match="tls"):
+    with pytest.raises(CommandFailed, match="tls"):
         site.lab.kubectl("logs", pod)
     with account(site) as moto:
         site.play("approve", env=moto.env).ok().ends_with("4 serving requests approved, 0 left pending")

@@ -1,4 +1,4 @@
-"""Make a module start faster. Its code arrives as source in a zip file, and is compiled anew at every run."""
+"""Start faster where code comes as source in a zip file and is compiled at every run: in a module, or nodename-boot."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class _Importer(zipimport.zipimporter):
 
 
 def speed_up() -> None:
-    """Call this before the module's other imports, and only in a process that ends with the module."""
+    """Call this before the other imports, and only in a process of our own."""
     gc.freeze()  # what Ansible has loaded stays until the end, so no collection need look at it
     sys.path_hooks.insert(0, _Importer)
     sys.path_importer_cache.pop(os.path.dirname(__file__), None)

@@ -25,6 +25,10 @@ try:
 except ImportError:
     sys.exit("nodename-boot: %s has no PyYAML. Install python3-yaml or python3-pyyaml." % sys.executable)
 
+from {_PACKAGE}.module_utils._core.startup import speed_up
+
+speed_up()
+
 from {_PACKAGE}.plugin_utils._boot.main import start
 
 start()
@@ -63,7 +67,7 @@ def _imported(path: Path) -> Iterator[Path]:
 
 def sources() -> list[Path]:
     """Every module that the program may import."""
-    found, waiting = set(), [Path(__file__).resolve().with_name("main.py")]
+    found, waiting = set(), [_PLUGINS / "plugin_utils/_boot/main.py", _PLUGINS / "module_utils/_core/startup.py"]
     while waiting:
         path = waiting.pop()
         if path not in found:
