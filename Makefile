@@ -87,7 +87,7 @@ test-cluster: $(DEV) ## Real kubeadm clusters, where this machine can run them
 test-chaos: $(DEV) ## The simulation, with many more seeds. Too long for `make test`
 	NODENAME_CHAOS=1 .venv/bin/pytest -n $(JOBS) tests/simulation
 
-test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn. Too long for `make test`
+test-failures: $(DEV) ## Each step of a workflow fails or is killed in turn, and other rare cases. Too long for `make test`
 	.venv/bin/pytest -n $(JOBS) -m slow tests/integration
 
 test-lifecycle: $(DEV) ## A real cluster that loses and replaces nodes. Too long for `make test`

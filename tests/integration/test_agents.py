@@ -60,6 +60,7 @@ def assert_removed(cluster, host):
     assert host.read("/run/pods-stopped") == f"/var/lib/rancher/{host.kubelet.program}\n"
 
 
+@pytest.mark.slow
 def test_an_agent_is_renamed_although_an_earlier_machine_has_left_a_password(cluster):
     host = agent_in(cluster, "k3s")
     host.kubelet.keep_password(NEW, "an earlier machine's")

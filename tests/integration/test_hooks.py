@@ -40,6 +40,7 @@ def test_a_hook_that_fails_stops_the_upgrade_and_the_next_run_goes_on(cluster, h
     cluster.assert_in_service(workers[0], "node-w1")
 
 
+@pytest.mark.slow
 def test_rename_and_remove_run_them_for_the_host(cluster, hooks):
     cluster.add_joined("w1", node="old")
     run = cluster.play("remove", nodename_targets="w1", nodename_tasks_before_drain="missing.yml")

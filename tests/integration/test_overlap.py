@@ -27,6 +27,7 @@ def rename(cluster, *args, **variables):
     return cluster.start("rename", *args, nodename_hosts="w1", **variables)
 
 
+@pytest.mark.slow
 def test_a_held_host_refuses_other_runs_until_its_run_is_killed(cluster, worker):
     drain = cluster.commands.hold("cp1 kubectl drain")
     first = rename(cluster)
@@ -85,6 +86,7 @@ def test_a_drain_does_not_cordon_again_after_an_uncordon(cluster):
     assert (cluster.pods(), cluster.nodes()["old"]["spec"].get("unschedulable")) == (["app"], None)
 
 
+@pytest.mark.slow
 def test_a_resumed_rename_drains_again_and_keeps_a_new_label(cluster, worker):
     cluster.commands.fail("w1 systemctl stop kubelet")
     rename(cluster).wait().fails()
@@ -104,6 +106,7 @@ def test_a_resumed_rename_drains_again_and_keeps_a_new_label(cluster, worker):
     assert [taint["key"] for taint in node["spec"]["taints"]] == ["node.cloudprovider.kubernetes.io/uninitialized"]
 
 
+@pytest.mark.slow
 def test_a_resumed_upgrade_drains_again(cluster):
     cluster.vars.update(drain_retries=0, nodename_kube_source="binary")
     cluster.add_joined("cp1", control_plane=True)
@@ -137,6 +140,7 @@ def test_install_drains_before_it_starts_a_join_over(cluster, worker):
     cluster.assert_in_service(worker, "old")
 
 
+@pytest.mark.slow
 def test_a_busy_clusters_health_check_is_tried_again(cluster):
     host = cluster.add_joined("cp1", control_plane=True, version=OLD, nodename_kube_source="binary")
     late = '[ERROR CreateJob]: Job "upgrade-health-check" did not complete in 15s'

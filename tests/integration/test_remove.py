@@ -25,6 +25,7 @@ def cp1(cluster):
     return cluster.add_joined("cp1", control_plane=True)
 
 
+@pytest.mark.slow
 def test_each_step_can_fail_and_be_resumed(cluster, cp1):
     worker = cluster.add_joined("w1")
     cluster.add_pod("app", worker.ec2_name)
@@ -56,6 +57,7 @@ def test_a_local_volume_is_warned_of(cluster, cp1):
     assert cluster.api.find(f"{volumes}/data") is None
 
 
+@pytest.mark.slow
 def test_install_replaces_a_dead_node_and_goes_on_without_silent_hosts(cluster, cp1):
     new = cluster.add("w1")
     cluster.add("silent", **UNREACHABLE)

@@ -67,6 +67,7 @@ def test_each_step_can_fail_and_be_resumed(cluster):
     assert len(cluster.tokens()) == 1
 
 
+@pytest.mark.slow
 def test_a_fleet_is_renamed_in_batches_without_its_only_control_plane(cluster):
     cluster.add_joined("w2")
     fleet = {"nodename_hosts": "all", "nodename_strategy": "inventory", "nodename_serial": 2}

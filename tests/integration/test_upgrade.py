@@ -63,6 +63,7 @@ def test_each_step_can_fail_and_be_resumed(cluster):
     assert_upgraded(cluster)
 
 
+@pytest.mark.slow
 def test_a_node_that_is_left_behind_is_named_and_no_question_goes_unasked(cluster):
     cluster.api.create_node("stray", kubelet_version=OLD)
     behind = f"This run does not take 1 of the cluster's 3 Nodes to {NEW}: stray ({OLD})."
