@@ -71,6 +71,8 @@ releases:
         - A pod that tolerates the cordon and comes back to the Node is left alone.
         - A rename that was stopped in its drain is called off by uncordoning its
           Node, or by asking for the old name.
+        - A rollout refuses a host whose address has passed to another machine between
+          the first checks and the host's turn.
         - A run no longer prints a censored line for each host, or ends on a skipped
           play.
         - A run stays in its cluster when the kubeconfig's current context changes.
@@ -113,6 +115,13 @@ releases:
           Running ``install`` on localhost still works.
         - One guard looks at the cluster, the host and EC2 again just before each
           eviction, stop, reset and deletion, and refuses what would do harm.
+        - The playbook ``approve`` approves the kubelets' serving requests that EC2
+          confirms.
+        - The playbook ``reconfigure`` applies changes in ``nodename_kubeadm_overrides``
+          to a running cluster. ``install`` names such a difference, and ``audit``
+          reports it as the warning ``settings_differ``.
+        - The playbook ``renew`` renews the certificates of control planes and kubelets,
+          even when all have expired.
         - The stdout callback ``nodename.kube.brief`` shows tables, plans, progress,
           changes, warnings and each error once, and nothing else.
       minor_changes:
@@ -150,6 +159,8 @@ releases:
         - '``events`` skips outdated events, lifts its cordons when their reasons
           end, respects an operator''s uncordon, handles warm pools, and goes on through
           the next control plane when one fails.'
+        - '``nodename_cloud_provider=none`` takes ``--cloud-provider=external`` off
+          the kubelet.'
         - '``nodename_events_prune`` removes a worker''s Node once it is proven dead,
           and ``nodename_drain_exclude_lb`` takes a cordoned Node out of the load
           balancers.'
@@ -168,6 +179,7 @@ releases:
       - events.yml
       - guard.yml
       - output.yml
+      - upkeep.yml
     modules:
       - description: Prepare a host for being made into an image (internal).
         name: host_image
@@ -178,7 +190,7 @@ releases:
             and nothing else.
           name: brief
           namespace: null
-    release_date: '2026-12-29'
+    release_date: '2026-12-31'
   1.1.0:
     changes:
       breaking_changes:
