@@ -16,9 +16,8 @@ certificateValidityPeriod: 2s
 
 def test_a_control_plane_and_a_kubelet_whose_certificates_have_expired_are_renewed(site):
     node = node_of(site, "w1")["metadata"]
-    user = (
-        f"kubeadm kubeconfig user --org system:nodes --client-name system:node:{node['name']} --config /tmp/short.yaml"
-    )
+    subject = f"--org system:nodes --client-name system:node:{node['name']}"
+    user = f"kubeadm kubeconfig user {subject} --validity-period 2s --config /tmp/short.yaml"
     site.lab.run("cp2", "cat >/tmp/short.yaml; kubeadm certs renew apiserver --config /tmp/short.yaml", stdin=SHORT)
     pem = site.output("cp2", f'{user} | awk \'/client-/ {{ system("echo " $2 " | base64 -d") }}\'')
     site.lab.run("w1", f"cat >{CERTIFICATE}", stdin=pem)

@@ -2,10 +2,9 @@
 
 import contextlib
 import json
-import time
 
 from ansible_collections.nodename.kube.plugins.plugin_utils._components.kubeadm_config import merge
-from tests.cluster.lab import OVERRIDES
+from tests.cluster.lab import OVERRIDES, eventually
 from tests.support.moto_server import MotoServer
 from tests.support.sandbox import CERTIFICATE
 
@@ -33,8 +32,10 @@ def lasts(site, host, port=6443, seconds=86400):
 
 
 def wait_until_expired(site, host, path=CERTIFICATE):
-    while not site.lab.run(host, f"openssl x509 -checkend 0 -in {path}", check=False).returncode:
-        time.sleep(2)
+    def expired():
+        assert site.output(host, f"openssl x509 -checkend 0 -in {path}; true") == "Certificate will expire"
+
+    eventually(expired, 600, interval=2)
 
 
 def command_line(site, host, program):
