@@ -15,18 +15,22 @@
     name: nodename.kube.resolve
     tasks_from: lock
 
-# With -vvv, the connection would print a module's output, and so keys and secret flags.
-- name: Restart each component with its new files
-  nodename.kube.step:
-    do: reconfigure.apply
-  become: true
-  register: __reconfigure_applied
-  no_log: "{{ ansible_verbosity > 2 }}"
-
-- name: Wait until the Node is Ready
-  ansible.builtin.import_role:
-    name: nodename.kube.rolling
-    tasks_from: wait
+- name: Apply the settings
+  block:
+    # With -vvv, the connection would print a module's output, and so keys and secret flags.
+    - name: Restart each component with its new files
+      nodename.kube.step:
+        do: reconfigure.apply
+      become: true
+      register: __reconfigure_applied
+      no_log: "{{ ansible_verbosity > 2 }}"
+  always:
+    # Also after a rollback: a Node whose own API server was down for long stays NotReady for a while, and the guard
+    # would refuse the next run.
+    - name: Wait until the Node is Ready
+      ansible.builtin.import_role:
+        name: nodename.kube.rolling
+        tasks_from: wait
 
 - name: Uncordon a Node that was drained
   ansible.builtin.include_role:

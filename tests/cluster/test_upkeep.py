@@ -1,17 +1,32 @@
 """One renewal, one change and one rollback, each on a part of the cluster. tests/upkeep has the whole."""
 
-from tests.cluster.lab import eventually
-from tests.cluster.site import is_ready
+import pytest
+
+from tests.cluster.lab import Lab, eventually, unavailable
+from tests.cluster.site import Site, is_ready
 from tests.cluster.upkeep import api_keeps_answering, give, lasts, node_of, wait_until_expired
-from tests.support.kubernetes import OLD
+from tests.support.kubernetes import OLD, require
 from tests.support.sandbox import CERTIFICATE
 
+HOSTS = ("cp1", "cp2", "w1")
 MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
 SHORT = f"""apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: {OLD}
 certificateValidityPeriod: 2s
 """
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A cluster of its own, so that these tests run beside the shared one's."""
+    reason = unavailable()
+    require(not reason, reason)
+    with Lab(tmp_path_factory.mktemp("lab"), HOSTS) as lab:
+        settings = {"nodename_api_endpoint": lab.api_endpoint, "nodename_kube_source": "binary"}
+        site = Site(lab, tmp_path_factory.mktemp("site"), {host: {} for host in HOSTS}, **settings)
+        site.play("install", kube_version=OLD).ok()
+        yield site
 
 
 def test_a_control_plane_and_a_kubelet_whose_certificates_have_expired_are_renewed(site):
@@ -33,12 +48,12 @@ def test_a_control_plane_and_a_kubelet_whose_certificates_have_expired_are_renew
 
 
 def test_a_bad_flag_is_rolled_back_and_a_kubelets_setting_takes_effect(site):
-    """The upgrade then carries the setting to the other hosts."""
     before = site.output("cp2", f"cat {MANIFEST}")
     give(site, apiserver={"no-such-flag": "1"})
     with api_keeps_answering(site):
         site.play("reconfigure", "--limit=cp2").fails("unknown flag: --no-such-flag", "were restored", "runs again")
     assert site.output("cp2", f"cat {MANIFEST}") == before
+    assert is_ready(node_of(site, "cp2"))
 
     give(site, KubeletConfiguration={"maxPods": 150})
     site.play("reconfigure", "--limit=w1").ok()
