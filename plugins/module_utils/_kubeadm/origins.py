@@ -177,7 +177,7 @@ def look(origin: Origin, opener: Opener, files: Files) -> dict[str, str]:
     return {"missing": "", "unchecked": ""}
 
 
-@remote("host_programs", secrets=["url"])
-def look_at(opener: Opener, url: str, wanted: Mapping[str, Any]) -> dict[str, str]:
-    """`wanted` is the rest of an `Origin`. Its URL may hold a password."""
-    return look(cast(Origin, {**wanted, "url": url}), opener, Disk())
+@remote("host_programs", secrets=["secret_url"])
+def look_at(opener: Opener, origin: Mapping[str, Any], secret_url: str) -> dict[str, str]:
+    """Only a URL with a password comes as `secret_url`, as ansible-core 2.22 masks a secret in all later output."""
+    return look(cast(Origin, {**origin, "url": secret_url or origin["url"]}), opener, Disk())

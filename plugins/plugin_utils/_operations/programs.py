@@ -39,10 +39,9 @@ def look_for_programs(context: Context) -> Found:
     origin = programs_plan.origin(context.host, version, source)
     if origin is None:
         return {"remark": f"The programs are already at {version}"}
-    wanted = {key: value for key, value in origin.items() if key != "url"}
-    found = context.machine.run(origins.look_at, origin["url"], wanted)
-    what = "binaries" if source == "binary" else f"{origin['way']} packages"
     url = hidden(origin["url"])
+    found = context.machine.run(origins.look_at, {**origin, "url": url}, "" if url == origin["url"] else origin["url"])
+    what = "binaries" if source == "binary" else f"{origin['way']} packages"
     if found["missing"]:
         why = f"{hidden(found['missing'])}. {_REMEDIES[source]}"
         return {"problem": f"the {what} of {version} cannot be had from {url}: {why}."}
