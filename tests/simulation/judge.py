@@ -102,9 +102,9 @@ class Judge:
         if command.name == "remove":
             command.acted.update({each: (self.named(each), self.world.now) for each in command.targets})
         if not after or after["metadata"].get("deletionTimestamp") != before["metadata"].get("deletionTimestamp"):
-            self._harms(self.world.owner(before), "deletes the Node of")
+            self._harms(self._depends_on(before), "deletes the Node of")
         elif is_fenced(after) and not is_fenced(before):
-            self._harms(self.world.owner(before), "fences")
+            self._harms(self._depends_on(before), "fences")
         if after and after["spec"].get("unschedulable") and not before["spec"].get("unschedulable"):
             require("nodename.kube/cordoned-by" in after["metadata"]["annotations"], 6, "a cordon has no reason")
 
@@ -113,6 +113,11 @@ class Judge:
         earlier = [uid for uid, owner in self.world.owners.items() if owner is instance]
         self.world.owners[node["metadata"]["uid"]] = instance
         self.reasons[node["metadata"]["uid"]] = {"rename", *(self.reasons[earlier[-1]] if earlier else ())} - {"dead"}
+
+    def _depends_on(self, node):
+        """Its instance, unless that is unknowable and has been reset, which silences it and leaves nothing to harm."""
+        owner = self.world.owner(node)
+        return None if owner and self.world.is_unknowable(owner) and not owner.joined else owner
 
     def _harms(self, instance, act):
         if instance and instance.running:

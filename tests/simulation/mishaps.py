@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ansible_collections.nodename.kube.plugins.module_utils._kube.api import NODES
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import CORDONED_BY, REASONS, TAINTED_WITH
 from tests.simulation.judge import DAY
-from tests.simulation.world import FORGOTTEN, HOME
+from tests.simulation.world import FORGOTTEN
 
 PLACE = st.sampled_from([None] * 15 + list(range(5)))
 LATER = st.sampled_from([700, 700, 700, FORGOTTEN, FORGOTTEN, 60, 0, DAY])
@@ -59,7 +59,7 @@ class AddressPassesOn:
 
 @dataclass
 class KubeletBecomes:
-    """Nothing can tell a silent instance of an unrecorded account from a dead one, so that one keeps reporting."""
+    """One that is unknowable keeps reporting."""
 
     state: str
     place: object
@@ -67,8 +67,7 @@ class KubeletBecomes:
 
     def befall(self, history):
         instance = history.at(self.place)[-1]
-        unknowable = history.world.shape.stranger == "other account" and instance.account != HOME
-        instance.kubelet = "sick" if unknowable and self.state == "hung" else self.state
+        instance.kubelet = "sick" if history.world.is_unknowable(instance) and self.state == "hung" else self.state
         history.world.wait(self.later)
 
 

@@ -4,7 +4,9 @@ import os
 from unittest import mock
 
 import hypothesis
+from hypothesis.internal.conjecture import providers
 from hypothesis.internal.conjecture.engine import ConjectureRunner
+from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.simulation.run import staged
@@ -24,5 +26,9 @@ def play(machine, histories, seed, shrink=True):
         **options,
     )
     # Hypothesis spends most of its examples on near copies of earlier ones, which here find far less than new ones.
-    with staged(), mock.patch.object(ConjectureRunner, "generate_mutations_from"):
+    no_copies = mock.patch.object(ConjectureRunner, "generate_mutations_from")
+    # It also draws numbers from whatever source has been imported, so a seed would depend on the tests before it.
+    no_constants = mock.patch.object(providers, "_get_local_constants", Constants)
+    providers.CONSTANTS_CACHE.cache.clear()
+    with staged(), no_copies, no_constants:
         run_state_machine_as_test(hypothesis.seed(seed)(lambda: machine()), settings=settings)

@@ -128,6 +128,10 @@ class World:
         self.join(instance, self.name_for(instance))
         return instance
 
+    def is_unknowable(self, instance):
+        """Once it is silent, nothing can tell an instance of an unrecorded account from a dead one."""
+        return self.shape.stranger == "other account" and instance.account != HOME
+
     def name_for(self, instance):
         return f"{instance.id if self.shape.named_by_id else instance.hostname}.{REGION}.compute.internal"
 

@@ -82,3 +82,16 @@ def test_a_repository_out_of_reach_is_missing_unless_apt_has_its_own_way_there(l
 def test_a_damaged_index_is_no_crash(look):
     assert "is not XML" in look("dnf", {"rpm/repodata/repomd.xml": b"<html"})["missing"]
     assert "is damaged" in look("apt", {"deb/Packages": lzma.compress(DEBS)[:30]})["missing"]
+
+
+@pytest.mark.parametrize("secret_url", ["", "https://me:s3cret@mirror.test"])
+def test_a_url_with_a_password_takes_the_place_of_the_one_that_is_shown(secret_url):
+    asked = []
+
+    def client(url, method):
+        asked.append(url)
+        return io.BytesIO(b"x")
+
+    origin = {"way": "binary", "url": "https://mirror.test", "names": ["kubeadm"]}
+    assert origins.look_at(client, origin, secret_url) == FOUND
+    assert asked[0] == f"{secret_url or origin['url']}/kubeadm"
