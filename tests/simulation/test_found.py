@@ -36,3 +36,12 @@ def test_a_machine_that_takes_a_hosts_address_after_the_checks_does_not_get_its_
         history.build(Shape(provider_ids=False, ids_in_inventory=False), 0, None)
         history.user_reconfigures(None, Course(None, 18, AddressPassesOn(False, False, None, 700), "ends"))
     assert "no longer answers as the machine that was checked" in history.judge.run.error
+
+
+def test_a_repeated_remove_spares_a_successor_that_is_named_after_its_instance():
+    with staged():
+        history = History()
+        history.build(Shape(named_by_id=True, ids_in_inventory=False), -1, None)
+        history.user_removes((None, "host"), True, WHOLE)
+        history.user_removes_it_again(Course(AddressPassesOn(True, False, None, 700), 0, None, "ends"))
+    assert "which was removed within the last day" in history.judge.run.error

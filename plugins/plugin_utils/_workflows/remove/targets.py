@@ -120,6 +120,9 @@ def _by_host(given: str, host: Host, hosts: Mapping[str, Host], cluster: Cluster
         require_own(host, node, proof=True)
     if not host.known.get("instance_id"):
         require_not_reused(known, target, cluster)
+        # A name with the successor's instance id in it keeps the whole from matching the removed Node.
+        if not pinned and listed["addresses"]:
+            require_not_reused({"addresses": listed["addresses"]}, target, cluster)
     return target
 
 
