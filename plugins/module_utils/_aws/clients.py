@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import os
 import sys
-import threading
 from typing import Any, Iterator, Mapping, NamedTuple
 
 from .._core.errors import NodenameError, shown
@@ -26,16 +24,6 @@ class AwsService(NamedTuple):
     title: str
     remedy: str
     without_boto3: str
-
-
-def preload() -> None:
-    """Import boto3 while the caller waits for other programs. If it is missing, `connect` says so."""
-
-    def load() -> None:
-        with contextlib.suppress(ImportError):
-            importlib.import_module("boto3")
-
-    threading.Thread(target=load).start()
 
 
 def connect(service: AwsService, action: str, region: str | None, profile: str | None, endpoint_url: str | None) -> Any:

@@ -7,7 +7,7 @@ import os
 import time
 from typing import Iterator
 
-from ...module_utils._aws import clients, imds
+from ...module_utils._aws import imds
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
 from ...module_utils._core.wait import every, wait_until
@@ -184,7 +184,7 @@ def _run_kubeadm(host: Host, decision: Decision, invitation: Invitation, api: To
 
 
 def _prove(api: TokenApi, host: Host, node_name: str) -> None:
-    node = wait_until(lambda: api.node(node_name), bool, every(0.05, host.settings.ready_timeout))
+    node = wait_until(lambda: api.node(node_name), bool, every(0.2, host.settings.ready_timeout))
     if not node:
         raise NodenameError(
             f"kubeadm has finished, but the cluster has no Node {shown(node_name)}. Read `journalctl -u kubelet`."
@@ -224,8 +224,6 @@ def join_host(root: str, required: bool = True) -> None:
     """Unless a join is `required`, a host without nodename_join_parameter is only named."""
     disk = Disk(root)
     with lock.serving(disk) as held:
-        if not disk.exists(paths.KUBELET_KUBECONFIG):
-            clients.preload()
         host, decision = name.name_host(root, _NEEDED)
         if host.fully_joined and not disk.exists(paths.JOIN_UNPROVEN):
             say("This host has already joined.")
