@@ -85,8 +85,7 @@ releases:
         - The restore of etcd stops at an error, can be repeated, and never lets the
           revision go back. ``rename`` works after one, and ``remove`` deletes the
           data that it replaced.
-        - Three internal modules and an internal filter that came with 1.1.0 no longer
-          claim to be from 1.0.0.
+        - Three internal modules that came with 1.1.0 no longer claim to be from 1.0.0.
         - When a dead Node holds the name of such a host, ``install`` no longer suggests
           ``nodename_replace_dead``, which cannot work with a token alone.
         - '``events`` completes a launch hook only for a Node that takes pods, drains
@@ -159,6 +158,9 @@ releases:
         - '``events`` skips outdated events, lifts its cordons when their reasons
           end, respects an operator''s uncordon, handles warm pools, and goes on through
           the next control plane when one fails.'
+        - '``install`` and ``upgrade`` put the programs on a host in one step, which
+          is faster. They wait for an apt that is busy, and replace no binary until
+          all have arrived. With ``--diff`` they name the programs and their source.'
         - '``nodename_cloud_provider=none`` takes ``--cloud-provider=external`` off
           the kubelet.'
         - '``nodename_events_prune`` removes a worker''s Node once it is proven dead,
@@ -179,6 +181,7 @@ releases:
       - events.yml
       - guard.yml
       - output.yml
+      - programs.yml
       - upkeep.yml
     modules:
       - description: Prepare a host for being made into an image (internal).
@@ -296,10 +299,6 @@ releases:
         name: host_programs
         namespace: ''
     plugins:
-      filter:
-        - description: Say why Kubernetes' packages were not installed (internal).
-          name: explain_package_failure
-          namespace: null
       inventory:
         - description: An inventory of a cluster's live Nodes.
           name: cluster

@@ -31,6 +31,12 @@ from typing import Any, Mapping
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core.startup import speed_up
+
+if __name__ == "__main__":
+    speed_up()
+
+
 from ..module_utils._core.interrupt import until_hang_up
 from ..module_utils._host.serve import CALL_SPEC, perform, serve
 from ..module_utils._kube.identity import require_cluster

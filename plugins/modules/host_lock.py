@@ -25,6 +25,12 @@ value: {description: What the function has returned., returned: success, type: r
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core.startup import speed_up
+
+if __name__ == "__main__":
+    speed_up()
+
+
 from ..module_utils._host import lock
 from ..module_utils._host.serve import CALL_SPEC, serve
 

@@ -1,16 +1,16 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Find out whether a host can get Kubernetes' programs."""
+"""Look for Kubernetes' programs, or install them."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_programs
-short_description: Find out whether a host can get Kubernetes' programs (internal)
+short_description: Look for Kubernetes' programs, or install them (internal)
 version_added: 1.1.0
 author: The nodename.kube maintainers (!UNKNOWN)
 description:
-  - Asks the download site, or reads the package repository's index. It downloads no program and writes nothing.
+  - Asks the download site or the package repository for a version, and installs it as binaries or with apt or dnf.
 extends_documentation_fragment: [nodename.kube.internal, nodename.kube.internal.call]
 """
 
@@ -26,19 +26,24 @@ value: {description: What the function has returned., returned: success, type: r
 from typing import IO, cast
 
 from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.startup import speed_up
+
+if __name__ == "__main__":
+    speed_up()
+
 from ansible.module_utils.urls import open_url
 
 from ..module_utils._host.serve import CALL_SPEC, perform, serve
-from ..module_utils._kubeadm import origins
+from ..module_utils._kubeadm import installation, origins
 
 # Ansible sends a module only the files that it imports.
-SERVED = (origins,)
-TIMEOUT = 20
+SERVED = (installation, origins)
 
 
-def opener(url: str, method: str) -> IO[bytes]:
-    """The client of get_url, which makes the real download: the same proxies, certificates and credentials."""
-    return cast(IO[bytes], open_url(url, method=method, timeout=TIMEOUT, http_agent="ansible-httpget"))
+def opener(url: str, method: str, timeout: int) -> IO[bytes]:
+    """The client of get_url, with its proxies, certificates and credentials."""
+    return cast(IO[bytes], open_url(url, method=method, timeout=timeout, http_agent="ansible-httpget"))
 
 
 def main() -> None:

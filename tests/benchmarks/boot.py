@@ -13,6 +13,9 @@ from tests.support.kubernetes import NEW
 from tests.support.metadata import MetadataServer
 from tests.support.sandbox import CERTIFICATE, Sandbox
 
+# kubeadm looks at the kubelet twice a second, so any join may take half a second more.
+JOINS = 15
+
 
 def boot_name(folder):
     """Each run finds a host that has no name yet."""
@@ -51,7 +54,7 @@ def compare_joins(group):
     bare = group.site.output("cp1", "kubeadm token create --print-join-command")
     bare += f" --node-name={group.node_name('w1')}"
     seconds_to_join(group, "nodename-boot join")
-    rounds = [(seconds_to_join(group, "nodename-boot join")[0], seconds_to_join(group, bare)) for _ in range(ROUNDS)]
+    rounds = [(seconds_to_join(group, "nodename-boot join")[0], seconds_to_join(group, bare)) for _ in range(JOINS)]
     for which, until in enumerate(("its end", "its Node")):
         ratios = [ours / theirs[which] for ours, theirs in rounds]
         row(f"nodename-boot join, to kubeadm until {until}", median_and_range(ratios, "times"), "at most 1.3")

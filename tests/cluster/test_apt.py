@@ -1,12 +1,12 @@
-"""The apt tasks against real apt, with a repository whose signing key expires and is then extended."""
+"""Installing with real apt, with a repository whose signing key expires and is then extended."""
 
 import json
 
 import pytest
 
-from tests.cluster.lab import Lab, eventually, unavailable
+from tests.cluster.lab import eventually
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site
-from tests.support.kubernetes import require
 
 HOST = "w1"
 REPOSITORY = "http://127.0.0.1:8099/v1.27"
@@ -41,9 +41,7 @@ systemd-run python3 -m http.server --bind 127.0.0.1 --directory /srv/apt 8099
 
 @pytest.fixture(scope="module")
 def apt_lab(tmp_path_factory):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), [HOST]) as lab:
+    with own_lab(tmp_path_factory, [HOST]) as lab:
         lab.run(HOST, PUBLISH)
         eventually(lambda: lab.run(HOST, f"curl --fail --noproxy '*' {REPOSITORY}/deb/InRelease"), 30)
         yield lab
@@ -59,20 +57,12 @@ def publish(host, key):
     host.output(HOST, f"cp /root/{key}.key {SERVED}/Release.key")
 
 
-def install(host, check=False):
-    play = {
-        "hosts": "all",
-        "gather_facts": False,
-        "check_mode": check,
-        "module_defaults": {"ansible.builtin.apt": {"update_cache_retries": 1}},
-        "vars": {
-            "__programs_names": ["kubectl"],
-            "__programs_plan": {"repository": REPOSITORY, "version": "1.27.1", "check": check},
-        },
-        "tasks": [{"import_role": {"name": "nodename.kube.programs", "tasks_from": "apt"}}],
-    }
+def install(host):
+    origin = {"way": "apt", "url": REPOSITORY, "version": "v1.27.1", "names": ["kubectl"]}
+    call = {"operation": "installation.install", "params": {"origin": origin, "secret_url": "", "folder": ""}}
+    task = {"nodename.kube.host_programs": call, "register": "done", "changed_when": "done.value.changed | d(false)"}
     path = host.folder / "apt.yml"
-    path.write_text(json.dumps([play]))
+    path.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "become": True, "tasks": [task]}]))
     return host.play(path)
 
 
@@ -89,12 +79,14 @@ def test_the_users_own_entry_and_key_are_left_alone(host):
     publish(host, "extended")
     entry = f"deb [signed-by=/etc/apt/keyrings/mine.asc] {REPOSITORY}/deb/ /"
     host.output(HOST, f"cp /root/expired.key /etc/apt/keyrings/mine.asc && echo '{entry}' >{OUR_LIST}")
-    run = install(host).fails("has expired", f"Replace the key that {OUR_LIST} names")
-    assert run.changed == 0
+    host.output(HOST, "dpkg --purge --force-hold kubectl")
+    install(host).fails("has expired", f"Replace the key that {OUR_LIST} names")
     assert host.output(HOST, f"cat {OUR_LIST}; ls /etc/apt/keyrings").splitlines() == [entry, "mine.asc"]
 
 
-def test_a_play_in_check_mode_changes_nothing(host):
+def test_the_hosts_own_update_is_waited_for(host):
     publish(host, "extended")
-    install(host, check=True).ok()
-    assert host.output(HOST, "find /etc/apt/sources.list.d /etc/apt/keyrings -type f") == ""
+    busy = "import fcntl, time; fcntl.lockf(lock := open('/var/lib/apt/lists/lock', 'w'), fcntl.LOCK_EX); time.sleep(5)"
+    host.output(HOST, f'dpkg --purge --force-hold kubectl; systemd-run python3 -c "{busy}"')
+    install(host).ok()
+    assert host.output(HOST, "apt-mark showhold") == "kubectl"

@@ -3,9 +3,10 @@
 import pytest
 import yaml
 
-from tests.cluster.lab import OVERRIDES, Lab, eventually, unavailable
+from tests.cluster.lab import OVERRIDES, eventually
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site, cordoned, is_ready
-from tests.support.kubernetes import NEW, OLD, require
+from tests.support.kubernetes import NEW, OLD
 
 NAMES = {"cp1": "os-cp1", "w1": "os-w1"}
 API_VERSIONS = {
@@ -17,9 +18,7 @@ API_VERSIONS = {
 
 @pytest.fixture(scope="module")
 def foreign(tmp_path_factory):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), NAMES) as lab:
+    with own_lab(tmp_path_factory, NAMES) as lab:
         documents = [{"apiVersion": API_VERSIONS[kind], "kind": kind, **OVERRIDES[kind]} for kind in API_VERSIONS]
         documents[0]["kubernetesVersion"] = OLD
         for host in NAMES:

@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 
-from tests.cluster.lab import OVERRIDES, Lab, eventually, unavailable
+from tests.cluster.lab import OVERRIDES, eventually
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site
 from tests.support import layouts
-from tests.support.kubernetes import NEW, binaries, require
+from tests.support.kubernetes import NEW, binaries
 from tests.support.sandbox import CERTIFICATE, certificate
 
 HOST = "w1"
@@ -39,9 +40,7 @@ print(connection.getresponse().read().decode())'"""
 
 @pytest.fixture(scope="module")
 def lone_site(tmp_path_factory):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), [HOST]) as lab:
+    with own_lab(tmp_path_factory, [HOST]) as lab:
         lab.preinstall(HOST, NEW, ["kubelet"])
         lab.run(HOST, "ln -s /usr/bin/kubelet /usr/local/bin/kubelet")
         yield Site(lab, tmp_path_factory.mktemp("site"), {HOST: {}}, nodename_cluster_dns=",".join(SERVERS))

@@ -5,10 +5,9 @@ import json
 import pytest
 
 from ansible_collections.nodename.kube.plugins.plugin_utils._engine.runs import this_run
-from tests.cluster.lab import Lab, unavailable
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site
 from tests.support import layouts
-from tests.support.kubernetes import require
 from tests.support.sandbox import certificate
 
 HOST = "w1"
@@ -43,9 +42,7 @@ FILES = {
 
 @pytest.fixture
 def lone_site(tmp_path_factory):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), [HOST]) as lab:
+    with own_lab(tmp_path_factory, [HOST]) as lab:
         for path, text in FILES.items():
             lab.run(HOST, f"install -D <(cat) {path}", stdin=text)
         lab.run(HOST, "systemctl daemon-reload && systemctl start k3s-agent")

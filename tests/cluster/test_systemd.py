@@ -7,8 +7,7 @@ import pytest
 from ansible_collections.nodename.kube.plugins.module_utils._core import command_line
 from ansible_collections.nodename.kube.plugins.module_utils._core.files import FileCopies
 from ansible_collections.nodename.kube.plugins.module_utils._systemd import envfile, units
-from tests.cluster.lab import Lab, unavailable
-from tests.support.kubernetes import require
+from tests.cluster.session import own_lab
 
 HOST = "w1"
 ETC, RUN, LIB = "/etc/systemd/system", "/run/systemd/system", "/usr/lib/systemd/system"
@@ -95,9 +94,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def systemd_lab(tmp_path_factory):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), [HOST]) as lab:
+    with own_lab(tmp_path_factory, [HOST]) as lab:
         lab.run(HOST, f"cat >{PROBE} && chmod +x {PROBE}", stdin="#!/bin/sh\nprintf '%s\\0' \"$@\" >/run/args\n")
         lab.run(HOST, "cat >/root/run_probe.py && hostname w.example", stdin=RUN_PROBE)
         yield lab

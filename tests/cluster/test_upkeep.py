@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.cluster.lab import Lab, eventually, unavailable
+from tests.cluster.lab import eventually
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site, is_ready
 from tests.cluster.upkeep import api_keeps_answering, give, lasts, node_of, wait_until_expired
-from tests.support.kubernetes import OLD, require
+from tests.support.kubernetes import OLD
 from tests.support.sandbox import CERTIFICATE
 
 HOSTS = ("cp1", "cp2", "w1")
@@ -20,9 +21,7 @@ certificateValidityPeriod: 2s
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """A cluster of its own, so that these tests run beside the shared one's."""
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path_factory.mktemp("lab"), HOSTS) as lab:
+    with own_lab(tmp_path_factory, HOSTS) as lab:
         settings = {"nodename_api_endpoint": lab.api_endpoint, "nodename_kube_source": "binary"}
         site = Site(lab, tmp_path_factory.mktemp("site"), {host: {} for host in HOSTS}, **settings)
         site.play("install", kube_version=OLD).ok()

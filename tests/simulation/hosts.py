@@ -146,6 +146,10 @@ class Modules:
         self.world.wait(1)
         return {}
 
+    def installation_install(self, origin, **_):
+        self.instance.programs.update(dict.fromkeys(origin["names"], origin["version"]))
+        return {"changed": True}
+
     def kubeadm_upgrade(self, **_):
         self.judge.stops(self.instance)
         return {}

@@ -25,7 +25,6 @@ from tests.simulation.api import copied
 from tests.simulation.ec2 import ModelEc2
 from tests.simulation.hosts import Modules
 from tests.simulation.tasks import Failed, Walk, load, render
-from tests.simulation.world import NEXT
 from tests.support.steps import every_step
 
 SETTINGS = {"drain_retries": 0, "drain_timeout": "3s", "nodename_prune_max": "100%", "nodename_ready_timeout": 4}
@@ -179,11 +178,6 @@ class Run:
             for host in [] if chosen == "!all" else [chosen] if isinstance(chosen, str) else chosen:
                 variables, tags = {**given, **play.get("vars", {})}, [*command.tags, *play.get("tags", [])]
                 yield from Walk(self, host).tasks(play["tasks"], "playbooks", variables, (), tags)
-
-    def install(self, host, program):
-        """What get_url does for an upgrade."""
-        if instance := Stage.world.answers_for(host):
-            instance.programs[program] = NEXT
 
 
 def _group(entry):

@@ -149,9 +149,6 @@ class Walk:
             if action == "set_fact":
                 self.run.facts(delegate or self.host).update({k: v for k, v in values.items() if v is not OMIT})
                 continue
-            if action in ("file", "get_url"):
-                self.run.install(self.host, "" if item is OMIT else item)
-                continue
             assert action == "step", f"the simulation does not know {action}"
             yield values["do"]
             facts[register] = result = self.run.step(self.host, delegate, variables, values)

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._audit import join_checks
-from ansible_collections.nodename.kube.plugins.plugin_utils._boot import join, parameter, programs
+from ansible_collections.nodename.kube.plugins.plugin_utils._boot import join, parameter
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._operations.publish import serves
-from tests.support.ansible import ROOT
 
 SECRET = "0123456789abcdef"
 VALUE = {
@@ -70,16 +69,6 @@ def test_the_users_labels_stay_and_win():
     merged = join.with_labels(Settings({"nodename_kubeadm_overrides": own}), {"zone": "z", "region": "r"})
     args = merged.overrides["JoinConfiguration"]["nodeRegistration"]["kubeletExtraArgs"]
     assert args == [{"name": "node-labels", "value": "a=1,zone=own,region=r"}]
-
-
-def test_apt_gets_the_entry_that_the_role_writes():
-    text = programs.apt_list(
-        "# ours\ndeb [signed-by=/k] https://mirror.test/v1.33/deb/ /\n", "https://mirror.test/v1.34"
-    )
-    assert text == f"# ours\ndeb [signed-by={programs.APT_KEY}] https://mirror.test/v1.34/deb/ /\n"
-    role = (ROOT / "roles/programs/tasks/apt.yml").read_text()
-    assert programs.APT_KEY in role
-    assert programs.APT_LIST in role
 
 
 @pytest.mark.parametrize(

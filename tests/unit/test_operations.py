@@ -198,7 +198,7 @@ def test_a_record_from_an_image_or_of_another_name_is_refused(world):
 def test_rpm_hosts_get_dnf_and_a_unit_that_reads_sysconfig(world):
     host = world["w1"].write("/etc/os-release", 'ID="amzn"\n').inspect()
     host.snapshot["tools"] = {"kubelet": {"path": "/opt/bin/kubelet", "version": NEW}}
-    assert programs_plan.plan(host, NEW, "package")["way"] == "dnf"
+    assert programs_plan.origin(host, NEW, "package")["way"] == "dnf"
     (unit,) = programs_plan.units(host).values()
     assert "EnvironmentFile=-/etc/sysconfig/kubelet\nExecStart=/opt/bin/kubelet " in unit
     with pytest.raises(NodenameError, match="in /opt/bin, where no package replaces it"):

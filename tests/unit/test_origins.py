@@ -46,7 +46,7 @@ def test_a_binary_needs_its_checksum_too(look):
 def test_a_mirror_may_refuse_head_and_fail_once(look):
     failures = [URLError("reset")]
 
-    def client(url, method):
+    def client(url, method, timeout):
         if failures:
             raise failures.pop()
         if method == "HEAD":
@@ -88,7 +88,7 @@ def test_a_damaged_index_is_no_crash(look):
 def test_a_url_with_a_password_takes_the_place_of_the_one_that_is_shown(secret_url):
     asked = []
 
-    def client(url, method):
+    def client(url, method, timeout):
         asked.append(url)
         return io.BytesIO(b"x")
 

@@ -2,14 +2,7 @@ import pytest
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
 from ansible_collections.nodename.kube.plugins.plugin_utils._components import programs_plan
-from ansible_collections.nodename.kube.plugins.plugin_utils._components.programs_plan import explain_failure
 
-REPOSITORY = "https://mirror.example/stable/v1.27"
-GPGV = "W: GPG error: {}/deb  InRelease: The following signatures were invalid: EXPKEYSIG 0123456789ABCDEF Builder"
-SQV = (
-    "W: OpenPGP signature verification failed: {}/deb  InRelease: Sub-process /usr/bin/sqv returned an error code (1), "
-    "error message is: Signing key on 0123 is bad: The primary key is not live because: Expired on 2024-01-02T03:04:05Z"
-)
 SUSE = ['ID="opensuse-leap"\nID_LIKE="suse opensuse"\n', 'ID="sles"\nID_LIKE="suse"\n', "ID=sl-micro\nID_LIKE=suse\n"]
 
 
@@ -48,34 +41,3 @@ def test_the_other_sources_serve_suse_and_old_versions(sandbox, os_release):
     assert programs_plan.source(host, "v1.22.4") == "preinstalled"
     (unit,) = programs_plan.units(host).values()
     assert "EnvironmentFile=-/etc/sysconfig/kubelet\n" in unit
-
-
-@pytest.mark.parametrize("warning", [GPGV, SQV])
-def test_an_expired_key_is_explained(warning):
-    message = explain_failure(f"Failed to update apt cache\n{warning.format(REPOSITORY)}", "apt", REPOSITORY)
-    assert message.startswith(f"The signing key of {REPOSITORY} has expired.")
-    assert "nodename_kube_source=binary" in message
-
-
-def test_the_users_own_key_is_theirs_to_replace():
-    message = explain_failure(GPGV.format(REPOSITORY), "apt", REPOSITORY, ["/etc/apt/mine.list"])
-    assert f"Replace the key that /etc/apt/mine.list names with {REPOSITORY}/deb/Release.key" in message
-
-
-def test_rpm_keeps_an_expired_key():
-    assert "rpm -e gpg-pubkey" in explain_failure(
-        "Certificate 0123 invalid: certificate is not alive", "dnf", REPOSITORY
-    )
-
-
-@pytest.mark.parametrize("output", ["no available installation candidate", GPGV.format("https://other.example")])
-def test_another_failure_is_passed_on(output):
-    message = explain_failure(f"{output}\nN: {REPOSITORY}/deb is fine", "apt", REPOSITORY)
-    assert "has expired" not in message
-    assert " ".join(output.split()) in message
-
-
-def test_a_mirrors_password_is_not_shown():
-    message = explain_failure(GPGV.format(REPOSITORY), "apt", REPOSITORY.replace("//", "//reader:hunter2@"))
-    assert "has expired" in message
-    assert "hunter2" not in message

@@ -1,8 +1,8 @@
 """A cluster is installed with kubeadm's format v1beta3, and taken across three minor versions."""
 
-from tests.cluster.lab import Lab, unavailable
+from tests.cluster.session import own_lab
 from tests.cluster.site import Site, cordoned
-from tests.support.kubernetes import LEGACY, OLD, require
+from tests.support.kubernetes import LEGACY, OLD
 
 VERSIONS = (LEGACY, "v1.31.4", "v1.32.3", OLD)
 # kubeadm before 1.31 asks crictl whether the runtime answers and has an image. Debian has no crictl.
@@ -16,10 +16,8 @@ esac
 """
 
 
-def test_a_cluster_keeps_its_names_across_three_minors(tmp_path):
-    reason = unavailable()
-    require(not reason, reason)
-    with Lab(tmp_path / "lab", ("cp1", "w1"), VERSIONS) as lab:
+def test_a_cluster_keeps_its_names_across_three_minors(tmp_path_factory, tmp_path):
+    with own_lab(tmp_path_factory, ("cp1", "w1"), VERSIONS) as lab:
         for host in lab.hosts:
             lab.run(host, "install <(cat) /usr/local/bin/crictl", stdin=CRICTL)
         hosts = {"cp1": {"nodename_kube_source": "binary"}, "w1": {"nodename_kube_source": "package"}}

@@ -34,6 +34,7 @@ CALICO_NODENAME = "/var/lib/calico/nodename"
 CNI_CONFIGS = tuple(f"/etc/cni/net.d/*.{ending}" for ending in ("conflist", "conf", "json"))
 RESOLV_CONFS = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
 RUNTIME_SOCKETS = ("/run/containerd/containerd.sock", "/run/crio/crio.sock", "/run/cri-dockerd.sock")
+TOOLS = ("kubeadm", "kubelet", "kubectl")
 BIN_FOLDERS = ("/usr/local/bin", "/usr/bin", "/opt/bin")
 
 BOOT_PROGRAM = "/usr/local/bin/nodename-boot"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from typing import Mapping, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
 from .errors import NodenameError
 from .secrets import hidden
@@ -18,22 +18,37 @@ def output_tail(output: str) -> str:
     return " ".join(hidden(output).split())[-_SHOWN_OUTPUT:]
 
 
-def run(
-    argv: Sequence[str], timeout: float = 120, check: bool = True, environment: Mapping[str, str] | None = None
-) -> str:
+class Finished(NamedTuple):
+    code: int
+    output: str
+    errors: str
+
+
+def _in_words(argv: Sequence[str]) -> str:
+    return " ".join([os.path.basename(argv[0]), *(word for word in argv[1:3] if not word.startswith("--"))])
+
+
+def attempt(argv: Sequence[str], timeout: float, environment: Mapping[str, str] | None = None) -> Finished:
+    """For a caller that reads the errors itself."""
     env = {**os.environ, **(environment or {})}
-    what = " ".join([os.path.basename(argv[0]), *(word for word in argv[1:3] if not word.startswith("--"))])
     try:
         done = subprocess.run(
             argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False, env=env
         )
     except subprocess.TimeoutExpired:
-        raise NodenameError(f"{what} did not finish within {timeout:g} s.") from None
+        raise NodenameError(f"{_in_words(argv)} did not finish within {timeout:g} s.") from None
     except OSError as error:
         raise NodenameError(f"cannot run {argv[0]}: {error.strerror}.") from None
-    if check and done.returncode:
-        raise NodenameError(f"{what} failed: {output_tail(done.stderr or done.stdout)}")
-    return done.stdout
+    return Finished(done.returncode, done.stdout, done.stderr)
+
+
+def run(
+    argv: Sequence[str], timeout: float = 120, check: bool = True, environment: Mapping[str, str] | None = None
+) -> str:
+    done = attempt(argv, timeout, environment)
+    if check and done.code:
+        raise NodenameError(f"{_in_words(argv)} failed: {output_tail(done.errors or done.output)}")
+    return done.output
 
 
 def log_tail(unit: str) -> str:
@@ -46,3 +61,12 @@ def version_of(program: str) -> str:
     output = run([program, *args.get(os.path.basename(program), ["--version"])], check=False)
     found = re.search(r"v\d+\.\d+\.\d+", output)
     return found.group() if found else ""
+
+
+def versions_of(programs: Sequence[str]) -> list[str]:
+    """Side by side, as each takes a tenth of a second to start."""
+    if len(programs) <= 1:
+        return [version_of(program) for program in programs]
+    from .threads import at_once  # most runs ask one program at most, and would compile this for nothing
+
+    return at_once(version_of, programs, len(programs))

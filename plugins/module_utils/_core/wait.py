@@ -14,6 +14,12 @@ def every(interval: float, seconds: float) -> Iterator[float]:
     return iter(lambda: max(0.0, min(interval, deadline - time.monotonic())), 0.0)
 
 
+def quickly_then_every(interval: float, seconds: float) -> Iterator[float]:
+    """For what mostly comes at once. Each pause is a tenth of the wait so far, from 0.05 s up to `interval`."""
+    start = time.monotonic()
+    return (min(pause, max(0.05, (time.monotonic() - start) / 10)) for pause in every(interval, seconds))
+
+
 def wait_until(look: Callable[[], T], done: Callable[[T], object], pauses: Iterable[float]) -> T:
     """Look once, and again after each pause, until `done`. Returns the last look, whether or not it was done."""
     found = look()

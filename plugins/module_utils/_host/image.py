@@ -103,7 +103,7 @@ def _put_program(target: str, program: bytes) -> None:
 
 
 def _require_libraries(python: Python) -> None:
-    """Only a join without the instance's role needs boto3, and says so itself."""
+    """Only a join needs boto3, and says so itself."""
     if "yaml" in python["missing"]:
         raise NodenameError(
             f"{python['path']} has no PyYAML, and the system's package is for another Python. Install it."

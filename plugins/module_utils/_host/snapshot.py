@@ -32,7 +32,7 @@ from .._core.paths import (
     STASH,
     apiserver_endpoint,
 )
-from .._core.programs import version_of
+from .._core.programs import versions_of
 from .._systemd.units import Service, load_service, tidied
 from . import etcd_files, proc, supervisor
 from .certificate import common_name, validity
@@ -233,7 +233,9 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
     kubelet = _supervised(reader, found) if found else _unsupervised(reader, probe, process)
     _read_others(reader, probe["files"])
     landmarks = (*_LANDMARKS, *probe["landmarks"], *probe["certificates"])
-    programs = {tool: find_program(tool, os.path.dirname(kubelet.program) or bin_dir, root) for tool in tools}
+    folder = os.path.dirname(kubelet.program) or bin_dir
+    programs = {tool: path for tool in tools if (path := find_program(tool, folder, root))}
+    versions = dict(zip(programs, versions_of(list(programs.values()))))
     certificate = _certificate(reader, kubelet.certificates, kubelet.kubeconfig)
     dated = _in_data_dirs(probe["dated"], kubelet.data_dirs)
     return {
@@ -255,7 +257,7 @@ def take(root: str, probe: Probe, tools: Sequence[str], bin_dir: str) -> Snapsho
         "process": process,
         "lock": read_holder(disk),
         "present": [path for path in landmarks if disk.exists(path)],
-        "tools": {tool: {"path": path, "version": version_of(path)} for tool, path in programs.items() if path},
+        "tools": {tool: {"path": path, "version": versions[tool]} for tool, path in programs.items()},
         "rename_record": reader.peek(RENAME_RECORD),
         "files": reader.files,
         "unreadable": reader.unreadable,

@@ -104,7 +104,7 @@ def _restart_kubelet(port: int, timeout: float, unit: str) -> bool:
             seen, since = pid, time.monotonic()
         return pid not in (None, old) and time.monotonic() - since >= _STEADY_SECONDS
 
-    return wait_until(steady, bool, every(0.5, timeout))
+    return wait_until(steady, bool, every(0.2, timeout))
 
 
 def journalled(disk: Disk, journal_path: str) -> dict[str, str | None]:

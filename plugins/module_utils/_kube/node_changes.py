@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 import re
 import time
 from typing import Mapping, Sequence, TypedDict
@@ -10,7 +10,7 @@ from typing import Mapping, Sequence, TypedDict
 from .._core.errors import NodenameError, shown
 from .._core.remote import on_cluster, remote
 from .._core.results import Result
-from .._core.wait import wait_until
+from .._core.wait import quickly_then_every, wait_until
 from .api import JSON_PATCH, NODES, Api, ApiError
 from .kubectl import Kubectl
 from .nodes import ApiObject, Node, summarise
@@ -140,7 +140,7 @@ def wait(
         troubled = now if problem else troubled
         return (lacks_network(problem) or now - started >= timeout) if problem else now - troubled >= steady
 
-    problem = wait_until(lambda: _look(api, name, ready, version, server), over, itertools.repeat(1))
+    problem = wait_until(lambda: _look(api, name, ready, version, server), over, quickly_then_every(1, math.inf))
     if lacks_network(problem):
         note = f"Node {name} waits for a network plugin. Install one, or list it in nodename_manifests."
         return {"notes": [note], "lacks_network": True}

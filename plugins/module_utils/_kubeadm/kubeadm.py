@@ -18,11 +18,9 @@ from .._core.wait import every, retry, wait_until
 from .._host import etcd_files
 from .._host.disk import Disk
 from .._host.tools import find_program
-from .._kube.cluster_read import config_map
 from .._kube.discovery import TokenApi, check_join_version
 from .._kube.evidence import Machine, require_joinable
 from .._kube.nodes import Node
-from .._kube.operations import on_host
 from . import stash
 
 # /run is kept in memory, so the secrets in this file do not outlive a reboot.
@@ -233,6 +231,10 @@ class Kubeadm:
     @remote("host_kubeadm", secrets=["key"])
     def upload_certificates(self, key: str) -> Result:
         """Share the cluster's certificates for two hours, encrypted with `key`."""
+        # A join would wait for all of kubectl's code to load.
+        from .._kube.cluster_read import config_map
+        from .._kube.operations import on_host
+
         found = config_map(
             on_host([paths.ADMIN_KUBECONFIG], self.bin_dir, 60), "kubeadm-config", "ClusterConfiguration"
         )

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import gzip
 import http.client
 import importlib
 import re
-from typing import IO, Any, Callable, Iterator, Mapping, NamedTuple, TypedDict, cast
+from typing import IO, Callable, Iterator, NamedTuple, TypedDict
 from urllib.error import HTTPError
 from xml.etree import ElementTree
 
 from .._core.errors import NodenameError
 from .._core.files import Files
 from .._core.remote import remote
+from .._core.secrets import hidden
 from .._core.wait import retry
 from .._host.disk import Disk
 
 MAX_INDEX_BYTES = 64 * 1024 * 1024
+_MAX_TEXT_BYTES = 256 * 1024
+_LOOK_SECONDS, _DOWNLOAD_SECONDS = 20, 60
+_NO_ANSWER = (OSError, ValueError, http.client.HTTPException)
 _PAUSES = (1, 2)
 _DEBIAN_NAMES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 _CONFIGS = {
@@ -25,8 +30,8 @@ _CONFIGS = {
 }
 _OWN_ACCESS = re.compile(r"^[^#/\n]*(proxy|Acquire::https|machine\s|ssl|username)", re.IGNORECASE | re.MULTILINE)
 
-# Takes a URL and a method, and raises as urllib does.
-Opener = Callable[[str, str], IO[bytes]]
+# Takes a URL, a method and the seconds for which the server may be silent, and raises as urllib does.
+Opener = Callable[[str, str, int], IO[bytes]]
 
 
 class Origin(TypedDict):
@@ -62,17 +67,31 @@ def _fetch(opener: Opener, url: str, path: str, method: str = "GET", limit: int 
 
     def once() -> bytes:
         try:
-            with opener(f"{url}/{path}", method) as answer:
+            with opener(f"{url}/{path}", method, _LOOK_SECONDS) as answer:
                 return answer.read(limit)
         except HTTPError as error:
             raise Unreadable(f"{path} gave HTTP {error.code}", error.code) from None
-        except (OSError, ValueError, http.client.HTTPException) as error:
+        except _NO_ANSWER as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, FileNotFoundError):
                 raise Unreadable(f"{path} does not exist", 404) from None
             raise Unreadable(f"{path} cannot be fetched ({reason})") from None
 
     return retry(once, lambda error: getattr(error, "status", None) in (0, 429, 500, 502, 503, 504), _PAUSES)
+
+
+@contextlib.contextmanager
+def downloading(opener: Opener, url: str) -> Iterator[IO[bytes]]:
+    try:
+        with opener(url, "GET", _DOWNLOAD_SECONDS) as answer:
+            yield answer
+    except _NO_ANSWER as error:
+        raise NodenameError(hidden(f"cannot download {url}: {error}.")) from None
+
+
+def download_text(opener: Opener, url: str) -> str:
+    with downloading(opener, url) as answer:
+        return answer.read(_MAX_TEXT_BYTES).decode("utf-8", "replace")
 
 
 def _require_file(opener: Opener, url: str, path: str) -> None:
@@ -177,7 +196,16 @@ def look(origin: Origin, opener: Opener, files: Files) -> dict[str, str]:
     return {"missing": "", "unchecked": ""}
 
 
+def concealed(origin: Origin) -> tuple[Origin, str]:
+    """Only a URL with a password travels as a secret, as ansible-core 2.22 masks a secret in all later output."""
+    url = hidden(origin["url"])
+    return {**origin, "url": url}, "" if url == origin["url"] else origin["url"]
+
+
+def revealed(origin: Origin, secret_url: str) -> Origin:
+    return {**origin, "url": secret_url or origin["url"]}
+
+
 @remote("host_programs", secrets=["secret_url"])
-def look_at(opener: Opener, origin: Mapping[str, Any], secret_url: str) -> dict[str, str]:
-    """Only a URL with a password comes as `secret_url`, as ansible-core 2.22 masks a secret in all later output."""
-    return look(cast(Origin, {**origin, "url": secret_url or origin["url"]}), opener, Disk())
+def look_at(opener: Opener, origin: Origin, secret_url: str) -> dict[str, str]:
+    return look(revealed(origin, secret_url), opener, Disk())

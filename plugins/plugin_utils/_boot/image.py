@@ -54,7 +54,7 @@ def needs_programs(host: Host) -> bool:
         return False
     if "install" not in layout_of(host).installer.workflows or not programs_plan.lacking(host, settings.version):
         return False
-    programs_plan.plan(host, settings.version, programs_plan.source(host, settings.version))
+    programs_plan.source(host, settings.version)
     return True
 
 

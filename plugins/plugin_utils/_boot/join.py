@@ -10,7 +10,7 @@ from typing import Iterator
 from ...module_utils._aws import imds
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._core.wait import every, wait_until
+from ...module_utils._core.wait import quickly_then_every, wait_until
 from ...module_utils._host import lock
 from ...module_utils._host.disk import Disk
 from ...module_utils._kube.discovery import NoAnswer, TokenApi
@@ -26,7 +26,7 @@ from .._model.decision import Decision
 from .._model.host import Host
 from .._model.settings import Settings
 from .._model.versions import minor
-from . import name, parameter, programs
+from . import name, parameter
 from .folder import KubeadmInFolder
 from .log import complain, say
 from .parameter import PUBLISH, Invitation
@@ -136,6 +136,8 @@ def _with_programs(host: Host, version: str) -> Host:
     """The host, once it has programs that can join that version and a unit for its kubelet."""
     given = BootSettings(host.settings, host.pins, [])
     if unfit := _unfit(host, version):
+        from . import programs  # most images have them
+
         say(f"The cluster is at {version}, and this host has {unfit}. Fetching {version}.")
         try:
             programs.fetch(host, version)
@@ -184,7 +186,7 @@ def _run_kubeadm(host: Host, decision: Decision, invitation: Invitation, api: To
 
 
 def _prove(api: TokenApi, host: Host, node_name: str) -> None:
-    node = wait_until(lambda: api.node(node_name), bool, every(0.2, host.settings.ready_timeout))
+    node = wait_until(lambda: api.node(node_name), bool, quickly_then_every(1, host.settings.ready_timeout))
     if not node:
         raise NodenameError(
             f"kubeadm has finished, but the cluster has no Node {shown(node_name)}. Read `journalctl -u kubelet`."

@@ -8,21 +8,17 @@ from typing import Sequence
 
 from ...module_utils._core import paths
 from ...module_utils._core.errors import NodenameError, shown
-from ...module_utils._core.results import Result
-from ...module_utils._core.secrets import hidden
+from ...module_utils._core.paths import TOOLS
 from ...module_utils._kubeadm.origins import Origin
 from .._installers.registry import layout_of
 from .._model.host import Host
 from .._model.versions import minor
 
-TOOLS = ("kubeadm", "kubelet", "kubectl")
 _PACKAGE_FOLDERS = ("/usr/bin", "/bin")
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64le", "s390x": "s390x"}
 _UNIT = "/etc/systemd/system/kubelet.service"
 _FIRST_PACKAGED_MINOR = 24
 _SUSE = re.compile(r"^ID(?:_LIKE)?=.*(?:suse|\bsle[sd])", re.MULTILINE)
-# As gpgv, sqv and rpm put it.
-_EXPIRED_KEY = re.compile(r"EXPKEYSIG|KEYEXPIRED|Expired on|is not a?live")
 
 
 def lacking(host: Host, version: str, tools: Sequence[str] = TOOLS) -> str:
@@ -72,54 +68,28 @@ def source(host: Host, version: str) -> str:
         raise NodenameError(
             f"bin_dir is {shown(bin_dir)}, but its unit starts the kubelet in {folder}. Set it to that."
         )
+    if chosen == "binary" and host.snapshot["machine"] not in _ARCHITECTURES:
+        machine = shown(host.snapshot["machine"])
+        raise NodenameError(f"Kubernetes has no binaries for {machine}. Preinstall the programs.")
     return chosen
 
 
-def plan(host: Host, version: str, chosen: str) -> Result:
+def binary_folder(host: Host) -> str:
+    return host.settings.bin_dir or _folder_in_use(host) or "/usr/local/bin"
+
+
+def origin(host: Host, version: str, chosen: str, names: Sequence[str] = TOOLS) -> Origin:
+    """Where the host finds the programs, if the `chosen` source is package or binary."""
     settings, machine = host.settings, host.snapshot["machine"]
-    if chosen == "binary" and machine not in _ARCHITECTURES:
-        raise NodenameError(f"Kubernetes has no binaries for {shown(machine)}. Preinstall the programs.")
-    return {
-        "way": {"package": "dnf" if host.snapshot["rpm"] else "apt"}.get(chosen, chosen),
-        "version": version.lstrip("v"),
-        "repository": f"{settings.package_url}/v1.{minor(version)}",
-        "downloads": f"{settings.binary_url}/release/{version}/bin/linux/{_ARCHITECTURES.get(machine)}",
-        "bin_dir": settings.bin_dir or _folder_in_use(host) or "/usr/local/bin",
-    }
-
-
-def origin(host: Host, version: str, chosen: str) -> Origin | None:
-    """Where the host has to find the programs. None if it needs nothing from there."""
-    planned, machine = plan(host, version, chosen), host.snapshot["machine"]
     if chosen == "binary":
-        return Origin(way="binary", url=str(planned["downloads"]), version=version, machine=machine, names=list(TOOLS))
-    names = [tool for tool in TOOLS if host.tool(tool) != version]
-    if chosen != "package" or not names:
-        return None
-    return Origin(
-        way=str(planned["way"]), url=str(planned["repository"]), version=version, machine=machine, names=names
-    )
-
-
-def explain_failure(output: str, way: str, repository: str, own_sources: Sequence[str] = ()) -> str:
-    """Why the packages were not installed. `own_sources` are the user's files that list the repository."""
-    said = " ".join(output.split())
-    expired = [line for line in output.splitlines() if _EXPIRED_KEY.search(line)]
-    # apt reports on every repository, and names it on the same line, without the credentials.
-    place = repository.partition("://")[2].rpartition("@")[2]
-    if not any(way == "dnf" or f"{place}/deb" in line for line in expired):
-        return hidden(f"{way} could not install the packages from {repository}: {said}")
-    if way == "dnf":
-        first = "rpm keeps a key once it is imported: remove it with `rpm -e gpg-pubkey-ID` and run again. "
-    elif own_sources:
-        first = f"Replace the key that {', '.join(own_sources)} names with {repository}/deb/Release.key. "
+        way, url = chosen, f"{settings.binary_url}/release/{version}/bin/linux/{_ARCHITECTURES[machine]}"
     else:
-        first = ""
-    lead = "If the published key has expired too," if first else "It was fetched just now, so"
-    return hidden(
-        f"The signing key of {repository} has expired. {first}{lead} set nodename_kube_source=binary, or point "
-        f"nodename_package_url at a mirror with a valid key. {way} said: {said}"
-    )
+        way, url = "dnf" if host.snapshot["rpm"] else "apt", f"{settings.package_url}/v1.{minor(version)}"
+    return Origin(way=way, url=url, version=version, machine=machine, names=list(names))
+
+
+def differing(host: Host, version: str, names: Sequence[str] = TOOLS) -> list[str]:
+    return [name for name in names if host.tool(name) != version]
 
 
 def units(host: Host) -> dict[str, str]:

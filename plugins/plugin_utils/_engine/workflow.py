@@ -9,6 +9,7 @@ import enum
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.paths import TOOLS
 from .._model.host import Host
 
 if TYPE_CHECKING:
@@ -80,8 +81,6 @@ class Workflow:
 
     def reads(self, host: Host) -> Reads:
         """kubeadm's version tells the format of its files, unless kube_version does."""
-        from .._components.programs_plan import TOOLS
-
         if self.work is Work.RUNS_KUBEADM:
             return Reads(TOOLS)
         return Reads(

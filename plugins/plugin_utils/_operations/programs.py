@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Sequence, TypedDict
 
 from ...module_utils._core.errors import NodenameError
+from ...module_utils._core.paths import TOOLS
 from ...module_utils._core.results import Result
 from ...module_utils._core.secrets import hidden
-from ...module_utils._core.text import capped, sentences
-from ...module_utils._kubeadm import origins
+from ...module_utils._core.text import capped, listed, sentences
+from ...module_utils._kubeadm import installation, origins
 from .._components import programs_plan
 from .._engine.context import Context
 from .._engine.step import Effect, Place, step
@@ -36,11 +37,11 @@ _FOUND = Variable("__programs_found", Found)
 def look_for_programs(context: Context) -> Found:
     """Each host asks for itself, since its proxy and its architecture are its own."""
     version, source = context.decision.version, context.decision.programs_source
-    origin = programs_plan.origin(context.host, version, source)
-    if origin is None:
+    names = TOOLS if source == "binary" else programs_plan.differing(context.host, version)
+    if source == "preinstalled" or not names:
         return {"remark": f"The programs are already at {version}"}
-    url = hidden(origin["url"])
-    found = context.machine.run(origins.look_at, {**origin, "url": url}, "" if url == origin["url"] else origin["url"])
+    origin, secret_url = origins.concealed(programs_plan.origin(context.host, version, source, names))
+    found, url = context.machine.run(origins.look_at, origin, secret_url), origin["url"]
     what = "binaries" if source == "binary" else f"{origin['way']} packages"
     if found["missing"]:
         why = f"{hidden(found['missing'])}. {_REMEDIES[source]}"
@@ -67,11 +68,16 @@ def where_from(context: Context) -> str:
     return str(context.read(_FOUND)["remark"])
 
 
-@step("programs.plan", Place.CONTROLLER, Effect.READS)
-def plan_programs(context: Context) -> Result:
-    """The role's tasks read `check`, since `ansible_check_mode` overlooks a play's or a task's own setting."""
-    decision = context.decision
-    return {**programs_plan.plan(context.host, decision.version, decision.programs_source), "check": context.check}
+@step("programs.install", Place.HOST, Effect.PREVIEWS)
+def install_programs(context: Context, programs: Sequence[str]) -> Result:
+    host, version, source = context.host, context.decision.version, context.decision.programs_source
+    if source == "preinstalled":
+        return {}
+    origin, secret_url = origins.concealed(programs_plan.origin(host, version, source, programs))
+    done = context.machine.change(installation.install, origin, secret_url, programs_plan.binary_folder(host))
+    new = programs_plan.differing(host, version, programs)
+    shown_as = {"diff": {"prepared": f"install {listed(new)} {version} from {origin['url']}"}}
+    return {"changed": bool(new) if context.check else done["changed"], **(shown_as if new and context.diff else {})}
 
 
 @step("programs.verify", Place.HOST, Effect.SAFEGUARDS)

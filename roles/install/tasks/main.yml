@@ -42,7 +42,11 @@
   when: __resolve_node.plan.changes_host and not __resolve_node.check
 
 - name: Install kubeadm, the kubelet and kubectl on the new hosts
-  ansible.builtin.include_tasks: programs.yml
+  ansible.builtin.include_role:
+    name: nodename.kube.programs
+    rolespec_validate: false
+  vars:
+    __programs_names: [kubeadm, kubelet, kubectl]
   when:
     - __resolve_node.plan.init or __resolve_node.plan.join
     - ansible_diff_mode or not __resolve_node.check

@@ -1,13 +1,9 @@
 ---
-- name: Work out where the programs come from
-  nodename.kube.step:
-    do: programs.plan
-  register: __programs_plan
-  no_log: true
-
 - name: Install the programs
-  ansible.builtin.include_tasks: "{{ __programs_plan.way }}.yml"
-  when: __programs_plan.way != 'preinstalled'
+  nodename.kube.step:
+    do: programs.install
+    programs: "{{ __programs_names }}"
+  become: true
 
 - name: Read the host again
   ansible.builtin.import_role:
@@ -19,3 +15,10 @@
     do: programs.verify
     programs: "{{ __programs_names }}"
   become: true
+  register: __programs_verified
+
+- name: Read the host with its new unit
+  ansible.builtin.include_role:
+    name: nodename.kube.resolve
+    tasks_from: inspect
+  when: __programs_verified is changed

@@ -7,10 +7,10 @@ from typing import TypedDict
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
+from ....module_utils._core.paths import TOOLS
 from ....module_utils._core.results import Result
 from ....module_utils._host import image as on_host
 from ..._boot import bundle, image
-from ..._components.programs_plan import TOOLS
 from ..._engine import runs
 from ..._engine.context import Context
 from ..._engine.output import diff

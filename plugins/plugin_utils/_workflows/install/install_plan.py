@@ -191,7 +191,6 @@ def _plan_entry(fleet: Fleet, host: Host, decision: Decision) -> None:
         _check_joining(fleet, host, decision.route)
     decision.version = _version(host, fleet.cluster)
     decision.programs_source = programs_plan.source(host, decision.version)
-    programs_plan.plan(host, decision.version, decision.programs_source)
     kubelet_start.require_new(host, decision, fleet.cluster)
 
 

@@ -169,7 +169,6 @@ def _plan_host(fleet: Fleet, host: Host, decision: Decision, node: Node, version
     if kubeadm:
         hazards.check_kubeadm_release(host, decision.name, version)
     decision.programs_source = programs_plan.source(host, version)
-    programs_plan.plan(host, version, decision.programs_source)
     kubeadm_arguments(host)
     return UpgradePlan(
         pending=True,
