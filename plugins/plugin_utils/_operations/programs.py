@@ -85,4 +85,5 @@ def verify_programs(context: Context, programs: Sequence[str]) -> Result:
     version = context.decision.version
     if lacking := programs_plan.lacking(context.host, version, programs):
         raise NodenameError(f"after installing {version}, {lacking}. Remove the copies that hide the new programs.")
-    return write_files(context, programs_plan.units(context.host) if "kubelet" in programs else {})
+    units = programs_plan.units(context.host) if "kubelet" in programs else {}
+    return {**write_files(context, units), "new_unit": bool(units)}

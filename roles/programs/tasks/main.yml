@@ -21,4 +21,4 @@
   ansible.builtin.include_role:
     name: nodename.kube.resolve
     tasks_from: inspect
-  when: __programs_verified is changed
+  when: __programs_verified.new_unit | default(false)
