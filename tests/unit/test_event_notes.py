@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ansible_collections.nodename.kube.plugins.module_utils._aws.events import Kind
 from ansible_collections.nodename.kube.plugins.module_utils._kube.nodes import NOTES, summarise
 from ansible_collections.nodename.kube.plugins.plugin_utils._model import notes
-from ansible_collections.nodename.kube.plugins.plugin_utils._model.notes import Note, State
+from ansible_collections.nodename.kube.plugins.plugin_utils._model.notes import Note, NoteState
 from ansible_collections.nodename.kube.plugins.plugin_utils._model.settings import Settings
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.book import Book
 from ansible_collections.nodename.kube.plugins.plugin_utils._workflows.events.journal import in_words
@@ -22,7 +22,7 @@ NOTE = st.builds(
     kind=st.sampled_from(list(notes.REASONS)),
     instance=st.just("i-0123456789abcdef0"),
     time=TIMES,
-    state=st.sampled_from(State),
+    state=st.sampled_from(NoteState),
     what=st.text(max_size=5),
     deadline=TIMES,
     end=TIMES,
@@ -40,9 +40,9 @@ def test_what_the_first_schema_stored_still_holds_and_lifts_a_cordon():
     node = summarise(json.loads((ROOT / "tests/fixtures/stored/node_with_events.json").read_text()))
     found = [(note.kind, note.state) for note in notes.load(node).values()]
     assert found == [
-        (Kind.STATE_CHANGE, State.OVER),
-        (Kind.SCHEDULED_CHANGE, State.WAITING),
-        (Kind.REBALANCE_RECOMMENDATION, State.CORDONED),
+        (Kind.STATE_CHANGE, NoteState.OVER),
+        (Kind.SCHEDULED_CHANGE, NoteState.WAITING),
+        (Kind.REBALANCE_RECOMMENDATION, NoteState.CORDONED),
     ]
     for now, ended in ((1_800_000_200, None), (1_800_003_800, ["rebalance"])):
         book = Book(node, Settings({}), now)

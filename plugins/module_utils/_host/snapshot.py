@@ -41,7 +41,7 @@ from .kubelet_unit import USUAL, candidates, kubelet_service, starts_kubelet
 from .lock import read_holder
 from .proc import Process
 from .readers import Recorder, Skimmer
-from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit, Supervisor
+from .snapshot_types import Certificate, Dates, Probe, Snapshot, StockUnit, SupervisorUnit
 from .system import has_cgroup_v1, uses_rpm
 from .tools import find_program
 
@@ -197,13 +197,13 @@ class _Kubelet(NamedTuple):
     program: str = ""
 
 
-def _find_supervisor(disk: Disk, probe: Probe, process: Process | None) -> Supervisor | None:
+def _find_supervisor(disk: Disk, probe: Probe, process: Process | None) -> SupervisorUnit | None:
     if process and process["unit"] == USUAL:
         return None
     return supervisor.find(disk, probe["supervisors"], rival=any(map(disk.exists, _USUAL_KUBECONFIGS)))
 
 
-def _supervised(reader: Recorder, found: Supervisor) -> _Kubelet:
+def _supervised(reader: Recorder, found: SupervisorUnit) -> _Kubelet:
     """A host whose data folder was moved without its contents has joined all the same."""
     program = found["program"]
     data_dir = supervisor.read(reader, program, found["unit"])

@@ -65,7 +65,7 @@ class Dates(TypedDict, total=False):
     error: str
 
 
-class Supervisor(TypedDict):
+class SupervisorUnit(TypedDict):
     """A program that runs the kubelet itself, and the unit that starts it."""
 
     program: str
@@ -84,7 +84,7 @@ class Snapshot(TypedDict, total=False):
     rpm: bool
     cgroup_v1: bool
     unit: str
-    supervisor: Supervisor | None
+    supervisor: SupervisorUnit | None
     data_dirs: dict[str, str]
     apiserver: str
     etcd_strays: list[str]

@@ -13,7 +13,7 @@ from .._systemd.units import UNIT_FOLDERS, Given, Service, load_service
 from . import proc
 from .disk import Disk
 from .readers import Recorder, Skimmer
-from .snapshot_types import Supervisor
+from .snapshot_types import SupervisorUnit
 
 SETTINGS = "/etc/rancher"
 NODE_ID = f"{SETTINGS}/node/id"
@@ -113,7 +113,7 @@ def _enabled(files: Files, unit: str) -> bool:
     return any(files.glob(f"{folder}/{unit}.service") for folder in folders)
 
 
-def _candidates(disk: Disk, program: str) -> Iterator[tuple[tuple[bool, ...], Supervisor]]:
+def _candidates(disk: Disk, program: str) -> Iterator[tuple[tuple[bool, ...], SupervisorUnit]]:
     """Each unit with the signs that it is the one in use, strongest first. RKE2 installs a unit for each role."""
     files = Skimmer(disk)
     units = _units(program, files)
@@ -126,7 +126,7 @@ def _candidates(disk: Disk, program: str) -> Iterator[tuple[tuple[bool, ...], Su
         yield signs, {"program": program, "unit": unit, "running": unit in running}
 
 
-def find(disk: Disk, programs: Sequence[str], rival: bool) -> Supervisor | None:
+def find(disk: Disk, programs: Sequence[str], rival: bool) -> SupervisorUnit | None:
     """Beside a `rival` kubelet that has joined, a unit counts only if it runs or is enabled."""
     found = [each for program in programs for each in _candidates(disk, program) if not rival or any(each[0][:2])]
     return max(found, key=lambda each: each[0])[1] if found else None

@@ -13,7 +13,7 @@ from .nodes import CORDONED_BY, NO_BALANCER, OPERATOR, REASONS, TAINTED_WITH, Ap
 OUR_LABEL = "nodename.kube"
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     """A merge patch for a Node, which is empty if there is nothing to do, and what it does in words."""
 
     patch: ApiObject
@@ -48,7 +48,7 @@ def annotations_for(reasons: Mapping[str, Reason]) -> dict[str, str | None]:
     }
 
 
-def _taints(node: ApiObject, old: Mapping[str, Reason], new: Mapping[str, Reason]) -> Change:
+def _taints(node: ApiObject, old: Mapping[str, Reason], new: Mapping[str, Reason]) -> NodeChange:
     name, taints, done = node["metadata"]["name"], list(node.get("spec", {}).get("taints") or []), []
     before, after = ([each["taint"] for each in reasons.values() if "taint" in each] for reasons in (old, new))
     for text in dict.fromkeys(before):
@@ -60,20 +60,20 @@ def _taints(node: ApiObject, old: Mapping[str, Reason], new: Mapping[str, Reason
         if not _has_taint(node, text):
             taints = [*(each for each in taints if not _same_slot(each, text)), _taint(text)]
             done.append(f"taint {name} {text}")
-    return Change({"taints": taints or None} if done else {}, done)
+    return NodeChange({"taints": taints or None} if done else {}, done)
 
 
-def _labels(node: ApiObject, reasons: Mapping[str, Reason]) -> Change:
+def _labels(node: ApiObject, reasons: Mapping[str, Reason]) -> NodeChange:
     name, held = node["metadata"]["name"], (node["metadata"].get("labels") or {}).get(NO_BALANCER)
     wanted = any(reason.get("exclude_lb") for reason in reasons.values())
     if wanted and held is None:
-        return Change({NO_BALANCER: OUR_LABEL}, [f"exclude {name} from the load balancers"])
+        return NodeChange({NO_BALANCER: OUR_LABEL}, [f"exclude {name} from the load balancers"])
     if held == OUR_LABEL and not wanted:
-        return Change({NO_BALANCER: None}, [f"return {name} to the load balancers"])
-    return Change({}, [])
+        return NodeChange({NO_BALANCER: None}, [f"return {name} to the load balancers"])
+    return NodeChange({}, [])
 
 
-def _to(node: ApiObject, reasons: Mapping[str, Reason]) -> Change:
+def _to(node: ApiObject, reasons: Mapping[str, Reason]) -> NodeChange:
     """What gives the Node exactly these reasons."""
     name, held = node["metadata"]["name"], node["metadata"].get("annotations") or {}
     annotations = {key: value for key, value in annotations_for(reasons).items() if held.get(key) != value}
@@ -86,7 +86,7 @@ def _to(node: ApiObject, reasons: Mapping[str, Reason]) -> Change:
     elif annotations and not done:
         done = [f"keep {name} cordoned for {', '.join(reasons)}"]
     metadata = {key: value for key, value in (("annotations", annotations), ("labels", labels.patch)) if value}
-    return Change({"metadata": metadata, "spec": spec} if done else {}, done)
+    return NodeChange({"metadata": metadata, "spec": spec} if done else {}, done)
 
 
 def standing(node: ApiObject) -> dict[str, Reason]:
@@ -106,7 +106,7 @@ def _own_part(node: ApiObject, reason: Reason) -> Reason:
     return reason
 
 
-def revise(node: ApiObject, added: Mapping[str, Reason], ended: Collection[str] = ()) -> Change:
+def revise(node: ApiObject, added: Mapping[str, Reason], ended: Collection[str] = ()) -> NodeChange:
     """Add some reasons and end others in one patch."""
     held = {name: reason for name, reason in standing(node).items() if name not in ended}
     for name, reason in added.items():
@@ -114,16 +114,16 @@ def revise(node: ApiObject, added: Mapping[str, Reason], ended: Collection[str] 
     return _to(node, held)
 
 
-def cordon(node: ApiObject, name: str, reason: Reason) -> Change:
+def cordon(node: ApiObject, name: str, reason: Reason) -> NodeChange:
     return revise(node, {name: reason})
 
 
-def lift(node: ApiObject, names: Collection[str] | None) -> Change:
+def lift(node: ApiObject, names: Collection[str] | None) -> NodeChange:
     """End some reasons, or with None all of them, the operator's included."""
     return _to(node, {key: each for key, each in standing(node).items() if names is not None and key not in names})
 
 
-def apply(api: Api, node: ApiObject, change: Change) -> list[str]:
+def apply(api: Api, node: ApiObject, change: NodeChange) -> list[str]:
     """The API refuses the change if the Node is no longer as it was read."""
     if change.patch:
         metadata = {**change.patch.get("metadata", {}), "resourceVersion": node["metadata"]["resourceVersion"]}
@@ -131,7 +131,9 @@ def apply(api: Api, node: ApiObject, change: Change) -> list[str]:
     return change.done
 
 
-def change_node(api: Api, name: str, uid: str, plan: Callable[[ApiObject], Change], check: bool = False) -> list[str]:
+def change_node(
+    api: Api, name: str, uid: str, plan: Callable[[ApiObject], NodeChange], check: bool = False
+) -> list[str]:
     """Plan and make a change on the Node as it is at that very moment. One that is gone needs none.
 
     Unless `uid` is empty, a Node that has taken the name since is refused.

@@ -11,7 +11,7 @@ from .._core.remote import on_cluster
 from .._core.results import Result
 from .._core.text import capped, listed
 from .api import NODES, Api, ApiError
-from .cordons import Change, change_node, cordon, lift, standing
+from .cordons import NodeChange, change_node, cordon, lift, standing
 from .disruption import budgets
 from .disruption.evictions import AT_ONCE, Eviction, Evictor, read_budgets
 from .disruption.leaving import Leaving, is_stopping, too_early_for
@@ -184,7 +184,7 @@ def _get_all(api: Api, names: Sequence[str], uids: Mapping[str, str] | None) -> 
     return dict(zip(names, nodes))
 
 
-def _change_all(api: Api, uids: Mapping[str, str], plan: Callable[[ApiObject], Change], check: bool) -> list[str]:
+def _change_all(api: Api, uids: Mapping[str, str], plan: Callable[[ApiObject], NodeChange], check: bool) -> list[str]:
     done = api.at_once(lambda name: change_node(api, name, uids[name], plan, check), uids, AT_ONCE)
     return [line for lines in done for line in lines]
 

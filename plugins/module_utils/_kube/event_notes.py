@@ -9,7 +9,7 @@ from .._core.errors import NodenameError
 from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import NODES, Api, ApiError
-from .cordons import Change, change_node, revise, standing
+from .cordons import NodeChange, change_node, revise, standing
 from .drain import remaining_pods
 from .nodes import ACCOUNT, NOTES, ApiObject, Reason, summarise
 
@@ -51,18 +51,18 @@ class Announcement(TypedDict):
 def _write(api: Api, edit: Edit, check: bool) -> Written:
     applied = False
 
-    def plan(node: ApiObject) -> Change:
+    def plan(node: ApiObject) -> NodeChange:
         nonlocal applied
         held = node["metadata"].get("annotations") or {}
         found = (node["metadata"]["uid"], held.get(NOTES, ""), set(standing(node)))
         applied = found == (edit["uid"], edit["seen_notes"], set(edit["seen_reasons"]))
         if not applied:
-            return Change({}, [])
+            return NodeChange({}, [])
         patch, done = revise(node, edit["added"], edit["ended"])
         metadata = patch.get("metadata", {})
         annotations = {**metadata.get("annotations", {}), NOTES: edit["notes"] or None}
         annotations.update({ACCOUNT: edit["account"]} if edit["account"] else {})
-        return Change({**patch, "metadata": {**metadata, "annotations": annotations}}, done)
+        return NodeChange({**patch, "metadata": {**metadata, "annotations": annotations}}, done)
 
     try:
         done = change_node(api, edit["name"], "", plan, check)

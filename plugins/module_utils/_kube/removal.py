@@ -49,14 +49,14 @@ def fence(api: Api, nodes: Sequence[Node]) -> Result:
     return _for_each(api, nodes, True, lambda found: bool(cordons.apply(api, found, _fenced(found))))
 
 
-def _fenced(node: ApiObject) -> cordons.Change:
+def _fenced(node: ApiObject) -> cordons.NodeChange:
     return cordons.cordon(node, DEAD, Reason(taint=OUT_OF_SERVICE))
 
 
 @on_cluster
 def unfence(api: Api, nodes: Sequence[Node], check: bool = False) -> Result:
-    def lift(found: ApiObject) -> cordons.Change:
-        return cordons.lift(found, [DEAD]) if DEAD in summarise(found)["reasons"] else cordons.Change({}, [])
+    def lift(found: ApiObject) -> cordons.NodeChange:
+        return cordons.lift(found, [DEAD]) if DEAD in summarise(found)["reasons"] else cordons.NodeChange({}, [])
 
     return {"done": [line for node in nodes for line in cordons.change_node(api, node["name"], "", lift, check)]}
 

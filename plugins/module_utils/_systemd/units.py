@@ -31,7 +31,7 @@ _SYSTEM_FOLDERS = {"%E": "/etc", "%t": "/run", "%S": "/var/lib", "%C": "/var/cac
 _KEPT_BREAK = "\ud800"
 
 
-class Variable(NamedTuple):
+class EnvironmentValue(NamedTuple):
     value: str
     file: str
 
@@ -50,7 +50,7 @@ class Service(NamedTuple):
 
     command: list[str]
     command_file: str
-    environment: dict[str, Variable]
+    environment: dict[str, EnvironmentValue]
     environment_files: list[str]
     passed: tuple[Given, ...] = ()
 
@@ -164,7 +164,7 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
     """Merge a service's files, on top of the unit text `base`. Without an ExecStart its `command` is empty."""
     command: list[str] = []
     command_file = ""
-    environment: dict[str, Variable] = {}
+    environment: dict[str, EnvironmentValue] = {}
     patterns: list[str] = []
     unset: set[str] = set()
     for path, text in [("", base)] + [(path, files.read(path) or "") for path in unit_files(name, files)]:
@@ -175,7 +175,7 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
                 if not value:
                     environment.clear()
                 pairs = (_expand(word.text, name, files).partition("=") for word in _words(value, strict=True))
-                environment.update({key: Variable(held, path) for key, equals, held in pairs if equals})
+                environment.update({key: EnvironmentValue(held, path) for key, equals, held in pairs if equals})
             elif key == "EnvironmentFile":
                 if value:
                     patterns.append(_expand(value.lstrip("-"), name, files))
@@ -187,7 +187,9 @@ def load_service(name: str, files: Files, base: str = "") -> Service:
                 unset.update(word.text for word in _words(value, strict=True))
     paths = [path for each in patterns for path in (files.glob(each) if re.search(r"[*?[]", each) else [each])]
     for path in paths:
-        environment.update({key: Variable(value, path) for key, value in read_environment_file(path, files).items()})
+        environment.update(
+            {key: EnvironmentValue(value, path) for key, value in read_environment_file(path, files).items()}
+        )
     kept = {key: held for key, held in environment.items() if unset.isdisjoint((key, f"{key}={held.value}"))}
     return Service(command, command_file, kept, paths)
 

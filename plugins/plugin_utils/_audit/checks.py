@@ -15,7 +15,7 @@ from .._naming import identity, precedence
 from .._naming.fleet import Claims, duplicates
 from .._naming.ownership import Ownership, State, ownership
 from . import cluster_checks, host_checks, node_checks, registration_checks, shared_checks, state_checks
-from .host_checks import RenameObstacle, Subject, is_valid
+from .host_checks import AuditedHost, RenameObstacle, is_valid
 from .report import Report, Row
 
 
@@ -26,7 +26,7 @@ def _sentence(error: object) -> str:
     return first.capitalize() + text[len(first) :] if first.isalpha() and first.islower() else text
 
 
-def _against_inventory(subject: Subject) -> Iterator[Finding]:
+def _against_inventory(subject: AuditedHost) -> Iterator[Finding]:
     host, name = subject.host, subject.name
     if not is_valid(name):
         fix = subject.fix("rename") if subject.node else f"Fix: reset the host, then: {subject.command('install')}"
@@ -52,12 +52,12 @@ def _against_inventory(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row, obstacle: RenameObstacle) -> Subject:
+def _subject(host: Host, owned: Ownership, cluster: Cluster, row: Row, obstacle: RenameObstacle) -> AuditedHost:
     row.name, row.source, origin = precedence.choose(host, owned)
-    return Subject(host, identity.identify(host), row.name, origin, cluster.node(row.name), obstacle)
+    return AuditedHost(host, identity.identify(host), row.name, origin, cluster.node(row.name), obstacle)
 
 
-def _in_tree_provider(subject: Subject) -> Iterator[Finding]:
+def _in_tree_provider(subject: AuditedHost) -> Iterator[Finding]:
     needed = precedence.in_tree_name(subject.host)
     if needed not in ("", subject.name):
         yield finding(
@@ -79,7 +79,7 @@ def _conflict(host: Host, owned: Ownership) -> Finding:
     )
 
 
-def _against_node(subject: Subject, cluster: Cluster, row: Row) -> None:
+def _against_node(subject: AuditedHost, cluster: Cluster, row: Row) -> None:
     node, host = subject.node, subject.host
     row.findings += cluster_checks.node_findings(subject, cluster)
     row.findings += cluster_checks.daemon_set_findings(subject, cluster)

@@ -14,7 +14,7 @@ from .._naming import identity
 from .._naming.ownership import require_own
 from .._naming.unfinished import is_renaming
 from . import controller_checks, node_checks
-from .host_checks import Subject
+from .host_checks import AuditedHost
 from .shared_checks import CONFIGURE, fixed_proxy_name
 
 _NODE_DELETED = (
@@ -23,7 +23,7 @@ _NODE_DELETED = (
 )
 
 
-def host_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+def host_findings(subject: AuditedHost, cluster: Cluster) -> Iterator[Finding]:
     host = subject.host
     if is_renaming(host, cluster):
         message = f"{paths.RENAME_RECORD} records a rename that has not finished. The Node may be cordoned or gone."
@@ -36,7 +36,7 @@ def host_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
         yield finding("restart_unfinished", "kubelet", f"{message} Its next start may fail. {subject.fix()}")
 
 
-def _predecessors(subject: Subject, cluster: Cluster) -> str:
+def _predecessors(subject: AuditedHost, cluster: Cluster) -> str:
     """What to say of the control planes that are down, and have the name or an address of a host yet to join."""
     notes = {subject.name: node_checks.etcd_member(subject.node)} if subject.node else {}
     for address in subject.host.addresses:
@@ -47,7 +47,7 @@ def _predecessors(subject: Subject, cluster: Cluster) -> str:
     return " ".join(filter(None, notes.values()))
 
 
-def _missing(subject: Subject, cluster: Cluster) -> Finding:
+def _missing(subject: AuditedHost, cluster: Cluster) -> Finding:
     host = subject.host
     others = [shown(node["name"]) for node in cluster.by_instance.get(host.instance_id, [])]
     hint = f" Its instance has the Node {', '.join(others)}." if others else ""
@@ -63,7 +63,7 @@ def _missing(subject: Subject, cluster: Cluster) -> Finding:
     )
 
 
-def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+def node_findings(subject: AuditedHost, cluster: Cluster) -> Iterator[Finding]:
     node, instance_id, name = subject.node, subject.host.instance_id, subject.name
     if not node:
         yield _missing(subject, cluster)
@@ -99,7 +99,7 @@ def node_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
     yield from node_checks.hostname_label(node)
 
 
-def daemon_set_findings(subject: Subject, cluster: Cluster) -> Iterator[Finding]:
+def daemon_set_findings(subject: AuditedHost, cluster: Cluster) -> Iterator[Finding]:
     container = cluster.parts.get("kube_proxy")
     if not container or not subject.node or identity.follows_node(container):
         return

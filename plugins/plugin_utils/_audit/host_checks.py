@@ -32,7 +32,7 @@ _GLUES = ("", "032", "\\032", "-", " ")
 RenameObstacle = Callable[[Host, str], str]
 
 
-class Subject(NamedTuple):
+class AuditedHost(NamedTuple):
     """A host under audit. `name` is what all must agree with, and `origin` where that comes from."""
 
     host: Host
@@ -91,7 +91,7 @@ def _says(claim: Claim) -> str:
     return f"{shown(claim.name)} (from {claim.source})" if claim.name else claim.source
 
 
-def _next_start(subject: Subject) -> Iterator[Finding]:
+def _next_start(subject: AuditedHost) -> Iterator[Finding]:
     for claim in subject.identity.claims("kubelet"):
         # The OS hostname is unknown in a folder, and may yet change on a host that has not joined.
         differs = claim.name not in ("", subject.name) and (claim.explicit or subject.host.joined)
@@ -111,7 +111,7 @@ def _next_start(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _running(subject: Subject) -> Iterator[Finding]:
+def _running(subject: AuditedHost) -> Iterator[Finding]:
     host, claims = subject.host, subject.identity.claims("kubelet_running")
     # A supervisor may have the kubelet inside its own process.
     supervisor = host.snapshot["supervisor"]
@@ -131,7 +131,7 @@ def _running(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _others(subject: Subject) -> Iterator[Finding]:
+def _others(subject: AuditedHost) -> Iterator[Finding]:
     kinds = {
         "kubeadm": (
             "kubeadm_name_mismatch",
@@ -157,7 +157,7 @@ def _others(subject: Subject) -> Iterator[Finding]:
                 yield finding(code, component, f"{title} uses {_says(claim)}, but {subject.expected}. {effect} {fix}")
 
 
-def _dns(subject: Subject, found: Servers, service: list[str]) -> Iterator[Finding]:
+def _dns(subject: AuditedHost, found: Servers, service: list[str]) -> Iterator[Finding]:
     invalid = list(invalid_servers(found.servers, found.source, subject.fix(component="dns")))
     yield from invalid
     if invalid or not subject.host.joined:
@@ -189,7 +189,7 @@ def mangled(raw: str, hostname: str, searched: list[str]) -> list[str]:
     return ([hostname] if bad_hostname else []) + bad_domains
 
 
-def _operating_system(subject: Subject) -> Iterator[Finding]:
+def _operating_system(subject: AuditedHost) -> Iterator[Finding]:
     host, raw, seen = subject.host, subject.host.ec2.get("raw") or "", set()
     for path in paths.RESOLV_CONFS:
         lines = re.findall(r"^[ \t]*(?:search|domain)[ \t]+([^#;\n]*)", host.files.read(path) or "", re.MULTILINE)
@@ -207,7 +207,7 @@ def _operating_system(subject: Subject) -> Iterator[Finding]:
                 )
 
 
-def audit(subject: Subject, dns_service: list[str]) -> list[Finding]:
+def audit(subject: AuditedHost, dns_service: list[str]) -> list[Finding]:
     unread = subject.identity.not_checked
     found = [finding("not_checked", component, why) for component, why in unread.items()]
     found += [*_running(subject), *_next_start(subject), *_others(subject)]

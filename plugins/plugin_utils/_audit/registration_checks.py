@@ -14,7 +14,7 @@ from .._model.findings import Finding, finding
 from .._model.host import Host
 from .._naming import identity
 from .controller_checks import AUTOSCALERS
-from .host_checks import Subject
+from .host_checks import AuditedHost
 
 
 def _held(host: Host, flag: str, setting: str = "") -> dict[str, str]:
@@ -39,7 +39,7 @@ def _instance_in(provider: str) -> str | None:
     return None
 
 
-def _provider_ids(subject: Subject) -> Iterator[Finding]:
+def _provider_ids(subject: AuditedHost) -> Iterator[Finding]:
     host, exact = subject.host, subject.host.ec2.get("provider_id")
     registered = subject.node["provider_id"] if subject.node else ""
     for value, path in _held(host, "provider-id", "providerID").items():
@@ -91,7 +91,7 @@ def _node_ips(host: Host) -> Iterator[Finding]:
             )
 
 
-def findings(subject: Subject) -> Iterator[Finding]:
+def findings(subject: AuditedHost) -> Iterator[Finding]:
     if subject.host.ec2:
         yield from _provider_ids(subject)
         yield from _node_ips(subject.host)

@@ -25,7 +25,7 @@ ADVICE = frozenset(name for kind, name in REASONS.items() if kind.advice)
 GOING = frozenset(REASONS.values()) - ADVICE
 
 
-class State(enum.Enum):
+class NoteState(enum.Enum):
     WAITING = "waiting"
     DRAINING = "draining"
     # Its drain is done, or none was asked for.
@@ -44,7 +44,7 @@ class Note(NamedTuple):
     kind: Kind
     instance: str
     time: float
-    state: State = State.WAITING
+    state: NoteState = NoteState.WAITING
     stays: bool = False
     what: str = ""
     region: str = ""
@@ -56,7 +56,7 @@ class Note(NamedTuple):
     @property
     def holds(self) -> bool:
         """Whether it is a reason for the Node's cordon."""
-        return self.state in (State.DRAINING, State.CORDONED)
+        return self.state in (NoteState.DRAINING, NoteState.CORDONED)
 
     def __str__(self) -> str:
         return f"{self.kind.words}{f' ({self.what})' if self.what else ''} of {self.instance}"
@@ -73,12 +73,12 @@ def _document(text: str) -> dict[str, Any]:
 def _note(stored: Any) -> Note | None:
     try:
         given = {key: stored[key] for key in Note._fields if key in stored}
-        note = Note(**{**given, "kind": Kind[stored["kind"].upper()], "state": State(stored["state"])})
+        note = Note(**{**given, "kind": Kind[stored["kind"].upper()], "state": NoteState(stored["state"])})
         times, texts = (note.time, note.deadline, note.end, note.began), (note.instance, note.what, note.region)
         sound = all(0 <= time < _FAR_OFF for time in times) and all(isinstance(text, str) for text in texts)
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
-    return note if sound and (note.kind in REASONS or note.state is State.OVER) else None
+    return note if sound and (note.kind in REASONS or note.state is NoteState.OVER) else None
 
 
 def load(node: Node) -> dict[str, Note]:

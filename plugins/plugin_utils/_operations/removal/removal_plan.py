@@ -17,7 +17,7 @@ from ..._model.host import Host
 from ..._naming.ownership import State, machine_of, ownership
 
 
-class Planned(TypedDict, total=False):
+class PlannedRemoval(TypedDict, total=False):
     """A `Removal` as JSON text, and the switches for its tasks. `more` is for the workflow's own steps."""
 
     removal: str
@@ -29,7 +29,7 @@ class Planned(TypedDict, total=False):
     more: dict[str, str]
 
 
-REMOVAL = Variable("__remove_plan", Planned)
+REMOVAL = Variable("__remove_plan", PlannedRemoval)
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Removal:
     live: list[Node] = field(default_factory=list)
     live_members: dict[str, MemberQuery] = field(default_factory=dict)
 
-    def result(self, context: Context) -> Planned:
+    def result(self, context: Context) -> PlannedRemoval:
         """The switches are for the role's tasks."""
         return {
             "removal": json.dumps(asdict(self)),

@@ -9,7 +9,7 @@ from ....module_utils._aws.events import OUT_OF_POOL, Kind
 from ....module_utils._kube.event_notes import Edit
 from ....module_utils._kube.nodes import Node, Reason
 from ..._model import notes as stored
-from ..._model.notes import ADVICE, GOING, REASONS, Note, State
+from ..._model.notes import ADVICE, GOING, REASONS, Note, NoteState
 from ..._model.settings import Settings
 from ..._operations.guard.event_acts import edit_of
 from ..._operations.guard.event_rules import standing
@@ -49,7 +49,7 @@ class Book:
         self._ends_drain = False
         self._notice_uncordon()
 
-    def _set(self, key: str, state: State, verb: Verb, why: str = "") -> None:
+    def _set(self, key: str, state: NoteState, verb: Verb, why: str = "") -> None:
         self.notes[key] = self.notes[key]._replace(state=state)
         self.decisions.append(EventDecision(verb, self.notes[key], why))
 
@@ -58,14 +58,14 @@ class Book:
         held = standing(self.node)
         if lost := [key for key, note in self.notes.items() if note.holds and REASONS[note.kind] not in held]:
             for key in [*lost, *self._ripe()]:
-                self._set(key, State.CALLED_OFF, Verb.CALLED_OFF, "someone has uncordoned the Node")
+                self._set(key, NoteState.CALLED_OFF, Verb.CALLED_OFF, "someone has uncordoned the Node")
 
     def due(self) -> list[str]:
         """The advice that may take its turn. A Node that is going needs none, and would keep another's."""
         return [] if self.reasons() & GOING else self._ripe()
 
     def _ripe(self) -> list[str]:
-        waiting = [(key, note) for key, note in self.notes.items() if note.state is State.WAITING]
+        waiting = [(key, note) for key, note in self.notes.items() if note.state is NoteState.WAITING]
         return [key for key, note in waiting if lifetime.is_due(note, self._settings, self._now)]
 
     def add(self, key: str, note: Note) -> bool:
@@ -86,9 +86,9 @@ class Book:
             return
         self.notes[key] = news
         if news.stays:
-            if known.state is not State.OVER:
+            if known.state is not NoteState.OVER:
                 self.decisions.append(EventDecision(Verb.ENDED, known, "AWS has closed it"))
-        elif known.state is State.CALLED_OFF and news.deadline <= known.deadline:
+        elif known.state is NoteState.CALLED_OFF and news.deadline <= known.deadline:
             self.notes[key] = news._replace(state=known.state)
         elif known.holds and lifetime.is_due(news, self._settings, self._now):
             self.notes[key] = news._replace(state=known.state, began=known.began, since=known.since)
@@ -97,10 +97,12 @@ class Book:
 
     def _make_room(self) -> bool:
         """What is over goes first, and then what was called off, each from the oldest."""
-        spent = [key for key, note in self.notes.items() if note.state in (State.OVER, State.CALLED_OFF)]
-        for key in sorted(spent, key=lambda key: (self.notes[key].state is not State.OVER, self.notes[key].time)):
+        spent = [key for key, note in self.notes.items() if note.state in (NoteState.OVER, NoteState.CALLED_OFF)]
+        for key in sorted(spent, key=lambda key: (self.notes[key].state is not NoteState.OVER, self.notes[key].time)):
             note = self.notes[key]
-            if len(self.notes) >= MOST_NOTES or (note.state is State.OVER and self._now - note.time > _MEMORY_SECONDS):
+            if len(self.notes) >= MOST_NOTES or (
+                note.state is NoteState.OVER and self._now - note.time > _MEMORY_SECONDS
+            ):
                 del self.notes[key]
         return len(self.notes) < MOST_NOTES
 
@@ -110,13 +112,13 @@ class Book:
         for key in sorted(self.notes, key=lambda key: (self.notes[key].kind.advice, -self.notes[key].time)):
             note = self.notes[key]
             seen = lifetime.Seen(self.node, self.notes.values(), self._now, states.get(note.instance), hooks.get(key))
-            if note.state is State.OVER:
+            if note.state is NoteState.OVER:
                 continue
             if why := lifetime.ended(note, seen, self._settings):
-                self._set(key, State.OVER, Verb.ENDED if key in self._stored else Verb.OUTDATED, why)
-            elif note.state is State.WAITING and note.kind.going:
+                self._set(key, NoteState.OVER, Verb.ENDED if key in self._stored else Verb.OUTDATED, why)
+            elif note.state is NoteState.WAITING and note.kind.going:
                 self._start(key)
-            elif note.state is State.WAITING and note != self._stored.get(key) and key not in self._ripe():
+            elif note.state is NoteState.WAITING and note != self._stored.get(key) and key not in self._ripe():
                 self.decisions.append(EventDecision(Verb.NOTED, note))
         if any(note.holds and lifetime.is_final(note) for note in self.notes.values()):
             self.put_back("the instance is going")
@@ -125,7 +127,7 @@ class Book:
 
     def _start(self, key: str) -> None:
         note = self.notes[key] = self.notes[key]._replace(began=self._now, since=self.node["since"])
-        self._set(key, State.DRAINING if evicts(note, self._settings) else State.CORDONED, Verb.STARTED)
+        self._set(key, NoteState.DRAINING if evicts(note, self._settings) else NoteState.CORDONED, Verb.STARTED)
 
     def start_advice(self) -> None:
         for key in self.due():
@@ -136,17 +138,17 @@ class Book:
         for key, note in self.notes.items():
             if note.holds and note.kind.advice:
                 self.notes[key] = note._replace(began=0, since="")
-                self._set(key, State.WAITING, Verb.WAITS, why)
+                self._set(key, NoteState.WAITING, Verb.WAITS, why)
 
     def mark_drained(self, keys: Collection[str]) -> None:
         for key, note in self.notes.items():
-            if key in keys and note.state is State.DRAINING:
-                self.notes[key] = note._replace(state=State.CORDONED)
+            if key in keys and note.state is NoteState.DRAINING:
+                self.notes[key] = note._replace(state=NoteState.CORDONED)
 
     def needs_drain(self, key: str, asked: bool) -> bool:
         """A doomed Node is drained when a message has `asked`, which stays until that is done. Advice may have none."""
         note = self.notes[key]
-        wanted = note.holds and asked if note.kind.going else note.state is State.DRAINING
+        wanted = note.holds and asked if note.kind.going else note.state is NoteState.DRAINING
         return wanted and evicts(note, self._settings)
 
     def reasons(self) -> set[str]:

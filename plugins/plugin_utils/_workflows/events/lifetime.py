@@ -6,7 +6,7 @@ from typing import Collection, NamedTuple
 
 from ....module_utils._aws.events import NOTICE_SECONDS, RETIREMENT, WARM_POOL, Kind
 from ....module_utils._kube.nodes import Node, seconds_of
-from ..._model.notes import Note, State
+from ..._model.notes import Note, NoteState
 from ..._model.settings import Settings
 
 # For clocks that differ, and for an EC2 API that lags behind its own events.
@@ -51,7 +51,7 @@ def _patience(note: Note) -> int:
 
 def wants_state(note: Note, node: Node, now: float) -> bool:
     """Whether EC2's word could change the verdict."""
-    live = note.state is State.WAITING or (note.holds and node["ready"])
+    live = note.state is NoteState.WAITING or (note.holds and node["ready"])
     return note.kind < Kind.TERMINATION and live and now - note.time > _patience(note)
 
 
@@ -69,7 +69,7 @@ def _followed_by(kind: Kind, seen: Seen, after: float) -> bool:
 def _restarted(seen: Seen, after: float) -> bool:
     """A stop that is over shows a start too, where no rule delivers the event of one."""
     starts = (Kind.STATE_CHANGE, Kind.LAUNCH)
-    return any(each.kind in starts and each.state is State.OVER and each.time > after for each in seen.notes)
+    return any(each.kind in starts and each.state is NoteState.OVER and each.time > after for each in seen.notes)
 
 
 def _interruption_ended(note: Note, seen: Seen) -> str:
@@ -98,7 +98,7 @@ def _termination_ended(note: Note, seen: Seen) -> str:
         return "the instance has been launched since"
     if _followed_by(Kind.TERMINATION, seen, note.time):
         return "the termination has failed"
-    unknown = seen.hook is None and note.state is State.DRAINING
+    unknown = seen.hook is None and note.state is NoteState.DRAINING
     if (seen.hook or unknown) and age < LONGEST_ACTION:
         return ""
     if _restarted(seen, note.time):

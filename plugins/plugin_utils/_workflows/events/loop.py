@@ -10,7 +10,7 @@ from typing import Iterable, Mapping, Sequence
 
 from ....module_utils._aws.queue import Message
 from ..._model.host import Host
-from ..._model.notes import Note, State
+from ..._model.notes import Note, NoteState
 from ..._model.settings import Settings
 from . import lifetime
 from .book import Book, urgency
@@ -152,7 +152,7 @@ class Loop:
             self._drains.follow(book.node, self._to_drain(book, asked))
         self._drains.keep_only(books.keys() | self.ledger.missed.keys())
         for name in self._stuck.keys() - self.ledger.missed.keys():
-            if name not in books or not any(note.state is State.DRAINING for note in books[name].notes.values()):
+            if name not in books or not any(note.state is NoteState.DRAINING for note in books[name].notes.values()):
                 del self._stuck[name]
         self._keep_hooks()
 

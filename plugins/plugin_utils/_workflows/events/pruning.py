@@ -7,7 +7,7 @@ from typing import Iterable
 from ....module_utils._core.errors import NodenameError
 from ....module_utils._core.text import listed
 from ....module_utils._kube.nodes import Node
-from ..._model.notes import State
+from ..._model.notes import NoteState
 from ..._model.settings import Settings
 from ..._model.values import allowed
 from ..._operations.guard import dead, death
@@ -25,7 +25,9 @@ def suspects(books: Iterable[Book]) -> list[Node]:
     for book in [book for book in books if not (book.node["ready"] or book.node["control_plane"])]:
         node = book.node
         gone = {
-            note.instance for note in book.notes.values() if lifetime.is_final(note) and note.state is not State.OVER
+            note.instance
+            for note in book.notes.values()
+            if lifetime.is_final(note) and note.state is not NoteState.OVER
         }
         if len(gone) == 1:
             found.append({**node, "instance_id": gone.pop()} if death.is_inferred(node) else node)

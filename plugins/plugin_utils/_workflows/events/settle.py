@@ -7,7 +7,7 @@ from typing import Mapping, Sequence
 from ....module_utils._aws.events import Kind
 from ....module_utils._aws.queue import Message
 from ....module_utils._core.errors import NodenameError
-from ..._model.notes import State
+from ..._model.notes import NoteState
 from ..._model.settings import Settings
 from ..._operations.guard import event_acts
 from ..._operations.guard.event_acts import Action, Completion
@@ -22,7 +22,7 @@ def action_of(task: Task, books: Mapping[str, Book]) -> Action | None:
     """None if the task has no hook, or if its event was called off or has been overtaken. Such a hook times out."""
     notes = books[task.node].notes if task.node in books else {}
     if task.notice.kind is Kind.LAUNCH:
-        live = [each for each in notes.values() if each.kind.going and each.state is not State.OVER]
+        live = [each for each in notes.values() if each.kind.going and each.state is not NoteState.OVER]
         wanted = not any(each.time > task.note.time for each in live)
     else:
         wanted = task.key not in notes or notes[task.key].holds

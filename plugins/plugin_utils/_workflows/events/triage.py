@@ -12,7 +12,7 @@ from ....module_utils._core.names import Ec2Names
 from ....module_utils._kube.match import NoMatch
 from ....module_utils._kube.nodes import Node
 from ..._model.cluster import Cluster
-from ..._model.notes import Note, State
+from ..._model.notes import Note, NoteState
 from ..._operations.targets import match_other
 
 # An event's time is in whole seconds. Within that second, its message tells which of two came first.
@@ -65,7 +65,7 @@ def _task(notice: Notice, message: Message) -> Task:
         kind=notice.kind,
         instance=notice.instance_id,
         time=round(time, 3),
-        state=State.OVER if notice.stays else State.WAITING,
+        state=NoteState.OVER if notice.stays else NoteState.WAITING,
         stays=notice.stays,
         what=notice.what,
         region=notice.region[:32],

@@ -25,7 +25,7 @@ from ..._operations.resolve.gather import snapshot
 _PACKAGES = {"yaml": ("python3-yaml", "python3-pyyaml"), "boto3": ("python3-boto3", "python3-boto3")}
 
 
-class Planned(TypedDict):
+class PlannedImage(TypedDict):
     """`packages` are those that the program's `python` lacks, and `programs` says that Kubernetes' are fetched."""
 
     python: str
@@ -36,7 +36,7 @@ class Planned(TypedDict):
     check: bool
 
 
-_PLANNED = Variable("__image_plan", Planned)
+_PLANNED = Variable("__image_plan", PlannedImage)
 
 
 def _host(context: Context, tools: tuple[str, ...] = ()) -> Host:
@@ -55,7 +55,7 @@ def _check_settings(context: Context) -> None:
 
 
 @step("image.plan", Place.HOST, Effect.READS)
-def plan_image(context: Context) -> Planned:
+def plan_image(context: Context) -> PlannedImage:
     _check_settings(context)
     settings = context.settings
     image.settings_text(settings)
@@ -66,7 +66,7 @@ def plan_image(context: Context) -> Planned:
         image.require_sealable(host)
         image.without_name(host)
     python, rpm = context.machine.run(on_host.look, settings.root, image.HEADER), host.snapshot["rpm"]
-    return Planned(
+    return PlannedImage(
         python=python["path"],
         packages=[_PACKAGES[name][rpm] for name in python["missing"]],
         rpm=rpm,

@@ -20,7 +20,7 @@ from ..._operations.etcd import stacked_etcd
 from ..._operations.guard import proof
 from ..._operations.guard.death import DeathVerdict
 from ..._operations.join.join_plan import etcd_address, member_query
-from ..._operations.removal.removal_plan import Planned, Removal
+from ..._operations.removal.removal_plan import PlannedRemoval, Removal
 from ..._operations.resolve.variables import DECIDED
 
 
@@ -115,7 +115,7 @@ def make_way(fleet: Fleet) -> None:
 
 
 @step("install.plan_replacement", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_replacement(context: Context) -> Planned:
+def plan_replacement(context: Context) -> PlannedRemoval:
     removal = Removal(**json.loads(context.read(DECIDED)["shared"]["removal"]))
     for node in removal.dead:
         context.runner.show(f"The Node {node['name']} of the dead instance {node['instance_id']} is to be deleted.")

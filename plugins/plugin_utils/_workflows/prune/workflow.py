@@ -29,7 +29,7 @@ from ..._operations.own_node import done_in
 from ..._operations.removal.inferred import with_instances
 from ..._operations.removal.removal_plan import (
     REMOVAL,
-    Planned,
+    PlannedRemoval,
     Removal,
     inspected_hosts,
     removal_of,
@@ -79,7 +79,7 @@ def _require_few(verdicts: dict[str, DeathVerdict], cluster: Cluster, limit: str
 
 
 @step("prune.plan", Place.CONTROLLER, Effect.READS, for_batch=True)
-def plan_prune(context: Context) -> Planned:
+def plan_prune(context: Context) -> PlannedRemoval:
     cluster, settings = cluster_of(context), context.settings
     cluster.require()
     cluster = with_instances(cluster, cluster.parts[HOSTS], settings, context.notes)

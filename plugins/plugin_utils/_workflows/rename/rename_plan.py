@@ -36,7 +36,7 @@ from ..._operations.join.join_plan import (
     require_real,
 )
 from . import rename_record
-from .rename_record import Record
+from .rename_record import RenameRecord
 
 SKIP_ADVICE = "To rename the other hosts, set nodename_rename_skip_refused=true."
 _NOTHING_YET = CarriedNode(labels={}, annotations={}, taints=[], unschedulable=False, pod_cidrs=[], provider_id="")
@@ -62,7 +62,7 @@ class RenamePlan(JoinPlan):
     by_kubeadm: bool = True
 
 
-def _check_record_is_own(host: Host, record: Record) -> None:
+def _check_record_is_own(host: Host, record: RenameRecord) -> None:
     """An image made during a rename holds its record."""
     instance_id = summarise({"spec": {"providerID": record.node["provider_id"]}})["instance_id"]
     if instance_id and host.instance_id not in (None, instance_id):
@@ -78,10 +78,10 @@ def _old_node(host: Host, old: str, cluster: Cluster) -> Node | None:
     return node if node and weigh(node, machine_of(host)).ours is not False else None
 
 
-def _start(host: Host, owned: Ownership, new: str) -> Record:
+def _start(host: Host, owned: Ownership, new: str) -> RenameRecord:
     if not host.fully_joined:
         raise NodenameError("it has not joined, so there is nothing to rename. Run nodename.kube.install.")
-    return Record(precedence.choose(host, owned).name, new, etcd_address(host), {}, _NOTHING_YET)
+    return RenameRecord(precedence.choose(host, owned).name, new, etcd_address(host), {}, _NOTHING_YET)
 
 
 def _check_can_rejoin(host: Host, cluster: Cluster) -> None:

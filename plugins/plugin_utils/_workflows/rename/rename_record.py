@@ -22,7 +22,7 @@ _NODE_KEYS = {"labels", "annotations", "taints", "unschedulable", "pod_cidrs", "
 _NOT_CARRIED = ("hostname-override", "provider-id", "pod-infra-container-image", "container-runtime-endpoint")
 
 
-class Record(NamedTuple):
+class RenameRecord(NamedTuple):
     old: str
     new: str
     address: str
@@ -36,11 +36,11 @@ class Record(NamedTuple):
         return json.dumps({"schema": SCHEMA, **known}, indent=2) + "\n"
 
 
-def load(text: str) -> Record:
+def load(text: str) -> RenameRecord:
     try:
         data = json.loads(text)
         if data["schema"] == SCHEMA and set(data["node"]) >= _NODE_KEYS:
-            record = Record(**{key: data[key] for key in Record._fields if key in data})
+            record = RenameRecord(**{key: data[key] for key in RenameRecord._fields if key in data})
             return record._replace(old=existing_name(record.old), new=valid_name(record.new))
     except (ValueError, KeyError, TypeError):
         pass

@@ -38,7 +38,7 @@ from ..._operations.resolve.gather import cluster_of
 from ..._operations.resolve.patterns import named_hosts
 from . import rename_plan, rename_record
 from .rename_plan import RenamePlan
-from .rename_record import Record
+from .rename_record import RenameRecord
 
 
 class Skipped(TypedDict):
@@ -183,11 +183,13 @@ def read_node(context: Context, drained: bool) -> Carried:
     if not plan.has_old_node:
         return {"record": host.snapshot["rename_record"] or "", "uid": ""}
     node, uid = _read_old_node(context)
-    record = Record(plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained)
+    record = RenameRecord(
+        plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained
+    )
     return {"record": record.dumps(), "uid": uid}
 
 
-def _record(context: Context) -> Record:
+def _record(context: Context) -> RenameRecord:
     """A record from an earlier release may have labels that hold the old name."""
     record = rename_record.load(context.read(_CARRIED)["record"])
     return record._replace(node={**record.node, "labels": carried_labels(record.node["labels"], record.old)})
