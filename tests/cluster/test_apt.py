@@ -49,7 +49,7 @@ def apt_lab(tmp_path_factory):
 
 @pytest.fixture
 def host(apt_lab, tmp_path):
-    apt_lab.run(HOST, "rm -f /etc/apt/sources.list.d/* /etc/apt/keyrings/* /var/lib/apt/lists/*_*")
+    apt_lab.run(HOST, "rm -rf /etc/apt/sources.list.d/* /etc/apt/keyrings /var/lib/apt/lists/*_*")
     return Site(apt_lab, tmp_path, {HOST: {}})
 
 
@@ -78,10 +78,17 @@ def test_an_expired_key_is_explained_and_a_later_run_takes_the_extended_one(host
 def test_the_users_own_entry_and_key_are_left_alone(host):
     publish(host, "extended")
     entry = f"deb [signed-by=/etc/apt/keyrings/mine.asc] {REPOSITORY}/deb/ /"
-    host.output(HOST, f"cp /root/expired.key /etc/apt/keyrings/mine.asc && echo '{entry}' >{OUR_LIST}")
+    host.output(HOST, f"install -Dm644 /root/expired.key /etc/apt/keyrings/mine.asc && echo '{entry}' >{OUR_LIST}")
     host.output(HOST, "dpkg --purge --force-hold kubectl")
     install(host).fails("has expired", f"Replace the key that {OUR_LIST} names")
     assert host.output(HOST, f"cat {OUR_LIST}; ls /etc/apt/keyrings").splitlines() == [entry, "mine.asc"]
+
+
+def test_apt_can_read_the_key_under_a_strict_umask(host):
+    publish(host, "extended")
+    host.output(HOST, "echo 'Defaults umask=0077' >/etc/sudoers.d/umask; dpkg --purge --force-hold kubectl")
+    install(host).ok()
+    assert host.output(HOST, f"stat -c%a /etc/apt/keyrings {OUR_KEY}").split() == ["755", "644"]
 
 
 def test_the_hosts_own_update_is_waited_for(host):

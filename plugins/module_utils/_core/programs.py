@@ -33,7 +33,7 @@ def attempt(argv: Sequence[str], timeout: float, environment: Mapping[str, str] 
     env = {**os.environ, **(environment or {})}
     try:
         done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False, env=env
+            argv, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=timeout, check=False, env=env
         )
     except subprocess.TimeoutExpired:
         raise NodenameError(f"{_in_words(argv)} did not finish within {timeout:g} s.") from None

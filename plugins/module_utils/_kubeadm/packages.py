@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import io
+import os
 import re
 from typing import Mapping, Sequence
 
@@ -102,6 +103,9 @@ def with_apt(opener: Opener, disk: Disk, origin: Origin) -> bool:
     texts = {} if listing else {APT_LIST: apt_list(current_text(disk, APT_LIST) or "", repository)}
     if using_our_key or not listing:  # the key's life is extended from time to time
         texts[APT_KEY] = download_text(opener, f"{repository}/deb/Release.key")
+        if not os.path.isdir(folder := os.path.dirname(disk.locate(APT_KEY))):
+            os.makedirs(folder)
+            os.chmod(folder, 0o755)  # whatever root's umask, as apt checks signatures under a user of its own
     wrote = _write(disk, texts)
     query = ["dpkg-query", "--show", "--showformat=${Version} ${Status}\n", *names]
     before = run(query, check=False)
