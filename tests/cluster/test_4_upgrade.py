@@ -30,7 +30,7 @@ def test_control_planes_upgrade_across_a_kill(site):
     def after_the_drain(output):
         if "Run kubeadm upgrade" in output and not second:
             second.append(site.play("upgrade", "--limit=cp2", kube_version=NEW))
-        return output.count("Work out where the programs come") > 1
+        return output.count("Install the programs") > 1
 
     site.kill("upgrade", kube_version=NEW, when=after_the_drain)
     second[0].fails("cp2: another run holds the cluster's control planes: upgrade")
