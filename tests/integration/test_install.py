@@ -85,3 +85,10 @@ def test_with_a_token_alone_an_older_host_gets_the_clusters_version_and_advice_t
 
     assert "nodename_replace_dead" not in run.output
     assert (host.version("kubeadm"), host.version("kubelet")) == (NEW, NEW)
+
+
+def test_check_mode_names_the_programs_and_downloads_none(cluster):
+    cluster.add("w2", programs=OLD, nodename_kube_source="binary")
+    cluster.play("install", "--check", "--diff", kube_version=NEW).ok().says(f"{NEW} from http://")
+    assert cluster.commands.take() == []
+    assert cluster.hosts["w2"].version("kubeadm") == OLD
