@@ -1,6 +1,7 @@
 """Static pods that are restarted or given new files, on a folder whose /proc shows them."""
 
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from tests.support.sandbox import certificate
 
 NAME = "kube-scheduler"
 MANIFEST, KUBECONFIG = components.manifest_of(NAME), components.CREDENTIALS[NAME][0]
+EXIT = "2026-01-01T00:00:00Z stderr F Error: unknown flag: --x\n"
 
 
 def show(host, pid, name=NAME, age=0, uid="a" * 32, args=()):
@@ -87,6 +89,30 @@ def test_a_component_that_does_not_come_back_gets_its_previous_files(host):
     with pytest.raises(NodenameError, match=r"is not healthy.*were restored.*runs again"):
         replace(host, "bad")
     assert (host.read(MANIFEST), host.disk.exists(paths.POD_JOURNAL)) == ("good", False)
+
+
+def crash(host, monkeypatch, logs):
+    """The bad manifest's process is gone at each look, and each pause adds the log of one more start."""
+    usual, left = static_pods.every, list(enumerate(logs))
+
+    def pauses(*_):
+        for pause in usual():
+            if host.read(MANIFEST) == "bad":
+                shutil.rmtree(host.root / "proc/7", ignore_errors=True)
+                if left:
+                    time.sleep(0.02)
+                    start, text = left.pop(0)
+                    host.write(f"/var/log/pods/kube-system_{NAME}-cp_1/{NAME}/{start}.log", text)
+            yield pause
+
+    monkeypatch.setattr(static_pods, "every", pauses)
+
+
+@pytest.mark.parametrize(("last", "problem"), [(EXIT, "keeps exiting"), ("", "does not run")])
+def test_a_start_that_has_only_opened_its_log_is_neither_counted_nor_quoted(host, monkeypatch, last, problem):
+    crash(host, monkeypatch, [EXIT, EXIT, EXIT, last])
+    with pytest.raises(NodenameError, match=rf"{problem}\. It said: Error: unknown flag: --x\. .*runs again"):
+        replace(host, "bad")
 
 
 def test_the_stored_journal_of_an_interrupted_run_leads_back(host):

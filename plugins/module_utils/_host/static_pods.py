@@ -43,11 +43,15 @@ def _stop(disk: Disk, name: str) -> None:
 
 
 def _logs(disk: Disk, name: str, since: float) -> list[Path]:
-    """The kubelet keeps one for each start of the container. Those written to since then, oldest first."""
+    """The kubelet keeps one for each start of the container. Those written to since then, oldest first.
+
+    The runtime opens a log before it starts the process, so an empty one does not show that anything has run.
+    """
     found = {}
     for file in glob.glob(f"{disk.locate('/var/log/pods')}/kube-system_{name}-*/{name}/*.log"):
         with contextlib.suppress(OSError):
-            found[Path(file)] = os.path.getmtime(file)
+            if os.path.getsize(file):
+                found[Path(file)] = os.path.getmtime(file)
     return sorted((file for file in found if found[file] > since), key=found.__getitem__)
 
 
@@ -70,8 +74,8 @@ def _trouble(disk: Disk, name: str, since: float, timeout: float, gives_up: bool
 
     def look() -> str:
         nonlocal pid, well_since
+        starts.update(_logs(disk, name, since))  # first, so that no start is counted whose process was missed
         process = components.running(disk, name)
-        starts.update(_logs(disk, name, since))
         if not process:
             problem = "does not run"
         elif process.started < since:
