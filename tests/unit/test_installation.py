@@ -1,10 +1,17 @@
+import configparser
 import hashlib
 import io
+import re
+import time
 from urllib.error import HTTPError
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ansible_collections.nodename.kube.plugins.module_utils._core.errors import NodenameError
+from ansible_collections.nodename.kube.plugins.module_utils._core.programs import Finished
+from ansible_collections.nodename.kube.plugins.module_utils._host.disk import Disk
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm import installation, packages
 from ansible_collections.nodename.kube.plugins.module_utils._kubeadm.packages import explain_failure
 
@@ -70,9 +77,39 @@ def test_apts_entry_of_another_minor_version_gives_way():
     assert text == f"# ours\ndeb [signed-by={packages.APT_KEY}] {REPOSITORY}/deb/ /\n"
 
 
+def test_apts_commands_share_one_wait_for_the_lock(tmp_path, monkeypatch):
+    slept, busy = [], Finished(100, "", "E: Could not get lock /var/lib/dpkg/lock-frontend")
+    monkeypatch.setattr(time, "sleep", slept.append)
+    monkeypatch.setattr(packages, "attempt", lambda *_: busy)
+    monkeypatch.setattr(packages, "run", lambda *_, **__: "")
+    monkeypatch.setattr(packages, "download_text", lambda *_: "key")
+    with pytest.raises(NodenameError, match="Could not get lock"):
+        packages.with_apt(None, Disk(str(tmp_path)), {"url": REPOSITORY, "names": ["kubelet"], "version": "v1.27.1"})
+    assert sum(slept) == 120
+
+
+INI_LINES = ["[kubernetes]", "[mine]", "baseurl=old", "exclude=a\n  b", "# [kubernetes]", "; note", ""]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(INI_LINES)), st.sampled_from(["\n", "\r\n"]))
+def test_only_the_settings_of_dnfs_section_kubernetes_change(lines, end):
+    def parts(text):
+        parser = configparser.RawConfigParser(strict=False)
+        parser.read_string(text)
+        return {name: dict(parser[name]) for name in parser.sections()}, re.findall(r"(?m)^[#;][^\r\n]*", text)
+
+    old = end.join(["[first]", *lines])
+    new = packages.dnf_repository(old, REPOSITORY)
+    (sections, comments), (ours, _) = parts(old), parts(packages.dnf_repository("", REPOSITORY))
+    assert parts(new) == ({**sections, **ours}, comments)
+    assert packages.dnf_repository(new, REPOSITORY) == new
+
+
 def test_dnfs_other_repositories_stay():
-    text = packages.dnf_repository("[mine]\nbaseurl=https://a.test/%20\n[kubernetes]\nbaseurl=old\n", REPOSITORY)
-    assert text.startswith(f"[mine]\nbaseurl = https://a.test/%20\n\n[kubernetes]\nbaseurl = {REPOSITORY}/rpm/\n")
+    mine = "# why\n[mine]\nbaseurl=https://a.test/%20\n"
+    text = packages.dnf_repository(f"{mine}[kubernetes]\nbaseurl=old\n", REPOSITORY)
+    assert text.startswith(f"{mine}[kubernetes]\nbaseurl = {REPOSITORY}/rpm/\n")
     assert packages.dnf_repository(text, REPOSITORY) == text
     with pytest.raises(NodenameError, match=r"kubernetes\.repo is not an INI file"):
         packages.dnf_repository("baseurl", REPOSITORY)

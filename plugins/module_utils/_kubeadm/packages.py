@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import configparser
-import io
 import os
 import re
-from typing import Mapping, Sequence
+from typing import Iterator, Mapping, Sequence
 
 from .._core.errors import NodenameError
 from .._core.paths import TOOLS
 from .._core.programs import Finished, attempt, output_tail, run
 from .._core.secrets import hidden
-from .._core.wait import every, wait_until
+from .._core.wait import wait_until
 from .._host.disk import Disk
 from .._host.writer import current_text
 from .origins import Opener, Origin, download_text
@@ -23,8 +22,8 @@ APT_LIST = "/etc/apt/sources.list.d/kubernetes.list"
 DNF_REPOSITORY = "/etc/yum.repos.d/kubernetes.repo"
 _APT_SOURCES = ("/etc/apt/*.list", "/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources")
 _TIMEOUT = 1800
-# A new instance is often busy with its own updates.
-_LOCK_SECONDS = 120
+# A new instance is often busy with its own updates. These two minutes are for all of one installation's commands.
+_LOCK_PAUSES = (2,) * 60
 _UNATTENDED = {"DEBIAN_FRONTEND": "noninteractive", "LC_ALL": "C"}
 # As gpgv, sqv and rpm put it.
 _EXPIRED_KEY = re.compile(r"EXPKEYSIG|KEYEXPIRED|Expired on|is not a?live")
@@ -58,21 +57,24 @@ def apt_list(text: str, repository: str) -> str:
 
 
 def dnf_repository(text: str, repository: str) -> str:
-    """Every other section stays."""
-    sections, written = configparser.RawConfigParser(strict=False), io.StringIO()
+    """The settings of the section `kubernetes` give way. Every comment and every other section stays."""
     try:
-        sections.read_string(text, DNF_REPOSITORY)
+        configparser.RawConfigParser(strict=False).read_string(text)
     except configparser.Error:
         raise NodenameError(f"{DNF_REPOSITORY} is not an INI file. Correct it or delete it.") from None
-    sections["kubernetes"] = {
-        "baseurl": f"{repository}/rpm/",
-        "exclude": " ".join(sorted(TOOLS)),
-        "gpgcheck": "1",
-        "gpgkey": f"{repository}/rpm/repodata/repomd.xml.key",
-        "name": "Kubernetes",
-    }
-    sections.write(written)
-    return written.getvalue()
+    ours = (
+        f"[kubernetes]\nbaseurl = {repository}/rpm/\nexclude = {' '.join(sorted(TOOLS))}\ngpgcheck = 1\n"
+        f"gpgkey = {repository}/rpm/repodata/repomd.xml.key\nname = Kubernetes\n"
+    )
+    kept, inside = [], False
+    for line in text.splitlines():
+        if line.startswith("["):
+            inside = line.startswith("[kubernetes]")
+        if not inside or line.strip()[:1] in ("", "#", ";"):
+            kept.append(f"{line}\n")
+        elif ours not in kept:
+            kept.append(ours)
+    return "".join(kept if ours in kept else [*kept, ours])
 
 
 def _write(disk: Disk, texts: Mapping[str, str]) -> bool:
@@ -87,12 +89,12 @@ def _apt_sources_with(disk: Disk, words: str) -> list[str]:
     return [path for path in paths if entry.search(current_text(disk, path) or "")]
 
 
-def _when_free(*argv: str) -> Finished:
+def _when_free(pauses: Iterator[float], *argv: str) -> Finished:
     """apt itself waits only for dpkg's lock, and dpkg for none."""
     return wait_until(
         lambda: attempt(argv, _TIMEOUT, _UNATTENDED),
         lambda done: not (done.code and re.search("Could not get lock|lock was locked", done.errors)),
-        every(2, _LOCK_SECONDS),
+        pauses,
     )
 
 
@@ -109,20 +111,22 @@ def with_apt(opener: Opener, disk: Disk, origin: Origin) -> bool:
     wrote = _write(disk, texts)
     query = ["dpkg-query", "--show", "--showformat=${Version} ${Status}\n", *names]
     before = run(query, check=False)
+    pauses = iter(_LOCK_PAUSES)
     # A reboot may have cut an earlier attempt short, and another repository's failure is not ours.
-    _when_free("dpkg", "--force-confold", "--configure", "--pending")
-    updated = _when_free("apt-get", "update", "--option=Acquire::Retries=3")
+    _when_free(pauses, "dpkg", "--force-confold", "--configure", "--pending")
+    updated = _when_free(pauses, "apt-get", "update", "--option=Acquire::Retries=3")
     options = [
         "--yes",
         "--allow-change-held-packages",
         "--allow-downgrades",
         "--option=Dpkg::Options::=--force-confold",
     ]
-    done = _when_free("apt-get", "install", *options, *(f"{name}={origin['version'].lstrip('v')}-*" for name in names))
+    packages = [f"{name}={origin['version'].lstrip('v')}-*" for name in names]
+    done = _when_free(pauses, "apt-get", "install", *options, *packages)
     if done.code:
         own = [path for path in listing if path not in using_our_key]
         raise NodenameError(explain_failure(updated.errors + done.errors, "apt", repository, own))
-    held = _when_free("apt-mark", "hold", *names)
+    held = _when_free(pauses, "apt-mark", "hold", *names)
     if held.code:
         raise NodenameError(f"apt-mark could not hold the packages: {output_tail(held.errors)}")
     return wrote or run(query, check=False) != before
