@@ -52,6 +52,7 @@ def test_commands_run_in_order(cluster):
     assert_installed(cluster)
     assert cluster.tokens() == []
     run.says("Host 1 of 2: cp1", "Host 2 of 2: w1", "Summary: 2 of 2 hosts Ready; 1 started the cluster, 1 joined.")
+    run.without_warning()
     run.says(f"w1 {cluster.hosts['w1'].ec2_name} {NEW} joined Ready", f"The admin kubeconfig is {path}.")
     assert path.read_text() == cluster.hosts["cp1"].read("/etc/kubernetes/admin.conf")
     assert (path.stat().st_mode & 0o777, cluster.api.token in run.output) == (0o600, False)

@@ -45,7 +45,7 @@ def run_example(sandbox, commented):
     path = EXAMPLES / commented
     command = re.search("# (ansible-playbook .*)", path.read_text())[1].split()
     run = ansible.run(*command, "-e", json.dumps(variables), env=env, cwd=path.parent).ok()
-    assert "[WARNING]" not in run.output, run.output
+    run.without_warning()
     return [json.loads((sandbox.folder / f"{host.name}.json").read_text()) for host in hosts], hosts
 
 

@@ -64,10 +64,10 @@ def test_prune_deletes_the_dead_and_says_why_the_rest_stay(api, add, play):
     assert len(names(api)) == 8
     assert not api.find("/api/v1/nodes/terminated")["spec"].get("taints", [])[1:]
 
-    play("prune", nodename_prune_max="25%").ok().ends_with("Summary: 2 Nodes deleted: terminated, vanished.")
+    run = play("prune", nodename_prune_max="25%").ok().without_warning()
+    run.ends_with("Summary: 2 Nodes deleted: terminated, vanished.")
     assert names(api) == staying
-    again = play("prune").ok().ends_with("Summary: no Node deleted.")
-    assert (again.changed, "host pattern" in again.output) == (0, False)
+    assert play("prune").ok().without_warning().ends_with("Summary: no Node deleted.").changed == 0
 
 
 def test_the_audits_fix_can_be_pasted(api, add, moto):

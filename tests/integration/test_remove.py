@@ -32,7 +32,8 @@ def test_each_step_can_fail_and_be_resumed(cluster, cp1):
     assert cluster.play("remove", "--check", nodename_hosts="w1").ok().says("drain, reset w1, delete").changed
     assert cluster.commands.take() == []
     fail_each_step(cluster, STEPS, lambda: cluster.play("remove", nodename_targets=worker.address))
-    cluster.play("remove", nodename_hosts="w1").ok().says("Host 1 of 1: w1").ends_with("Summary: 1 Node removed.")
+    run = cluster.play("remove", nodename_hosts="w1").ok().without_warning()
+    run.says("Host 1 of 1: w1").ends_with("Summary: 1 Node removed.")
     assert (list(cluster.nodes()), cluster.pods(), worker.kubelet.pid) == ([cp1.ec2_name], [], 0)
     assert cluster.play("remove", nodename_hosts="w1").ok().ends_with("already removed").changed == 0
 

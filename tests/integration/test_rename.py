@@ -51,7 +51,7 @@ def assert_renamed(cluster):
 
 
 def test_commands_run_in_order(cluster):
-    rename(cluster).ok().ends_with("Summary: 1 of 1 host renamed.", "renamed from")
+    rename(cluster).ok().without_warning().ends_with("Summary: 1 of 1 host renamed.", "renamed from")
     assert cluster.commands.take() == lines(STEPS)
     assert_renamed(cluster)
     assert cluster.tokens() == []

@@ -68,7 +68,7 @@ def test_kubelets_get_certificates_under_their_names_and_keep_their_nodes(cluste
         assert base64.b64encode(key.encode()).decode()[100:160] not in run.output
         cluster.assert_in_service(host, host.ec2_name)
     assert {name: node["metadata"]["uid"] for name, node in cluster.nodes().items()} == uids
-    assert cluster.play("renew").ok().ends_with("Nothing is due within 30 days.").changed == 0
+    assert cluster.play("renew").ok().without_warning().ends_with("Nothing is due within 30 days.").changed == 0
 
 
 def test_a_control_plane_renews_only_what_is_due_and_the_saved_kubeconfig(cluster, hosts, tmp_path):

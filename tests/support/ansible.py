@@ -53,6 +53,11 @@ class Run:
         Run(self.code, last).says(*parts)
         return self
 
+    def without_warning(self):
+        """Assert that nothing was warned of, but for what Ansible says of a run without an inventory."""
+        assert not re.search(r"\[WARNING\]: (?!No inventory was parsed|provided hosts list)", self.output), self.output
+        return self
+
     def says(self, *parts):
         """Assert that the output holds each part, however Ansible wrapped its lines."""
         flat = " ".join(self.output.split())
