@@ -36,7 +36,7 @@ def test_prune(cluster, cp1):
 
         add_dead(cluster, moto, "a", 91)
         add_dead(cluster, moto, "b", 92)
-        for line in ("patch a", "patch b", "delete node a", "delete node b"):
+        for line in ("cordon a", "cordon b", "delete node a", "delete node b"):
             kill_at(cluster, f"cp1 kubectl {line}", start)
             assert "b" in cluster.nodes()
         start().wait().ok()
@@ -51,7 +51,7 @@ def test_a_replacement(cluster, cp1):
             return cluster.start("install", env=moto.env, nodename_replace_dead=True)
 
         add_dead(cluster, moto, new.ec2_name, 91, [new.address])
-        for line in ("patch w1", "delete node w1", "create token"):
+        for line in ("cordon w1", "delete node w1", "create token"):
             kill_at(cluster, f"cp1 kubectl {line}", start)
             assert not new.kubelet.pid
         start().wait().ok()
