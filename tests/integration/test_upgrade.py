@@ -14,7 +14,7 @@ def host_steps(host, kubeadm):
         Step(f"{host} kubeadm upgrade {kubeadm}"),
         Step(f"cp1 kubectl cordon {host}", host=host),
         Step(f"cp1 kubectl drain {host}", host=host, then=[f"cp1 kubectl uncordon {host}"]),
-        Step(f"{host} download kubelet", then=[f"{host} download kubectl"]),
+        Step(f"{host} download kubelet"),
         Step(f"{host} download kubectl"),
         Step(f"{host} systemctl daemon-reload"),
         Step(f"{host} systemctl reset-failed kubelet", optional=True),
