@@ -4,7 +4,9 @@ from tests.lifecycle.helpers import account, etcd_health, kill
 def test_prune_takes_a_dead_control_plane_out_with_its_member(site):
     with account(site) as moto:
         kill(site, "cp3", "cp3")
-        site.play("remove", nodename_targets="cp2").fails("etcd would lose its quorum", "Nothing was changed")
+        refused = site.play("remove", nodename_targets="cp2")
+        refused.fails("'cp3' is not Ready, and two may not be down at once", "No Node was touched")
+        assert etcd_health(site) == {"cp1": True, "cp2": True, "cp3": False}
         moto.client().terminate_instances(InstanceIds=[site.lab.instance("cp3").instance_id])
         site.play("prune", env=moto.env, nodename_prune_after=0).ok().says("Saved a snapshot")
     assert "cp3" not in site.nodes()
