@@ -56,7 +56,9 @@ def test_an_alarm_is_named_and_lack_of_space_costs_no_vote(members):
         gateway.call(f"{gateway.local_url()}/health")
     members.stop("cp3")
     eventually(lambda: healthy() == {"cp1": True, "cp2": True, "cp3": False}, 30, interval=0.1)
-    assert etcd.remove_member(CP3, True, in_folder(members))["changed"]
+    with pytest.raises(NodenameError, match=r"cp3 at .* is not the one that was checked"):
+        etcd.remove_member(CP3, True, in_folder(members), [each["ID"] for each in listed() if each["name"] != "cp3"])
+    assert etcd.remove_member(CP3, True, in_folder(members), [each["ID"] for each in listed()])["changed"]
     assert healthy() == {"cp1": True, "cp2": True}
 
 

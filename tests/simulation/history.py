@@ -80,13 +80,16 @@ class History(RuleBasedStateMachine):
         return [each for each in self.world.instances if each.address == address]
 
     def command(self, name, aims, by_kubeconfig, **more):
-        """A host with an instance id, or one that does not answer, means the machine that it was listed for."""
+        """A word with an instance id in it means that machine.
+
+        So does a host with an instance id, or one that does not answer, for the machine that it was listed for.
+        """
         command, words = Command(name, {"nodename_kubeconfig": "config"} if by_kubeconfig else {}, **more), []
         for place, form in aims:
             host, entry = next(each for each in self.world.inventory.items() if each[1].meant in self.at(place))
             meant, lasting = entry.meant, "instance_id" in entry.variables or not self.world.shape.ssh_by_address
             words.append({"host": host, "id": meant.id, "address": meant.address}.get(form, self.world.name_for(meant)))
-            if form == "id" or (form == "host" and lasting):
+            if meant.id in words[-1] or (form == "host" and lasting):
                 command.meant[words[-1]] = meant
         if command.roles:
             command.host = words[0]

@@ -125,8 +125,9 @@ class Modules:
         ]
         return {"members": members}
 
-    def etcd_remove_member(self, query, dead, **_):
-        leaving = [member["ID"] for member in leaving_members(self.etcd_list_members()["members"], query, dead)]
+    def etcd_remove_member(self, query, dead, checked, **_):
+        members = self.etcd_list_members()["members"]
+        leaving = [member["ID"] for member in leaving_members(members, query, dead, checked)]
         for member in [each for each in self.world.members if each.id in leaving]:
             self.judge.removes_member(member)
             self.world.members.remove(member)

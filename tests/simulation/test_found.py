@@ -45,3 +45,39 @@ def test_a_repeated_remove_spares_a_successor_that_is_named_after_its_instance()
         history.user_removes((None, "host"), True, WHOLE)
         history.user_removes_it_again(Course(AddressPassesOn(True, False, None, 700), 0, None, "ends"))
     assert "which was removed within the last day" in history.judge.run.error
+
+
+def test_a_name_with_an_instance_id_still_means_its_machine_after_a_rename():
+    with staged():
+        history = History()
+        history.build(Shape(named_by_id=True, ids_in_inventory=False), -1, None)
+        history.user_takes_a_host_down("rename", None, WHOLE)
+        history.user_removes((None, "name"), False, WHOLE)
+    assert (history.judge.run.error, history.world.node_of(history.at(None)[0])) == ("", None)
+
+
+@pytest.mark.parametrize("before", ["etcd.note_members", "rolling.confirm", "remove_member"])
+@pytest.mark.parametrize("workflow", ["remove", "rename"])
+def test_a_resumed_run_spares_the_etcd_member_of_its_hosts_successor(workflow, before):
+    def start_and_wait_before(step):
+        waits = Course(None, 0, None, "waits")
+        if workflow == "remove":
+            history.user_removes((None, "host"), False, waits)
+        else:
+            history.user_takes_a_host_down("rename", None, waits)
+        (run,) = history.runs
+        while not run.next.endswith(step):
+            assert run.error is None
+            history.go_on(run, 1)
+        return run
+
+    with staged():
+        history = History()
+        history.build(Shape(control_planes=3, stacked=True, ids_in_inventory=False), 0, None)
+        history.end(start_and_wait_before({"remove": "remove.reset", "rename": "rename.leave"}[workflow]))
+        run = start_and_wait_before("etcd.note_members")
+        while not run.next.endswith(before):
+            history.go_on(run, 1)
+        history.a_waiting_run_goes_on(AddressPassesOn(False, False, None, 0), 0, 999)
+    assert history.at(None)[-1] in history.world.members
+    assert "that was checked" in run.error

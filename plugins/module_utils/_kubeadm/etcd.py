@@ -145,9 +145,19 @@ def dead_members(
     return own
 
 
-def leaving_members(members: Sequence[Member], query: MemberQuery, dead: bool) -> list[Member]:
-    """The member that a query means, if any, provided that the rest keep their quorum without it."""
+def leaving_members(
+    members: Sequence[Member], query: MemberQuery, dead: bool, checked: Collection[str] | None = None
+) -> list[Member]:
+    """The member that a query means, if any, provided that the rest keep their quorum without it.
+
+    A name and an address pass to a successor, so it must also have one of the ids that were `checked`, if any were.
+    """
     leaving = (dead_members if dead else own_members)(members, **query)
+    if new := [each for each in leaving if checked is not None and each["ID"] not in checked]:
+        raise NodenameError(
+            f"the etcd member {named(new)} has just joined, and is not the one that was checked. It stays. "
+            "Find out what runs at that address, and run again."
+        )
     staying = [each for each in members if each not in leaving and not each.get("isLearner")]
     if leaving or not dead:
         check_quorum(staying, [each.get("name", "") for each in staying if each.get("healthy")])
@@ -169,9 +179,9 @@ def list_members() -> Result:
 
 
 @remote("host_kubeadm")
-def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup) -> Result:
+def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup, checked: list[str] | None = None) -> Result:
     """Take a member out, after a snapshot. Runs on another control plane."""
-    leaving = _patiently(lambda url: leaving_members(_members(url), query, dead))
+    leaving = _patiently(lambda url: leaving_members(_members(url), query, dead, checked))
     if not leaving:
         return {"changed": False}
     saved = backups.save(backup)
@@ -180,7 +190,7 @@ def remove_member(query: MemberQuery, dead: bool, backup: backups.Backup) -> Res
         members = _members(url)
         # If it is not listed, only the answer to an earlier attempt was lost.
         if leaving[0]["ID"] in [each["ID"] for each in members]:
-            for member in leaving_members(members, query, dead):
+            for member in leaving_members(members, query, dead, checked):
                 gateway.call(f"{url}/v3/cluster/member/remove", {"ID": member["ID"]})
         return {**saved, "changed": True}
 

@@ -8,6 +8,7 @@ from ...module_utils._kubeadm.backup import Backup
 from ...module_utils._kubeadm.etcd import Member, MemberQuery, leaving_members, list_members
 from .._edit import yaml_files
 from .._engine.context import Context
+from .._engine.step import Effect, Place, step
 from .._model.cluster import Cluster
 from .guard import hosts
 
@@ -40,6 +41,11 @@ def save_snapshot(context: Context) -> Result:
 
 def members(context: Context) -> list[Member]:
     return list(context.machine.run(list_members)["members"])
+
+
+@step("etcd.note_members", Place.DELEGATE, Effect.SAFEGUARDS)
+def note_members(context: Context) -> hosts.NotedMembers:
+    return {"ids": [member["ID"] for member in members(context)]}
 
 
 def check_member(context: Context, query: MemberQuery) -> None:

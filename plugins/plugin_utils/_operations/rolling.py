@@ -40,6 +40,13 @@ def check_hosts(fleet: Fleet) -> None:
             fleet.report(host.name, problem)
 
 
+@step("rolling.confirm", Place.HOST, Effect.SAFEGUARDS)
+def confirm(context: Context) -> Result:
+    """The plan may be hours old by now. For the acts that run elsewhere, and so cannot ask the machine themselves."""
+    hosts.require_same_machine(context)
+    return {}
+
+
 @step("rolling.drain", Place.DELEGATE, Effect.PREVIEWS)
 def drain(context: Context) -> Result:
     return drain_own(context, drain_options.before_maintenance(context.settings))

@@ -28,6 +28,12 @@
       become: true
       when: __resolve_node.plan.drain
 
+    - name: Make sure whose etcd member it is
+      ansible.builtin.include_role:
+        name: nodename.kube.rolling
+        tasks_from: before_leaving_etcd
+      when: __resolve_node.plan.remove_member
+
     - name: Remove the etcd member that an interrupted join left
       nodename.kube.step:
         do: install.remove_member

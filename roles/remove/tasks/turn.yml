@@ -1,7 +1,7 @@
 ---
 - name: Make sure that it is still the machine that was checked
   nodename.kube.step:
-    do: remove.confirm
+    do: rolling.confirm
   become: true
 
 - name: Drain
@@ -21,6 +21,14 @@
     do: remove.wait_for_volumes
   delegate_to: "{{ __resolve_node.via }}"
   become: true
+
+- name: Make sure whose etcd member it is
+  ansible.builtin.include_role:
+    name: nodename.kube.rolling
+    tasks_from: before_leaving_etcd
+  vars:
+    __rolling_etcd_via: "{{ hostvars.localhost.__remove_plan.etcd_via }}"
+  when: __resolve_node.plan.leaves_etcd
 
 - name: Remove the etcd member
   nodename.kube.step:

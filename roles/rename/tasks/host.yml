@@ -64,6 +64,12 @@
 - name: Leave, and write the new name
   when: __resolve_node.plan.join
   block:
+    - name: Make sure whose etcd member it is
+      ansible.builtin.include_role:
+        name: nodename.kube.rolling
+        tasks_from: before_leaving_etcd
+      when: __resolve_node.plan.remove_member
+
     - name: Remove the etcd member
       nodename.kube.step:
         do: rename.remove_member

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict
 
 from ....module_utils._core import paths
 from ....module_utils._core.errors import NodenameError
@@ -17,6 +17,7 @@ from ....module_utils._kubeadm.kubeadm import Joiner, Kubeadm
 from ..._components import kubelet_plan
 from ..._engine.calls import ClusterCalls
 from ..._engine.context import Context
+from ..._engine.variables import Variable
 from ..._model.cluster import CONTROLLER
 from ..._model.host import Host
 from ..._naming.ownership import machine_of
@@ -26,6 +27,13 @@ from .nodes import refuse
 
 # For another control plane that only looks down, since its API server has just restarted.
 _PATIENCE = 60
+
+
+class NotedMembers(TypedDict, total=False):
+    ids: list[str]
+
+
+NOTED_MEMBERS = Variable("__rolling_members", NotedMembers)
 
 
 def api_from_here(context: Context, route: str | None) -> ClusterCalls:
@@ -80,10 +88,14 @@ def restart_kubelet(
 
 
 def remove_member(context: Context, route: str | None, query: etcd.MemberQuery, backup: Backup, dead: bool) -> Result:
-    """On a control plane that stays. It checks the quorum itself, and never removes a `dead` member that answers."""
+    """On a control plane that stays. It checks the quorum itself, and never removes a `dead` member that answers.
+
+    A live one must have been listed before its host last answered as the machine that was checked.
+    """
     if not dead:
         nodes.require_spare(api_from_here(context, route), [query["name"]], leaves=True)
-    return context.machine.run(etcd.remove_member, query, dead, backup)
+    checked = None if dead else context.read(NOTED_MEMBERS).get("ids", [])
+    return context.machine.run(etcd.remove_member, query, dead, backup, checked)
 
 
 def reset(context: Context, serving: Sequence[str], agent: Agent | None, socket: str, for_good: bool) -> Result:

@@ -20,13 +20,6 @@ def _node(context: Context) -> Subject:
     return Subject(context.decision.name, context.plan(RemovePlan).uid)
 
 
-@step("remove.confirm", Place.HOST, Effect.SAFEGUARDS)
-def confirm(context: Context) -> Result:
-    """The plan may be hours old by now, so the machine is checked before its Node is drained."""
-    hosts.require_same_machine(context)
-    return {}
-
-
 @step("remove.drain", Place.DELEGATE, Effect.PREVIEWS)
 def drain(context: Context) -> Result:
     options = drain_options.before_reset(context.settings)
