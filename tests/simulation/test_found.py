@@ -3,6 +3,7 @@
 import pytest
 
 from tests.simulation.history import Course, History
+from tests.simulation.judge import DAY
 from tests.simulation.mishaps import AddressPassesOn
 from tests.simulation.run import staged
 from tests.simulation.upkeep_history import UpkeepHistory
@@ -56,28 +57,54 @@ def test_a_name_with_an_instance_id_still_means_its_machine_after_a_rename():
     assert (history.judge.run.error, history.world.node_of(history.at(None)[0])) == ("", None)
 
 
-@pytest.mark.parametrize("before", ["etcd.note_members", "rolling.confirm", "remove_member"])
-@pytest.mark.parametrize("workflow", ["remove", "rename"])
-def test_a_resumed_run_spares_the_etcd_member_of_its_hosts_successor(workflow, before):
-    def start_and_wait_before(step):
-        waits = Course(None, 0, None, "waits")
-        if workflow == "remove":
-            history.user_removes((None, "host"), False, waits)
-        else:
-            history.user_takes_a_host_down("rename", None, waits)
-        (run,) = history.runs
-        while not run.next.endswith(step):
-            assert run.error is None
-            history.go_on(run, 1)
-        return run
+def waiting_before(step, history, workflow):
+    waits = Course(None, 0, None, "waits")
+    if workflow == "remove":
+        history.user_removes((None, "address"), False, waits)
+    else:
+        history.user_takes_a_host_down("rename", None, waits)
+    (run,) = history.runs
+    go_on_until(step, history, run)
+    return run
 
+
+def go_on_until(step, history, run):
+    while not run.next.endswith(step):
+        assert run.error is None
+        history.go_on(run, 1)
+
+
+@pytest.mark.parametrize("step", ["etcd.note_members", "rolling.confirm", "remove_member"])
+@pytest.mark.parametrize(("workflow", "reset"), [("remove", "remove.reset"), ("rename", "rename.leave")])
+def test_a_resumed_run_spares_the_etcd_member_of_its_hosts_successor(workflow, reset, step):
     with staged():
         history = History()
         history.build(Shape(control_planes=3, stacked=True, ids_in_inventory=False), 0, None)
-        history.end(start_and_wait_before({"remove": "remove.reset", "rename": "rename.leave"}[workflow]))
-        run = start_and_wait_before("etcd.note_members")
-        while not run.next.endswith(before):
-            history.go_on(run, 1)
+        history.end(waiting_before(reset, history, workflow))
+        run = waiting_before("etcd.note_members", history, workflow)
+        go_on_until(step, history, run)
         history.a_waiting_run_goes_on(AddressPassesOn(False, False, None, 0), 0, 999)
     assert history.at(None)[-1] in history.world.members
     assert "that was checked" in run.error
+
+
+@pytest.mark.parametrize(("workflow", "step"), [("remove", "remove.delete"), ("rename", "rename.replace_node")])
+def test_a_node_that_a_successor_has_taken_over_is_not_deleted(workflow, step):
+    with staged():
+        history = History()
+        history.build(Shape(provider_ids=False, ids_in_inventory=False), -1, None)
+        run = waiting_before(step, history, workflow)
+        history.a_waiting_run_goes_on(AddressPassesOn(False, False, None, 60), 0, 999)
+    assert history.world.node_of(history.at(None)[-1])
+    assert "no longer the one that was checked" in run.error
+
+
+def test_the_day_for_which_a_successor_is_spared_counts_from_the_deletion():
+    with staged():
+        history = History()
+        history.build(Shape(named_by_id=True, ids_in_inventory=False), -1, None)
+        run = waiting_before("remove.delete", history, "remove")
+        history.a_waiting_run_goes_on(AddressPassesOn(False, False, None, DAY), 0, 999)
+        history.user_removes_it_again(WHOLE)
+    assert run.error == ""
+    assert "which was removed within the last day" in history.judge.run.error

@@ -21,7 +21,7 @@ FINALIZER_SECONDS = 20
 
 def objection(planned: Node, now: Node, dead: bool) -> str:
     """Why a Node may no longer be removed, if anything has changed since it was looked at."""
-    if (now["uid"], now["provider_id"]) != (planned["uid"], planned["provider_id"]):
+    if any(dict(now)[field] != dict(planned)[field] for field in ("uid", "provider_id", "machine_id")):
         return f"The Node {shown(now['name'])} is no longer the one that was checked, so it stays."
     if dead and now["ready"]:
         return f"The Node {shown(now['name'])} is Ready again, so it stays."

@@ -52,3 +52,12 @@ def record(api: Api, nodes: Sequence[Node]) -> Result:
 
     until_unchanged(attempt)
     return {}
+
+
+@on_cluster
+def renew(api: Api, uid: str) -> Result:
+    """A Node may go long after its run has recorded it, and the time in the record is to be that of its removal."""
+    name, key = REMOVED
+    text = ((api.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}).get(key)
+    nodes = [each.node for each in recorded(text) if each.node["uid"] == uid] if text else []
+    return record(api, nodes) if nodes else {}

@@ -18,15 +18,19 @@ _HARMLESS = (OPERATOR, "drain", "rebalance", "scheduled-change")
 
 
 class Subject(NamedTuple):
-    """The Node that a run means: the object with this `uid`, or else the one of this name that is the `machine`'s."""
+    """The Node that a run means: the object with this `uid`, or else the one of this name that is the `machine`'s.
+
+    A kubelet takes over a Node of its name that has no providerID. Only the `machine_id` in it then changes.
+    """
 
     name: str
     uid: str = ""
     machine: Machine | None = None
+    machine_id: str = ""
 
 
 def other_node(subject: Subject, node: Node) -> str:
-    if subject.uid not in ("", node["uid"]):
+    if subject.uid not in ("", node["uid"]) or subject.machine_id not in ("", node["machine_id"]):
         return f"the Node {shown(subject.name)} is no longer the one that was checked. Run again."
     verdict = weigh(node, subject.machine) if subject.machine else None
     if verdict and verdict.ours is False:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....module_utils._core.errors import NodenameError, shown
 from ....module_utils._core.results import Result
 from ....module_utils._core.text import listed
-from ....module_utils._kube import removal, tokens
+from ....module_utils._kube import removal, removed, tokens
 from ..._engine.context import Context
 from ..._engine.step import Effect, Place, step
 from ..._operations import drain_options, etcd
@@ -17,7 +17,8 @@ from .remove_plan import RemovePlan
 
 
 def _node(context: Context) -> Subject:
-    return Subject(context.decision.name, context.plan(RemovePlan).uid)
+    plan = context.plan(RemovePlan)
+    return Subject(context.decision.name, plan.uid, machine_id=plan.machine_id)
 
 
 @step("remove.drain", Place.DELEGATE, Effect.PREVIEWS)
@@ -58,4 +59,5 @@ def delete(context: Context) -> Result:
     node, password = _node(context), context.plan(RemovePlan).password
     if password and nodes.look(context.api, [node]):
         context.api(tokens.delete_secret, password)
+    context.api(removed.renew, node.uid)
     return deleted(context, [node.name] if nodes.delete(context.api, node) else [])

@@ -28,6 +28,7 @@ class RemovePlan(Plan):
     """For a host that answers. `password` is the Secret that guards an `agent`'s name."""
 
     uid: str = ""
+    machine_id: str = ""
     control_plane: bool = False
     leaves_etcd: bool = False
     member: MemberQuery | None = None
@@ -40,7 +41,9 @@ def host_plan(node: Node, host: Host, removal: Removal) -> RemovePlan:
     membership, member = membership_of(host), removal.live_members.get(node["name"])
     agent, password = membership.agent(host, OWNER), membership.password_secret(node["name"])
     socket = runtime_socket(host) or ""
-    return RemovePlan(node["uid"], node["control_plane"], bool(member), member, agent, password, socket)
+    return RemovePlan(
+        node["uid"], node["machine_id"], node["control_plane"], bool(member), member, agent, password, socket
+    )
 
 
 def why_dead(nodes: Sequence[Node], cluster: Cluster, settings: Settings) -> dict[str, str]:

@@ -48,10 +48,11 @@ class Skipped(TypedDict):
 
 
 class Carried(TypedDict):
-    """The rename's record as text, and the uid of the old Node if that is still there."""
+    """The rename's record as text, and the uid and the machine id of the old Node if that is still there."""
 
     record: str
     uid: str
+    machine_id: str
 
 
 _RENAMED = "renamed from"
@@ -164,12 +165,12 @@ def _for_new_name(node: CarriedNode, own_keys: tuple[str, ...], provider_id: str
     }
 
 
-def _read_old_node(context: Context) -> tuple[CarriedNode, str]:
-    """What carries over, and the Node's uid."""
-    found = context.api(node_move.describe, context.plan(RenamePlan).old, machine_of(context.host)._asdict())
-    return _for_new_name(found["node"], membership_of(context.host).own_keys, context.decision.provider_id), found[
-        "uid"
-    ]
+def _read_old_node(context: Context) -> tuple[CarriedNode, Subject]:
+    """What carries over, and the very Node that it was read from."""
+    old = context.plan(RenamePlan).old
+    found = context.api(node_move.describe, old, machine_of(context.host)._asdict())
+    node = _for_new_name(found["node"], membership_of(context.host).own_keys, context.decision.provider_id)
+    return node, Subject(old, found["uid"], machine_id=found["machine_id"])
 
 
 @step("rename.read_node", Place.DELEGATE, Effect.READS)
@@ -181,12 +182,12 @@ def read_node(context: Context, drained: bool) -> Carried:
     if drained and plan.drain:
         guard.require_drained(context.api, own_subject(context, plan.in_use), context.work)
     if not plan.has_old_node:
-        return {"record": host.snapshot["rename_record"] or "", "uid": ""}
-    node, uid = _read_old_node(context)
+        return {"record": host.snapshot["rename_record"] or "", "uid": "", "machine_id": ""}
+    node, old = _read_old_node(context)
     record = RenameRecord(
         plan.old, decision.name, plan.address, decision.join_settings, node, plan.intact and not drained
     )
-    return {"record": record.dumps(), "uid": uid}
+    return {"record": record.dumps(), "uid": old.uid, "machine_id": old.machine_id}
 
 
 def _record(context: Context) -> RenameRecord:
@@ -243,14 +244,15 @@ def _has_external_provider(context: Context) -> bool:
 
 @step("rename.replace_node", Place.DELEGATE, Effect.CHANGES)
 def replace_node(context: Context) -> Result:
-    record, uid = _record(context), str(context.read(_CARRIED)["uid"])
+    record, carried = _record(context), context.read(_CARRIED)
+    old = Subject(record.old, str(carried["uid"]), machine_id=str(carried["machine_id"]))
     membership = membership_of(context.host)
     embedded = membership.has_cloud_controller(record.node["labels"], record.node.get("old_provider_id", ""))
     external = embedded or _has_external_provider(context)
     # It may have gained a reason for its cordon during the reset, such as a spot warning.
-    if uid and guard.look(context.api, [Subject(record.old, uid)]):
+    if old.uid and guard.look(context.api, [old]):
         record = record._replace(node=_read_old_node(context)[0])
-        guard.delete(context.api, Subject(record.old, uid))
+        guard.delete(context.api, old)
     context.api(node_move.create_successor, record.new, record.node, external)
     return {"changed": True}
 
