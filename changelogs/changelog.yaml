@@ -61,6 +61,8 @@ releases:
           or an in-tree cloud provider that its release has removed. Each message
           says how to go on.'
       bugfixes:
+        - A Node without a providerID is no longer deleted if another machine has
+          taken it over during ``rename`` or ``remove``.
         - A ``kubelet.service`` that calls the kubelet plainly, as on kops, is read
           as the layout ``other``.
         - A finalizer that keeps a deleted Node fails the run.
@@ -71,6 +73,8 @@ releases:
         - A pod that tolerates the cordon and comes back to the Node is left alone.
         - A rename that was stopped in its drain is called off by uncordoning its
           Node, or by asking for the old name.
+        - A resumed ``install``, ``rename`` or ``remove`` no longer takes out the
+          etcd member of a machine that has replaced its host during the run.
         - A rollout refuses a host whose address has passed to another machine between
           the first checks and the host's turn.
         - A run no longer prints a censored line for each host, or ends on a skipped
@@ -82,6 +86,8 @@ releases:
           that was then refused.
         - The audits no longer fault SageMaker HyperPod and virtual-kubelet Nodes,
           and neither kind is ever proven dead.
+        - The day for which ``remove`` spares a removed Node's successor counts from
+          the deletion, however long the run took.
         - The restore of etcd stops at an error, can be repeated, and never lets the
           revision go back. ``rename`` works after one, and ``remove`` deletes the
           data that it replaced.
@@ -178,6 +184,7 @@ releases:
       - 2.0.0.yml
       - boot.yml
       - controllers.yml
+      - etcd-member.yml
       - events.yml
       - guard.yml
       - output.yml
