@@ -15,6 +15,8 @@ from .identity import SYSTEM
 from .nodes import Node, summarise
 
 _REMEMBERED = 200
+# An entry this young is not worth another write.
+_RECENT_SECONDS = 600
 _KEPT = ("name", "provider_id", "instance_id", "hostname_label", "addresses", "aliases", "uid", "machine_id")
 
 
@@ -59,5 +61,6 @@ def renew(api: Api, uid: str) -> Result:
     """A Node may go long after its run has recorded it, and the time in the record is to be that of its removal."""
     name, key = REMOVED
     text = ((api.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}).get(key)
-    nodes = [each.node for each in recorded(text) if each.node["uid"] == uid] if text else []
+    entries = recorded(text) if text else []
+    nodes = [node for node, when in entries if node["uid"] == uid and time.time() - when > _RECENT_SECONDS]
     return record(api, nodes) if nodes else {}
