@@ -45,7 +45,7 @@ def run_example(sandbox, commented):
     path = EXAMPLES / commented
     command = re.search("# (ansible-playbook .*)", path.read_text())[1].split()
     run = ansible.run(*command, "-e", json.dumps(variables), env=env, cwd=path.parent).ok()
-    run.without_warning()
+    assert "[WARNING]" not in run.output, run.output
     return [json.loads((sandbox.folder / f"{host.name}.json").read_text()) for host in hosts], hosts
 
 
