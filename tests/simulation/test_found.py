@@ -23,8 +23,7 @@ def history():
 def test_a_drain_during_the_reset_of_a_rename_holds_for_the_new_node(history):
     history.user_takes_a_host_down("rename", None, Course(None, 0, None, "waits"))
     (rename,) = history.runs
-    while rename.next != "rename.replace_node":
-        history.go_on(rename, 1)
+    go_on_until("rename.replace_node", history, rename)
     history.user_drains("drain", (None, "id"), 0, WHOLE)
     history.teardown()
     node = history.world.node_of(history.at(None)[0])

@@ -124,12 +124,13 @@ def carried(node: ApiObject, topology_keys: Collection[str] = ()) -> CarriedNode
 def describe(api: Api, name: str, machine: Mapping[str, Any]) -> Result:
     """What carries over, and the uid and the machine id of the Node that it was read from."""
     node = get_node(api, name)
-    verdict = weigh(summarise(node), Machine(**machine))
+    summary = summarise(node)
+    verdict = weigh(summary, Machine(**machine))
     if verdict.ours is False:
-        raise NodenameError(taken(summarise(node), verdict))
+        raise NodenameError(taken(summary, verdict))
     drivers = ((api.get(f"/apis/storage.k8s.io/v1/csinodes/{name}") or {}).get("spec") or {}).get("drivers") or []
     keys = [key for driver in drivers for key in driver.get("topologyKeys") or []]
-    return {"node": carried(node, keys), "uid": node["metadata"]["uid"], "machine_id": summarise(node)["machine_id"]}
+    return {"node": carried(node, keys), "uid": node["metadata"]["uid"], "machine_id": summary["machine_id"]}
 
 
 @on_cluster

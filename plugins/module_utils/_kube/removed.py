@@ -10,7 +10,7 @@ from .._core.errors import NodenameError
 from .._core.remote import on_cluster
 from .._core.results import Result
 from .api import Api, until_unchanged
-from .cluster_read import REMOVED
+from .cluster_read import REMOVED, config_map
 from .identity import SYSTEM
 from .nodes import Node, summarise
 
@@ -59,8 +59,7 @@ def record(api: Api, nodes: Sequence[Node]) -> Result:
 @on_cluster
 def renew(api: Api, uid: str) -> Result:
     """A Node may go long after its run has recorded it, and the time in the record is to be that of its removal."""
-    name, key = REMOVED
-    text = ((api.get(f"{SYSTEM}/configmaps/{name}") or {}).get("data") or {}).get(key)
-    entries = recorded(text) if text else []
+    found = config_map(api, *REMOVED)
+    entries = recorded(found["text"]) if found and found["text"] else []
     nodes = [node for node, when in entries if node["uid"] == uid and time.time() - when > _RECENT_SECONDS]
     return record(api, nodes) if nodes else {}
